@@ -1,0 +1,40 @@
+//! Sparse 0/1 matrices, to and from NumPy.
+
+use gingham::memory::collect;
+use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::errors::to_python;
+
+/// A checked copy of a matrix, which no Python thread can change under an engine.
+#[pyclass(frozen, module = "gingham._core")]
+pub struct BinaryMatrix(pub gingham::BinaryMatrix);
+
+#[pymethods]
+impl BinaryMatrix {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        n_columns: usize,
+        indptr: PyReadonlyArray1<usize>,
+        indices: PyReadonlyArray1<u32>,
+    ) -> PyResult<Self> {
+        let (starts, columns) = (copy(&indptr)?, copy(&indices)?);
+        let matrix = py.detach(|| gingham::BinaryMatrix::new(n_columns, starts, columns));
+        matrix.map(Self).map_err(to_python)
+    }
+}
+
+/// Copies a contiguous array while the GIL is held.
+pub fn copy<T: Element + Copy>(array: &PyReadonlyArray1<T>) -> PyResult<Vec<T>> {
+    collect(array.as_slice()?.iter().copied()).map_err(to_python)
+}
+
+/// The `indptr` and `indices` of a sparse matrix.
+pub type Parts<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<u32>>);
+
+/// Hands a matrix's arrays to NumPy without copying them.
+pub fn into_parts(py: Python<'_>, matrix: gingham::BinaryMatrix) -> Parts<'_> {
+    let (starts, columns) = matrix.into_parts();
+    (starts.into_pyarray(py), columns.into_pyarray(py))
+}

@@ -1,0 +1,21 @@
+//! `gingham._core`: converts arrays, releases the GIL and maps errors. Algorithms live in the
+//! core crate, and `_core.pyi` describes this module to Python.
+
+mod binary;
+mod errors;
+mod itemsets;
+mod runner;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::binary::BinaryMatrix;
+    #[pymodule_export]
+    use crate::itemsets::Miner;
+    #[pymodule_export]
+    use crate::runner::{Runner, available_cpus, instruction_sets};
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

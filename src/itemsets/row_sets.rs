@@ -1,0 +1,93 @@
+//! Sets of rows as bitmaps that leave out their empty words, so one form suits any density.
+
+use crate::memory::{collect, with_capacity};
+use crate::{BinaryMatrix, Result};
+
+/// The members of a set among rows `64 * index` to `64 * index + 63`.
+#[derive(Debug, Clone, Copy)]
+struct Word {
+    index: u32,
+    bits: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct RowSet(Vec<Word>);
+
+impl RowSet {
+    fn new(rows: &[u32]) -> Result<Self> {
+        let runs = || rows.chunk_by(|a, b| a / 64 == b / 64);
+        let mut words = with_capacity(runs().count())?;
+        words.extend(runs().map(|run| Word {
+            index: run[0] / 64,
+            bits: run.iter().fold(0, |bits, row| bits | 1 << (row % 64)),
+        }));
+        Ok(Self(words))
+    }
+
+    /// The rows, ascending.
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().flat_map(|word| {
+            let rests =
+                std::iter::successors(Some(word.bits), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(|rest| word.index * 64 + rest.trailing_zeros())
+        })
+    }
+
+    pub fn count_common(&self, other: &Self) -> u32 {
+        let mut rest = &other.0[..];
+        self.0.iter().map(|word| (word.bits & seek(&mut rest, word.index)).count_ones()).sum()
+    }
+
+    /// Keeps the rows that `other` has too, and returns how many.
+    fn intersect(&mut self, other: &Self) -> u32 {
+        let (mut rest, mut count) = (&other.0[..], 0);
+        self.0.retain_mut(|word| {
+            word.bits &= seek(&mut rest, word.index);
+            count += word.bits.count_ones();
+            word.bits != 0
+        });
+        count
+    }
+}
+
+/// Advances `words` past `index`, and returns the bits there.
+#[inline(always)]
+fn seek(words: &mut &[Word], index: u32) -> u64 {
+    if words.first().is_some_and(|word| word.index < index) {
+        *words = &words[words.partition_point(|word| word.index < index)..];
+    }
+    match words.split_first() {
+        Some((word, rest)) if word.index == index => {
+            *words = rest;
+            word.bits
+        }
+        _ => 0,
+    }
+}
+
+/// The rows of each column of a matrix.
+pub(super) struct Columns(Vec<RowSet>);
+
+impl Columns {
+    pub fn of(matrix: &BinaryMatrix) -> Result<Self> {
+        let mut columns = with_capacity(matrix.n_columns())?;
+        for rows in matrix.transpose()?.rows() {
+            columns.push(RowSet::new(rows)?);
+        }
+        Ok(Self(columns))
+    }
+
+    /// The rows that hold all of `items`, given that there are `support` of them.
+    pub fn rows_holding(&self, items: &[u32], support: u32) -> Result<RowSet> {
+        let columns = items.iter().map(|&item| &self.0[item as usize]);
+        let shortest = columns.clone().min_by_key(|column| column.0.len());
+        let mut rows = RowSet(collect(shortest.map_or(&[][..], |set| &set.0).iter().copied())?);
+        for column in columns {
+            if rows.intersect(column) == support {
+                break;
+            }
+        }
+        rows.0.shrink_to_fit();
+        Ok(rows)
+    }
+}

@@ -1,0 +1,137 @@
+//! The miner against the definition, on every instruction set and in both orientations.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use super::*;
+use crate::runtime::run;
+use crate::testing::seeded;
+
+/// The closed sets are the intersections of rows.
+fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u32)> {
+    let mut closed = BTreeSet::<Vec<u32>>::new();
+    for row in matrix.rows().collect::<BTreeSet<_>>() {
+        let shared = |set: &Vec<u32>| set.iter().copied().filter(|c| row.contains(c)).collect();
+        closed.extend(closed.iter().map(shared).chain([row.to_vec()]).collect::<Vec<_>>());
+    }
+    let with_support = |set: Vec<u32>| {
+        let support = matrix.rows().filter(|row| set.iter().all(|c| row.contains(c))).count();
+        (set, support as u32)
+    };
+    let is_wanted = |(set, support): &(Vec<u32>, u32)| {
+        set.len() as u32 >= query.min_size && *support >= query.min_support
+    };
+    closed.into_iter().map(with_support).filter(is_wanted).collect()
+}
+
+fn on_threads<T: Send>(
+    threads: usize,
+    job: impl FnOnce(&Control) -> Result<T> + Send,
+) -> Result<T> {
+    run(threads, |_| ControlFlow::Continue(()), job)
+}
+
+fn check(matrix: &BinaryMatrix, query: Query) {
+    let expected = by_definition(matrix, query);
+    for orientation in [None, Some(Orientation::Columns), Some(Orientation::Rows)] {
+        let mut first = None;
+        for (index, simd) in Simd::available().enumerate() {
+            let options = Options { simd, orientation, ..Options::default() };
+            let (found, count) = on_threads(index + 1, |control| {
+                let found = closed_itemsets(matrix, query, options, control)?;
+                assert!(control.progress() > 0.999);
+                Ok((found, count_closed_itemsets(matrix, query, options, control)?))
+            })
+            .unwrap();
+            let sets = found.sets.rows().map(<[u32]>::to_vec);
+            let mut sorted: Vec<_> = sets.zip(found.supports.iter().copied()).collect();
+            sorted.sort();
+            assert_eq!((&sorted, count), (&expected, expected.len() as u64), "{options:?}");
+            assert_eq!(*first.get_or_insert_with(|| found.clone()), found, "{options:?}");
+        }
+    }
+}
+
+fn matrices(n_rows: usize, n_columns: usize, density: f64) -> impl Strategy<Value = BinaryMatrix> {
+    vec(vec(weighted(density), n_columns), n_rows).prop_map(move |cells| {
+        let ones = |row: &Vec<bool>| (0..n_columns as u32).filter(|&c| row[c as usize]).collect();
+        BinaryMatrix::from_rows(n_columns, &cells.iter().map(ones).collect::<Vec<_>>()).unwrap()
+    })
+}
+
+/// Every set of columns but the whole is closed.
+fn all_but_the_diagonal(side: u32) -> BinaryMatrix {
+    let rows: Vec<Vec<u32>> = (0..side).map(|r| (0..side).filter(|&c| c != r).collect()).collect();
+    BinaryMatrix::from_rows(side as usize, &rows).unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn small_matrices(
+        matrix in (0..10usize, 0..10usize, 0.0..1.0).prop_flat_map(|(r, c, d)| matrices(r, c, d)),
+        (min_support, min_size) in (1..4u32, 1..4u32),
+    ) {
+        check(&matrix, Query::new(min_support, min_size).unwrap());
+    }
+
+    #[test]
+    fn bitmaps_of_every_width(
+        matrix in (60..700usize, 0.2..0.9).prop_flat_map(|(r, d)| matrices(r, 7, d)),
+        (min_support, min_size) in (1..30u32, 1..4u32),
+    ) {
+        check(&matrix, Query::new(min_support, min_size).unwrap());
+        check(&matrix.transpose().unwrap(), Query::new(min_size, min_support).unwrap());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3))]
+
+    #[test]
+    fn lists_within_lists(matrix in matrices(600, 300, 0.01), min_support in 1..3u32) {
+        // Two common columns give children that are still too sparse for bitmaps.
+        let with_common = |(r, row): (usize, &[u32])| {
+            let common = [(300, 7), (301, 5)].into_iter().filter(|(_, gap)| r % gap != 0);
+            row.iter().copied().chain(common.map(|(column, _)| column)).collect()
+        };
+        let rows: Vec<Vec<u32>> = matrix.rows().enumerate().map(with_common).collect();
+        check(&BinaryMatrix::from_rows(302, &rows).unwrap(), Query::new(min_support, 1).unwrap());
+    }
+}
+
+#[test]
+fn each_limit_is_exact() {
+    let (matrix, query) = (all_but_the_diagonal(12), Query::new(1, 1).unwrap());
+    let (sets, items) = ((1 << 12) - 2, 12 * (1 << 11) - 12);
+    let passes = |limits| {
+        let options = Options { limits, ..Options::default() };
+        match on_threads(3, |control| closed_itemsets(&matrix, query, options, control)) {
+            Err(Error::Limit(_)) => false,
+            outcome => outcome.map(|_| true).unwrap(),
+        }
+    };
+    assert!(passes(Limits { max_sets: sets, max_bytes: 16 * sets + 4 * items, ..Limits::NONE }));
+    assert!(!passes(Limits { max_sets: sets - 1, ..Limits::NONE }));
+    assert!(!passes(Limits { max_bytes: 16 * sets + 4 * items - 1, ..Limits::NONE }));
+    assert!(!passes(Limits { max_work: sets, ..Limits::NONE }));
+}
+
+#[test]
+fn an_endless_search_can_be_cancelled() {
+    let (matrix, query) = (all_but_the_diagonal(100), Query::new(1, 1).unwrap());
+    let count =
+        |control: &Control| count_closed_itemsets(&matrix, query, Options::default(), control);
+    assert_eq!(run(2, |_| ControlFlow::Break(()), count), Err(Error::Cancelled));
+}
+
+#[test]
+fn thresholds_of_zero_are_refused() {
+    assert!(Query::new(0, 1).unwrap_err().to_string().contains("min_support"));
+    assert!(Query::new(1, 0).unwrap_err().to_string().contains("min_size"));
+}

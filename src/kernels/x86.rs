@@ -1,0 +1,210 @@
+//! POPCNT, AVX2 and AVX-512.
+//!
+//! Each type here has a private field and is built only by its `detect`, so a value of it proves
+//! that the CPU has the features. The safety comments below call that "detected".
+
+use std::arch::x86_64::*;
+
+use super::vector::{self, Lanes};
+use super::{Hit, Kernels};
+
+macro_rules! instruction_set {
+    ($name:ident, $($feature:tt),+) => {
+        #[derive(Debug, Clone, Copy)]
+        pub(crate) struct $name(());
+
+        impl $name {
+            pub fn detect() -> Option<Self> {
+                ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
+            }
+
+            #[inline(always)]
+            fn enable<R>(self, body: impl FnOnce() -> R) -> R {
+                $(#[target_feature(enable = $feature)])+
+                fn enabled<R>(body: impl FnOnce() -> R) -> R {
+                    body()
+                }
+                // SAFETY: detected.
+                unsafe { enabled(body) }
+            }
+        }
+    };
+}
+
+instruction_set!(Popcnt, "popcnt");
+instruction_set!(Avx2, "popcnt", "bmi1", "bmi2", "avx2");
+instruction_set!(
+    Avx512, "popcnt", "bmi1", "bmi2", "avx2", "avx512f", "avx512bw", "avx512dq", "avx512vl"
+);
+
+impl Kernels for Popcnt {
+    #[inline(always)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        self.enable(body)
+    }
+}
+
+macro_rules! vector_kernels {
+    ($name:ident) => {
+        impl Kernels for $name {
+            #[inline(always)]
+            fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+                self.enable(body)
+            }
+
+            #[inline(always)]
+            fn count_common(self, a: &[u64], b: &[u64]) -> u32 {
+                vector::count_common(self, a, b)
+            }
+
+            #[inline(always)]
+            fn scan<const W: usize>(
+                self,
+                mask: [u64; W],
+                planes: [&[u64]; W],
+                first: usize,
+                min_count: u32,
+                hits: &mut [Hit],
+            ) -> usize {
+                vector::scan(self, mask, planes, first, min_count, hits)
+            }
+
+            #[inline(always)]
+            fn any_superset<const W: usize>(self, mask: [u64; W], planes: [&[u64]; W]) -> bool {
+                vector::any_superset(self, mask, planes)
+            }
+
+            #[inline(always)]
+            fn extract(self, word: u64, mask: u64) -> u64 {
+                // SAFETY: detected.
+                unsafe { _pext_u64(word, mask) }
+            }
+        }
+    };
+}
+
+vector_kernels!(Avx2);
+vector_kernels!(Avx512);
+
+/// Defines methods of [`Lanes`] that touch registers alone.
+macro_rules! register_methods {
+    ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $output:ty $body:block)+) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $kind),*) -> $output {
+            // SAFETY: detected, and no memory is touched.
+            unsafe { $body }
+        }
+    )+};
+}
+
+/// The set bits in each of 0..8 and 8..16, a byte apiece: the table that a byte shuffle reads.
+const NIBBLE_COUNTS: [i64; 2] = [0x0302_0201_0201_0100, 0x0403_0302_0302_0201];
+
+/// For each choice among four lanes, the 32-bit shuffle that packs the chosen ones together.
+static PACKING: [[u32; 8]; 16] = {
+    let mut table = [[0; 8]; 16];
+    let mut choice = 0;
+    while choice < 16 {
+        let (mut half, mut packed) = (0, 0);
+        while half < 8 {
+            if choice >> (half / 2) & 1 == 1 {
+                table[choice][packed] = half;
+                packed += 1;
+            }
+            half += 1;
+        }
+        choice += 1;
+    }
+    table
+};
+
+impl Lanes for Avx2 {
+    type Register = __m256i;
+    const LANES: usize = 4;
+
+    register_methods! {
+        fn splat(word: u64) -> __m256i { _mm256_set1_epi64x(word as i64) }
+        fn lane_numbers() -> __m256i { _mm256_setr_epi64x(0, 1, 2, 3) }
+        fn and(a: __m256i, b: __m256i) -> __m256i { _mm256_and_si256(a, b) }
+        fn or(a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
+        fn without(a: __m256i, b: __m256i) -> __m256i { _mm256_andnot_si256(b, a) }
+        fn add(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi64(a, b) }
+        fn to_high_half(a: __m256i) -> __m256i { _mm256_slli_epi64::<32>(a) }
+        fn sum_bytes(a: __m256i) -> __m256i { _mm256_sad_epu8(a, _mm256_setzero_si256()) }
+        fn count_in_bytes(a: __m256i) -> __m256i {
+            let table = _mm256_broadcastsi128_si256(_mm_set_epi64x(NIBBLE_COUNTS[1], NIBBLE_COUNTS[0]));
+            let nibble = _mm256_set1_epi8(0x0f);
+            let low = _mm256_and_si256(a, nibble);
+            let high = _mm256_and_si256(_mm256_srli_epi64::<4>(a), nibble);
+            _mm256_add_epi8(_mm256_shuffle_epi8(table, low), _mm256_shuffle_epi8(table, high))
+        }
+        fn sum_lanes(a: __m256i) -> u64 {
+            let pair = _mm_add_epi64(_mm256_castsi256_si128(a), _mm256_extracti128_si256::<1>(a));
+            (_mm_cvtsi128_si64(pair) + _mm_extract_epi64::<1>(pair)) as u64
+        }
+        fn any_zero(a: __m256i) -> bool {
+            _mm256_movemask_epi8(_mm256_cmpeq_epi64(a, _mm256_setzero_si256())) != 0
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, words: *const u64, len: usize) -> __m256i {
+        // SAFETY: detected; masked-off lanes are not read, and the caller vouches for the rest.
+        unsafe {
+            let wanted = _mm256_cmpgt_epi64(self.splat(len as u64), self.lane_numbers());
+            _mm256_maskload_epi64(words.cast(), wanted)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_above(self, values: __m256i, floor: __m256i, out: *mut u64) -> usize {
+        // SAFETY: detected; a row of the table fills one register, and the caller vouches for `out`.
+        unsafe {
+            let chosen = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(values, floor)));
+            let shuffle = _mm256_loadu_si256(PACKING[chosen as usize].as_ptr().cast());
+            _mm256_storeu_si256(out.cast(), _mm256_permutevar8x32_epi32(values, shuffle));
+            chosen.count_ones() as usize
+        }
+    }
+}
+
+impl Lanes for Avx512 {
+    type Register = __m512i;
+    const LANES: usize = 8;
+
+    register_methods! {
+        fn splat(word: u64) -> __m512i { _mm512_set1_epi64(word as i64) }
+        fn lane_numbers() -> __m512i { _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7) }
+        fn and(a: __m512i, b: __m512i) -> __m512i { _mm512_and_si512(a, b) }
+        fn or(a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
+        fn without(a: __m512i, b: __m512i) -> __m512i { _mm512_andnot_si512(b, a) }
+        fn add(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi64(a, b) }
+        fn to_high_half(a: __m512i) -> __m512i { _mm512_slli_epi64::<32>(a) }
+        fn sum_bytes(a: __m512i) -> __m512i { _mm512_sad_epu8(a, _mm512_setzero_si512()) }
+        fn count_in_bytes(a: __m512i) -> __m512i {
+            let table = _mm512_broadcast_i32x4(_mm_set_epi64x(NIBBLE_COUNTS[1], NIBBLE_COUNTS[0]));
+            let nibble = _mm512_set1_epi8(0x0f);
+            let low = _mm512_and_si512(a, nibble);
+            let high = _mm512_and_si512(_mm512_srli_epi64::<4>(a), nibble);
+            _mm512_add_epi8(_mm512_shuffle_epi8(table, low), _mm512_shuffle_epi8(table, high))
+        }
+        fn sum_lanes(a: __m512i) -> u64 { _mm512_reduce_add_epi64(a) as u64 }
+        fn any_zero(a: __m512i) -> bool { _mm512_testn_epi64_mask(a, a) != 0 }
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, words: *const u64, len: usize) -> __m512i {
+        // SAFETY: detected; masked-off lanes are not read, and the caller vouches for the rest.
+        unsafe { _mm512_maskz_loadu_epi64(((1u32 << len) - 1) as u8, words.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_above(self, values: __m512i, floor: __m512i, out: *mut u64) -> usize {
+        // SAFETY: detected, and the caller vouches for `out`.
+        unsafe {
+            let chosen = _mm512_cmpgt_epi64_mask(values, floor);
+            _mm512_storeu_si512(out.cast(), _mm512_maskz_compress_epi64(chosen, values));
+            chosen.count_ones() as usize
+        }
+    }
+}

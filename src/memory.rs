@@ -1,0 +1,52 @@
+//! Allocations that return an error where `Vec` would abort the process.
+
+use crate::Result;
+
+/// An empty vector with room for `capacity` values.
+pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(capacity)?;
+    Ok(values)
+}
+
+/// A vector of `len` default values.
+pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Result<Vec<T>> {
+    let mut values = with_capacity(len)?;
+    values.resize(len, T::default());
+    Ok(values)
+}
+
+/// A vector of all the `values`.
+pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut collected = with_capacity(values.len())?;
+    collected.extend(values);
+    Ok(collected)
+}
+
+/// The first `len` slots of a reusable buffer, which grows as needed and keeps stale contents.
+#[inline(always)]
+pub(crate) fn slots<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
+    if buffer.len() < len {
+        grow(buffer, len)?;
+    }
+    Ok(&mut buffer[..len])
+}
+
+#[cold]
+fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> Result<()> {
+    buffer.try_reserve(len - buffer.len())?;
+    buffer.resize(len, T::default());
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+
+    #[test]
+    fn an_impossible_request_is_an_error() {
+        assert_eq!(zeros::<u64>(1 << 58), Err(Error::OutOfMemory));
+        assert_eq!(slots(&mut vec![0u64], 1 << 58), Err(Error::OutOfMemory));
+    }
+}

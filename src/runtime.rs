@@ -1,0 +1,130 @@
+//! The one way to run an engine: on a pool of its own, watched by the calling thread.
+
+use std::any::Any;
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+/// Progress is kept in fixed point, so that workers can add to it atomically.
+const WHOLE_JOB: f64 = (1u64 << 52) as f64;
+
+/// What a running job shares with its watcher.
+#[derive(Debug, Default)]
+pub struct Control {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+}
+
+impl Control {
+    /// Fails once the job has been cancelled. Cheap enough for inner loops.
+    #[inline(always)]
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::Cancelled);
+        }
+        Ok(())
+    }
+
+    /// Records that another `share` of the job, between 0 and 1, is done.
+    pub fn advance(&self, share: f64) {
+        self.done.fetch_add((share * WHOLE_JOB) as u64, Relaxed);
+    }
+
+    /// The share of the job that is done.
+    pub fn progress(&self) -> f64 {
+        (self.done.load(Relaxed) as f64 / WHOLE_JOB).min(1.0)
+    }
+}
+
+/// Runs `job` on `threads` new workers, and calls `watch` with its progress while it lasts.
+///
+/// `watch` runs on the calling thread, where signals arrive, and cancels the job by breaking.
+/// The pool lives for this call alone. So a forked child never inherits one, no thread outlives
+/// the call, and concurrent callers never queue behind each other.
+pub fn run<T: Send>(
+    threads: usize,
+    mut watch: impl FnMut(f64) -> ControlFlow<()>,
+    job: impl FnOnce(&Control) -> Result<T> + Send,
+) -> Result<T> {
+    let control = &Control::default();
+    let supervise = |pool: &ThreadPool| {
+        let (sender, receiver) = mpsc::channel();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| {
+                let outcome = catch_unwind(AssertUnwindSafe(|| job(control)));
+                // The receiver is gone only if the watcher panicked.
+                let _ = sender.send(outcome.unwrap_or_else(|panic| Err(describe(&*panic))));
+            });
+            loop {
+                match receiver.recv_timeout(WATCH_INTERVAL) {
+                    Ok(outcome) => return control.check().and(outcome),
+                    Err(RecvTimeoutError::Timeout) => {
+                        if control.check().is_ok() && watch(control.progress()).is_break() {
+                            control.cancelled.store(true, Relaxed);
+                        }
+                    }
+                    Err(lost) => return Err(Error::Internal(lost.to_string())),
+                }
+            }
+        })
+    };
+    ThreadPoolBuilder::new()
+        .num_threads(threads.max(1))
+        .thread_name(|index| format!("gingham-{index}"))
+        .build_scoped(ThreadBuilder::run, supervise)
+        .map_err(|error| Error::Threads(error.to_string()))?
+}
+
+/// The CPUs that this process's affinity and quota allow.
+pub fn available_cpus() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn describe(panic: &(dyn Any + Send)) -> Error {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(panic.downcast_ref::<&str>().copied());
+    Error::Internal(message.unwrap_or("unknown panic").to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn carry_on(_: f64) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    #[test]
+    fn the_job_gets_the_threads_asked_for() {
+        assert_eq!(run(3, carry_on, |_| Ok(rayon::current_num_threads())), Ok(3));
+    }
+
+    #[test]
+    fn the_watcher_sees_progress_and_can_cancel() {
+        let stop_at_half = |done| match done {
+            0.5 => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
+        let outcome: Result<()> = run(2, stop_at_half, |control| {
+            control.advance(0.25);
+            control.advance(0.25);
+            loop {
+                control.check()?;
+            }
+        });
+        assert_eq!(outcome, Err(Error::Cancelled));
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let outcome: Result<()> = run(2, carry_on, |_| panic!("broken"));
+        assert_eq!(outcome, Err(Error::Internal("broken".into())));
+    }
+}
