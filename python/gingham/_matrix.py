@@ -1,0 +1,186 @@
+"""A matrix with names: what readers return and what every method takes."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gingham._names import Names, check_names, encode
+from gingham._text import shown
+from gingham._values import Values, as_numbers, as_table, name_cell, split_names, stored
+
+
+class Matrix:
+    """Numbers with row and column names. Rows are samples and columns are features.
+
+    Parameters
+    ----------
+    values : array, sparse matrix, or pandas or polars frame
+        It is not copied if it is already numeric. NaN and masked cells are missing.
+    row_names, column_names : iterable, optional
+        By default those of a frame, or else the positions from 0. Names may repeat.
+
+    Attributes
+    ----------
+    values : numpy.ndarray or scipy.sparse.csr_array
+    row_names, column_names : pandas.Index
+
+    Examples
+    --------
+    >>> Matrix([[1, 0, 2], [0, 3, 0]], row_names=["heat", "cold"])
+    <Matrix: 2 rows × 3 columns, dense>
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        row_names: Iterable[Hashable] | None = None,
+        column_names: Iterable[Hashable] | None = None,
+    ) -> None:
+        if isinstance(values, Matrix):
+            cells, own_rows, own_columns = values.values, values.row_names, values.column_names
+        else:
+            cells, own_rows, own_columns = split_names(values)
+        table = as_table(cells)
+        n_rows, n_columns = table.shape
+        rows = own_rows if row_names is None else row_names
+        columns = own_columns if column_names is None else column_names
+        self.row_names: Names = check_names("row_names", rows, n_rows)
+        self.column_names: Names = check_names("column_names", columns, n_columns)
+        self.values: Values = as_numbers(table, self.row_names, self.column_names)
+
+    @classmethod
+    def from_transactions(
+        cls, lists: Iterable[Iterable[Hashable]] | Mapping[Any, Iterable[Hashable]]
+    ) -> Matrix:
+        """A sparse 0/1 matrix with a row for each list and a column for each item, sorted.
+
+        The keys of a mapping or a pandas Series name the rows. Repeats count once, and None or
+        NaN is no item.
+
+        >>> Matrix.from_transactions([["tea", "milk"], ["milk"]]).column_names.tolist()
+        ['milk', 'tea']
+        """
+        if isinstance(lists, pd.DataFrame):
+            raise TypeError("lists is a data frame; for a long table use Matrix.from_pairs")
+        row_names = lists.keys() if isinstance(lists, Mapping | pd.Series) else None
+        items: list[Hashable] = []
+        sizes = []
+        for row, basket in enumerate(lists.values() if isinstance(lists, Mapping) else lists):
+            if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
+                raise TypeError(f"transaction {row} is {shown(basket)}, not a list of items")
+            before = len(items)
+            items.extend(basket)
+            sizes.append(len(items) - before)
+        rows = np.repeat(np.arange(len(sizes)), np.array(sizes, dtype=np.intp))
+        return incidence(rows, check_names("lists", row_names, len(sizes)), items)
+
+    @classmethod
+    def from_pairs(cls, ids: Iterable[Hashable], items: Iterable[Hashable]) -> Matrix:
+        """A sparse 0/1 matrix from two columns of a long table.
+
+        It has a row for each id, as first seen, and a column for each item, sorted. Repeated
+        pairs count once, and None or NaN is no item.
+
+        >>> Matrix.from_pairs([7, 7, 9], ["tea", "milk", "milk"]).shape
+        (2, 2)
+        """
+        rows, row_names = encode(_column(ids), sort=False)
+        column = _column(items)
+        if len(rows) != len(column):
+            raise ValueError(f"there are {len(rows)} ids but {len(column)} items; give pairs")
+        if (rows < 0).any():
+            raise ValueError(f"the id of pair {np.argmin(rows)} is missing; fill or drop it")
+        return incidence(rows, row_names, column)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        return len(self.row_names), len(self.column_names)
+
+    def transpose(self) -> Matrix:
+        """The matrix with its rows and columns swapped."""
+        return Matrix(self.values.T, self.column_names, self.row_names)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A pandas frame, with sparse columns if the matrix is sparse."""
+        if isinstance(self.values, np.ndarray):
+            return pd.DataFrame(self.values, index=self.row_names, columns=self.column_names)
+        return pd.DataFrame.sparse.from_spmatrix(self.values, self.row_names, self.column_names)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if not isinstance(self.values, np.ndarray):
+            raise TypeError("this Matrix is sparse; to make it dense, use values.toarray()")
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        layout = "dense" if isinstance(self.values, np.ndarray) else "sparse"
+        return f"<Matrix: {self.shape[0]} rows × {self.shape[1]} columns, {layout}>"
+
+
+def _column(values: Iterable[Hashable]) -> list[Hashable] | NDArray[Any]:
+    return np.asarray(values) if hasattr(values, "__array__") else list(values)
+
+
+def incidence(rows: NDArray[Any], row_names: Names, items: list[Hashable] | NDArray[Any]) -> Matrix:
+    """The 0/1 matrix in which row ``rows[i]`` holds ``items[i]``."""
+    columns, column_names = encode(items, sort=True)
+    known = columns >= 0
+    cells = (np.ones(known.sum(), dtype=bool), (rows[known], columns[known]))
+    values = sparse.csr_array(cells, shape=(len(row_names), len(column_names)))
+    return Matrix(values, row_names, column_names)
+
+
+def as_matrix(X: Any) -> Matrix:
+    """The input layer of every method: any matrix that has cells, none of them infinite."""
+    matrix = Matrix(X)
+    if 0 in matrix.shape:
+        side = "feature" if matrix.shape[0] else "sample"
+        raise ValueError(
+            f"the matrix is empty: it has 0 {side}(s) (shape={matrix.shape}) while a minimum of 1 "
+            "is required."
+        )
+    if matrix.values.dtype.kind == "f":
+        infinite = np.isinf(stored(matrix.values))
+        refuse_cells(matrix, infinite, "but infinity cannot be used; make it finite, or missing")
+    return matrix
+
+
+def refuse_cells(matrix: Matrix, is_bad: NDArray[np.bool_], reason: str) -> None:
+    """Raise a ValueError that names the first of the stored cells for which ``is_bad`` holds."""
+    if not is_bad.any():
+        return
+    values, first = matrix.values, int(np.argmax(is_bad))
+    if isinstance(values, np.ndarray):
+        row, column = divmod(first, matrix.shape[1])
+    else:
+        row, column = int(np.searchsorted(values.indptr, first, "right")) - 1, values.indices[first]
+    where = name_cell(matrix.row_names, matrix.column_names, row, column)
+    raise ValueError(f"{where} is {values[row, column]}, {reason}")
+
+
+def hash_values(matrix: Matrix) -> str:
+    """A digest of the shape and the non-zero cells, whatever their type and layout."""
+    values, (n_rows, n_columns) = matrix.values, matrix.shape
+    positions, cells = hashlib.sha256(), hashlib.sha256()
+    step = max(1, (1 << 20) // n_columns) if isinstance(values, np.ndarray) else n_rows
+    for start in range(0, n_rows, step):
+        if isinstance(values, np.ndarray):
+            data = values[start : start + step].ravel()
+            at = np.arange(len(data)) + start * n_columns
+        else:
+            data = values.data
+            at = np.repeat(np.arange(n_rows) * n_columns, np.diff(values.indptr)) + values.indices
+        kept = data != 0
+        numbers = data[kept].astype("<f8", copy=False)
+        numbers[np.isnan(numbers)] = np.nan
+        positions.update(at[kept].astype("<i8", copy=False).data)
+        cells.update(numbers.data)
+    whole = f"{n_rows} {n_columns} {positions.hexdigest()} {cells.hexdigest()}"
+    return f"sha256:{hashlib.sha256(whole.encode()).hexdigest()}"

@@ -1,0 +1,58 @@
+"""Row and column names, kept as they were given."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Names: TypeAlias = "pd.Index[Any]"
+
+
+def as_names(names: Iterable[Hashable]) -> Names:
+    """An index of the ``names``, none of them converted to another's type."""
+    if isinstance(names, pd.Index):
+        return names
+    values = names.tolist() if isinstance(names, pd.Series) else list(names)
+    values = [name.item() if isinstance(name, np.str_ | np.number) else name for name in values]
+    is_mixed = len(set(map(type, values))) > 1
+    index: Names = pd.Index(values, dtype=object if is_mixed else None, tupleize_cols=False)
+    return index
+
+
+def check_names(parameter: str, names: Iterable[Hashable] | None, length: int) -> Names:
+    """The ``names`` of one side of a matrix, or else its positions."""
+    if names is None:
+        return pd.RangeIndex(length)
+    if isinstance(names, str):
+        raise TypeError(f"{parameter} must be a list of names, not the string {names!r}")
+    index = as_names(names)
+    if len(index) != length:
+        raise ValueError(f"{parameter} has {len(index)} names, but the matrix needs {length}")
+    return index
+
+
+def are_positions(names: Names) -> bool:
+    """Whether these are the names that a side gets when none are given."""
+    return isinstance(names, pd.RangeIndex) and (names.start, names.step) == (0, 1)
+
+
+def encode(
+    labels: Sequence[Hashable] | NDArray[Any], *, sort: bool
+) -> tuple[NDArray[np.intp], Names]:
+    """Number the distinct ``labels``, in sorted order or as first seen. Missing ones get -1."""
+    if not isinstance(labels, np.ndarray):
+        labels = np.fromiter(labels, dtype=object, count=len(labels))
+    codes, uniques = pd.factorize(labels)
+    distinct = list(uniques)
+    if not sort:
+        return codes, as_names(distinct)
+    try:
+        order = sorted(range(len(distinct)), key=distinct.__getitem__)
+    except TypeError:
+        order = sorted(range(len(distinct)), key=lambda at: repr(distinct[at]))
+    ranks = np.append(np.argsort(order), -1)
+    return ranks[codes], as_names(distinct[at] for at in order)

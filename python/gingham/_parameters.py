@@ -1,0 +1,39 @@
+"""Checks of parameters. Each error names the parameter, what it takes and what it got."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import TypeGuard
+
+from gingham._text import shown
+
+
+def is_integer(value: object) -> TypeGuard[int]:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def check_integer(name: str, value: object, low: int = 1) -> int:
+    if not is_integer(value):
+        raise TypeError(f"{name} must be an integer, not {shown(value)}")
+    if value < low:
+        raise ValueError(f"{name} must be at least {low}, not {value}")
+    return int(value)
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number, not {shown(value)}")
+    if not (low <= float(value) <= high and math.isfinite(value)):
+        allowed = f"from {low} to {high}" if high < math.inf else f"finite and at least {low}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: Sequence[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        allowed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {allowed}, not {shown(value)}")

@@ -1,0 +1,116 @@
+"""Turns any array, frame or sparse matrix into plain numbers, with NaN for what is missing."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gingham._names import Names, as_names
+from gingham._text import shown
+
+Sparse: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
+Values: TypeAlias = "NDArray[Any] | Sparse"
+
+TRANSACTIONS_HINT = "for lists of items, use gingham.Matrix.from_transactions"
+
+
+def split_names(X: Any) -> tuple[Any, Names | None, Names | None]:
+    """The cells of ``X``, and its row and column names if it is a frame."""
+    if isinstance(X, pd.DataFrame):
+        return _frame_cells(X), X.index, X.columns
+    if hasattr(X, "columns") and hasattr(X, "to_numpy"):
+        return X.to_numpy(), None, as_names(X.columns)
+    return X, None, None
+
+
+def _frame_cells(frame: pd.DataFrame) -> Any:
+    dtypes = set(frame.dtypes)
+    if dtypes and all(isinstance(d, pd.SparseDtype) and d.fill_value == 0 for d in dtypes):
+        return frame.sparse.to_coo()
+    is_plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    if not is_plain and all(dtype.kind in "biuf" for dtype in dtypes):
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    return frame.to_numpy()
+
+
+def as_table(cells: Any) -> Values:
+    """A two-dimensional array or canonical sparse matrix. The caller's data is never changed."""
+    if isinstance(cells, str | bytes) or hasattr(cells, "__fspath__"):
+        raise TypeError(f"expected a matrix, not {shown(cells)}; open a file with gingham.read")
+    if not sparse.issparse(cells):
+        try:
+            cells = cells if np.ma.isMaskedArray(cells) else np.asarray(cells)
+        except ValueError as error:
+            raise ValueError(f"the rows differ in length; {TRANSACTIONS_HINT}") from error
+    if cells.ndim != 2:
+        raise ValueError(
+            f"expected a matrix with two dimensions, not {cells.ndim}. Reshape your data to rows "
+            f"and columns or, {TRANSACTIONS_HINT}"
+        )
+    if cells.dtype.kind == "c":
+        raise ValueError("Complex data not supported: give the real parts or the magnitudes")
+    if sparse.issparse(cells):
+        return _canonical(cells)
+    if np.ma.is_masked(cells):
+        wide_enough = np.result_type(cells, np.float32) if cells.dtype.kind in "biuf" else object
+        cells = cells.astype(wide_enough).filled(np.nan)
+    return np.asarray(cells)
+
+
+def _canonical(cells: Any) -> Sparse:
+    if cells.format in ("csr", "csc"):
+        # scipy trusts index arrays, so they are checked first, in a wrapper of our own.
+        wrap = sparse.csr_array if cells.format == "csr" else sparse.csc_array
+        try:
+            cells = wrap((cells.data, cells.indices, cells.indptr), shape=cells.shape)
+            cells.check_format(full_check=True)
+        except ValueError as error:
+            raise ValueError(f"the sparse matrix is corrupt: {error}") from error
+    rows: Sparse = sparse.csr_array(cells)
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def as_numbers(table: Values, row_names: Names, column_names: Names) -> Values:
+    """The ``table`` with a numeric type, or an error that names a cell that is no number."""
+    if table.dtype.kind in "biuf" or not isinstance(table, np.ndarray):
+        return table
+    if table.dtype.kind in "mM":
+        raise TypeError("the matrix holds dates or durations; convert them to numbers")
+    cells = np.where(pd.isna(table), np.nan, table.astype(object))
+    try:
+        return cells.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        for (row, column), cell in np.ndenumerate(cells):
+            try:
+                float(cell)
+            except (TypeError, ValueError, OverflowError) as error:
+                where = name_cell(row_names, column_names, row, column)
+                if isinstance(error, TypeError):
+                    raise TypeError(f"{where} holds {shown(cell)}: {error}") from None
+                raise ValueError(
+                    f"{where} holds {shown(cell)}, which is not a number; drop that column or, "
+                    "if the cell is missing, make it NaN"
+                ) from None
+        raise
+
+
+def name_cell(row_names: Names, column_names: Names, row: int, column: int) -> str:
+    return f"the cell at row {shown(row_names[row])}, column {shown(column_names[column])}"
+
+
+def stored(values: Values) -> NDArray[Any]:
+    """Every cell of a dense matrix, or the stored cells of a sparse one."""
+    return values if isinstance(values, np.ndarray) else values.data
+
+
+def ones_at(indptr: NDArray[Any], indices: NDArray[Any], n_columns: int) -> Sparse:
+    """A boolean sparse matrix from its index arrays."""
+    data = np.ones(len(indices), dtype=bool)
+    return sparse.csr_array((data, indices, indptr), shape=(len(indptr) - 1, n_columns))
