@@ -4,14 +4,14 @@ import importlib as _importlib
 import typing as _typing
 
 from gingham import datasets, metrics, reference
-from gingham._biclusters import Bicluster, Biclusters, load
 from gingham._core import __version__
-from gingham._enrich import Enrichment, enrich
 from gingham._errors import LimitError
 from gingham._itemsets.binarize import binarize
 from gingham._itemsets.mining import Itemsets, closed_itemsets, count_closed_itemsets
 from gingham._matrix import Matrix
 from gingham._readers import read
+from gingham._results.biclusters import Bicluster, Biclusters, load
+from gingham._results.enrichment import Enrichment, enrich
 
 __all__ = [
     "Bicluster",

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import TypeGuard
 
+import numpy as np
+
 from gingham._text import shown
 
 
@@ -37,3 +39,18 @@ def check_choice(name: str, value: object, choices: Sequence[str | None]) -> Non
     if not (value is None or isinstance(value, str)) or value not in choices:
         allowed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {allowed}, not {shown(value)}")
+
+
+def check_index(noun: str, value: object, length: int) -> int:
+    """A position from 0, given one that may count from the end."""
+    if not is_integer(value):
+        raise TypeError(f"the position of one {noun} is an integer, not {shown(value)}")
+    if not -length <= value < length:
+        raise IndexError(f"there is no {noun} {value} among {length:,}")
+    return int(value) % length
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)

@@ -114,3 +114,12 @@ def ones_at(indptr: NDArray[Any], indices: NDArray[Any], n_columns: int) -> Spar
     """A boolean sparse matrix from its index arrays."""
     data = np.ones(len(indices), dtype=bool)
     return sparse.csr_array((data, indices, indptr), shape=(len(indptr) - 1, n_columns))
+
+
+def take_spans(
+    indptr: NDArray[np.intp], chosen: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The ``indptr`` of the ``chosen`` compressed rows, and where their entries now lie."""
+    sizes = indptr[chosen + 1] - indptr[chosen]
+    taken = np.append(0, np.cumsum(sizes))
+    return taken, np.arange(taken[-1]) + np.repeat(indptr[chosen] - taken[:-1], sizes)

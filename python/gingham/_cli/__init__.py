@@ -1,0 +1,19 @@
+"""The ``gingham`` command. Results go to stdout and ``--out``; all else goes to stderr."""
+
+import click
+
+from gingham._cli.demo import demo
+from gingham._cli.info import info
+from gingham._cli.itemsets import itemsets
+from gingham._cli.mine import mine
+from gingham._core import __version__
+
+
+@click.group(commands=[itemsets, mine, info, demo])
+@click.help_option("-h", "--help")
+@click.version_option(__version__, prog_name="gingham")
+def main() -> None:
+    """Find overlapping co-clusters: groups of rows that behave alike on groups of columns.
+
+    Rows are samples and columns are features. For a file with genes in its rows, add --transpose.
+    """

@@ -1,0 +1,94 @@
+"""``gingham itemsets``."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import gingham
+from gingham._cli.messages import Command, note
+from gingham._cli.options import (
+    Setting,
+    gene_sets_option,
+    max_bytes_option,
+    min_support_option,
+    read_file,
+    reading_options,
+    running_options,
+)
+from gingham._cli.output import print_result, write_result
+from gingham._itemsets.mining import find_other_values
+from gingham._readers.gmt import as_gene_sets
+from gingham._results.biclusters import record_of
+from gingham._results.enrichment import choose_axis, find_enrichment
+from gingham._text import counted
+
+_PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
+
+
+@click.command(cls=Command, context_settings={"show_default": True})
+@reading_options
+@click.option(
+    "--normalize",
+    type=click.Choice(["both", "rows", "columns", "none"], case_sensitive=False),
+    default="both",
+    help="What to turn into z-scores: samples (rows), features (columns), or both in turn.",
+)
+@click.option(
+    "--binarize",
+    type=click.Choice(["signed", "absolute", "ternary", "none"], case_sensitive=False),
+    default="signed",
+    help="Items for up and for down; one for either; or for up, down and unchanged.",
+)
+@click.option(
+    "--threshold", type=Setting("auto"), default="auto", help="The magnitude that makes an item."
+)
+@click.option(
+    "--percentile", type=float, metavar="N", help="Put the threshold at this percentile instead."
+)
+@min_support_option
+@click.option("--min-size", type=Setting("auto"), default="auto", help="The fewest features.")
+@click.option("--n-clusters", type=Setting("none"), default="100", help="The most to keep.")
+@click.option(
+    "--max-overlap",
+    type=Setting("none", percent=True),
+    default="0.25",
+    help="Drop a bicluster with more than this share of its cells in a larger one.",
+)
+@max_bytes_option
+@gene_sets_option
+@click.option("--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print.")
+@running_options
+def itemsets(
+    gene_sets: Path | None, top: int, out: Path | None, seed: int | None, **options: Any
+) -> None:
+    """Find overlapping biclusters as closed itemsets.
+
+    FILE is a table or a FIMI file. One of zeros and ones is mined as it is.
+    """
+    sets = None if gene_sets is None else as_gene_sets(gene_sets)
+    matrix = read_file(options)
+    if sets and choose_axis(matrix.row_names, matrix.column_names, sets, None) == "rows":
+        note("Warning: the genes are being treated as samples; add or drop --transpose")
+
+    source_of = click.get_current_context().get_parameter_source
+    is_left_to_us = all(source_of(name) is ParameterSource.DEFAULT for name in _PREPROCESSING)
+    if is_left_to_us and not find_other_values(matrix).any():
+        note("The values are all 0 or 1, so they are mined as they are")
+        options.update(normalize=None, binarize=None)
+    options = {name: None if value == "none" else value for name, value in options.items()}
+
+    model = gingham.ItemsetBiclustering(**options, verbose=sys.stderr.isatty()).fit(matrix)
+    cut = "" if model.threshold_ is None else f"threshold {model.threshold_:.3g}, "
+    note(
+        f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, 'closed itemset')} "
+        f"({cut}support {model.min_support_}, size {model.min_size_})"
+    )
+    enrichment = find_enrichment(record_of(model), sets) if sets else None
+    if enrichment is not None:
+        note(f"{enrichment.n_matched} of {enrichment.n_names} names matched the gene sets")
+    if out is not None:
+        write_result(out, model.result_, enrichment)
+    print_result(model.result_, enrichment, top)

@@ -1,0 +1,98 @@
+"""What the co-clustering estimators share: their input layer and their fitted attributes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import (
+    BaseEstimator,
+    BiclusterMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gingham._matrix import Matrix, as_matrix, hash_values
+from gingham._names import Names, are_positions
+from gingham._results.biclusters import Biclusters, from_record
+from gingham._results.members import Members
+from gingham._results.record import Origin, Record, plain
+from gingham._text import shown
+from gingham._values import Values
+
+_WITHOUT_EFFECT_ON_RESULTS = ("n_jobs", "verbose")
+
+
+class Coclustering(
+    ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerMixin, BaseEstimator
+):
+    """A subclass's ``fit`` reads X by ``as_matrix``, and ends with ``_keep_result``."""
+
+    result_: Biclusters
+
+    @property
+    def rows_(self) -> NDArray[np.bool_]:
+        """Which rows each bicluster has, of shape (k, n_rows)."""
+        check_is_fitted(self)
+        return self.result_.rows
+
+    @property
+    def columns_(self) -> NDArray[np.bool_]:
+        """Which columns each bicluster has, of shape (k, n_columns)."""
+        check_is_fitted(self)
+        return self.result_.columns
+
+    def get_submatrix(self, i: int, data: Any) -> Values:
+        """The cells of ``data`` that lie in bicluster ``i``."""
+        # scikit-learn's own refuses missing cells.
+        check_is_fitted(self)
+        bicluster = self.result_[i]
+        return Matrix(data).values[bicluster.rows][:, bicluster.columns]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _keep_result(
+        self,
+        matrix: Matrix,
+        rows: Members,
+        columns: Members,
+        scores: NDArray[np.float64],
+        **origin: Any,
+    ) -> None:
+        validate_data(self, _stand_in(matrix.column_names), skip_check_array=True)
+        parameters = self.get_params()
+        for name in _WITHOUT_EFFECT_ON_RESULTS:
+            del parameters[name]
+        made = Origin(
+            method=type(self).__name__,
+            parameters=plain(parameters),
+            matrix_hash=hash_values(matrix),
+            **plain(origin),
+        )
+        self.result_ = from_record(Record(rows, columns, scores, made))
+        self._n_features_out = len(scores)
+
+    def _read_new_rows(self, X: Any) -> Matrix:
+        """``X`` as a matrix with the columns that were fitted."""
+        check_is_fitted(self)
+        matrix = as_matrix(X)
+        names, fitted = matrix.column_names, self.result_.column_names
+        validate_data(self, _stand_in(names), reset=False, skip_check_array=True)
+        if not (are_positions(names) or are_positions(fitted) or names.equals(fitted)):
+            new, old = next((a, b) for a, b in zip(names, fitted, strict=True) if a != b)
+            raise ValueError(f"X has the column {shown(new)} where the fit had {shown(old)}")
+        return matrix
+
+
+def _stand_in(names: Names) -> Any:
+    """A table without rows, from which scikit-learn takes the width and any names it accepts."""
+    empty = np.empty((0, len(names)))
+    if names.is_unique and names.inferred_type == "string":
+        return pd.DataFrame(empty, columns=[str(name) for name in names])
+    return empty

@@ -1,0 +1,67 @@
+"""Opens text files, compressed or not, and replaces them without ever leaving half of one."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def plain_suffix(path: PathLike) -> str:
+    """The suffix that tells a file's format: ``.tsv`` for ``A.TSV.gz``."""
+    name = Path(Path(path).name.lower())
+    return name.with_suffix("").suffix if name.suffix in _OPENERS else name.suffix
+
+
+def _open(path: Path, mode: str, encoding: str) -> TextIO:
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    file: TextIO = opener(path, mode, encoding=encoding, newline="")
+    return file
+
+
+@contextmanager
+def reading(path: PathLike) -> Iterator[TextIO]:
+    """Yield a file's text. Any fault in its content becomes a ValueError that names the file."""
+    with _open(Path(path), "rt", "utf-8-sig") as file:
+        problem = f"cannot read {os.fspath(path)!r}"
+        try:
+            yield file
+        except UnicodeDecodeError:
+            raise ValueError(f"{problem}: it is not UTF-8 text; save it as UTF-8") from None
+        except (ValueError, EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            raise ValueError(f"{problem}: {error}") from None
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[TextIO]:
+    """Yield a draft that takes the place of ``path`` only if the block ends without an error."""
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        # A pipe or a device must not be replaced, and a folder gives the right error here.
+        with _open(target, "wt", "utf-8") as file:
+            yield file
+        return
+    real = target.resolve()
+    draft = real.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        with _open(draft, "wt", "utf-8") as file:
+            yield file
+        if real.exists():
+            shutil.copymode(real, draft)
+        draft.replace(real)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = str(target)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

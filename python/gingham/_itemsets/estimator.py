@@ -1,0 +1,166 @@
+"""The whole pipeline, from measurements to ranked biclusters."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gingham._engine import running
+from gingham._errors import warn
+from gingham._estimator import Coclustering
+from gingham._itemsets.binarize import Binarizer, Items, Scheme
+from gingham._itemsets.mining import DEFAULT_MAX_BYTES, count_support, make_miner, to_engine
+from gingham._itemsets.normalize import Sides
+from gingham._itemsets.thresholds import choose_thresholds, explain_nothing_found
+from gingham._matrix import as_matrix
+from gingham._parameters import check_integer, check_number, is_auto
+from gingham._results.members import Members
+from gingham._values import ones_at
+
+_MAX_AUTO_SETS = 2_000_000
+
+
+class ItemsetBiclustering(Coclustering):
+    """Overlapping biclusters as closed itemsets, after Gupta and Chandola (2006).
+
+    Rows are samples and columns are features, such as genes. Each extreme cell becomes an item,
+    and a bicluster is a closed set of items with all the rows that hold it. The biclusters rank
+    by their number of cells, and those that repeat a larger one are dropped.
+
+    Parameters
+    ----------
+    normalize : {"both", "rows", "columns"} or None, default="both"
+        What to turn into z-scores. ``"both"`` does the rows and then the columns.
+    binarize : {"signed", "absolute", "ternary"} or None, default="signed"
+        ``"signed"`` has an item for a column above the threshold, and another for below its
+        negative. ``"absolute"`` has one for either. ``"ternary"`` adds one for neither, which
+        makes the data dense. None mines zeros and ones as they are, without normalising.
+    threshold : float or "auto", default="auto"
+        The magnitude that a cell must exceed. By default an eighth of the cells do, or more if
+        there are under 64 rows.
+    percentile : float, optional
+        Sets the threshold instead, to this percentile of the magnitudes, from 0 to 100.
+    min_support : int, float or "auto", default="auto"
+        The fewest rows in a bicluster: a count, or as a float a share of them all.
+    min_size : int or "auto", default="auto"
+        The fewest columns in a bicluster. Both automatic values start where chance stops
+        explaining a set, and rise if the search would be long.
+    n_clusters : int or None, default=100
+        The most biclusters to keep.
+    max_overlap : float or None, default=0.25
+        Drop a bicluster if more than this share of its cells lie in any one that ranks higher.
+    max_bytes : int or None, default=2**30
+        The most memory for the mined sets, and again for the kept ones.
+    n_jobs : int, optional
+        Threads. By default, all that the process may use. The result does not depend on it.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Attributes
+    ----------
+    result_ : Biclusters
+        A score is a number of cells, and a strength is the mean magnitude of a member's cells.
+    rows_, columns_ : boolean arrays of shapes (n_clusters_, n_rows) and (n_clusters_, n_columns)
+    n_clusters_ : int
+        How many biclusters were kept.
+    n_itemsets_ : int
+        How many closed sets were mined.
+    threshold_ : float or None
+    min_support_, min_size_ : int
+        The values that were used, the support as a count.
+
+    Examples
+    --------
+    >>> from gingham import datasets, metrics
+    >>> X, truth = datasets.make_overlapping_blocks(random_state=0)
+    >>> model = ItemsetBiclustering(normalize=None, n_clusters=5).fit(X)
+    >>> metrics.ce_score(model, truth)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        normalize: Sides | None = "both",
+        binarize: Scheme | None = "signed",
+        threshold: float | Literal["auto"] = "auto",
+        percentile: float | None = None,
+        min_support: int | float | Literal["auto"] = "auto",
+        min_size: int | Literal["auto"] = "auto",
+        n_clusters: int | None = 100,
+        max_overlap: float | None = 0.25,
+        max_bytes: int | None = DEFAULT_MAX_BYTES,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.normalize = normalize
+        self.binarize = binarize
+        self.threshold = threshold
+        self.percentile = percentile
+        self.min_support = min_support
+        self.min_size = min_size
+        self.n_clusters = n_clusters
+        self.max_overlap = max_overlap
+        self.max_bytes = max_bytes
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Find the biclusters of ``X``. If there are none, a warning says what to lower."""
+        matrix = as_matrix(X)
+        limit = 2**31 if self.n_clusters is None else check_integer("n_clusters", self.n_clusters)
+        overlap = 1.0 if self.max_overlap is None else self.max_overlap
+        overlap = check_number("max_overlap", overlap, 0, 1)
+        n_rows = matrix.shape[0]
+        support = None if is_auto(self.min_support) else count_support(self.min_support, n_rows)
+        size = None if is_auto(self.min_size) else check_integer("min_size", self.min_size)
+        binarizer, items = Binarizer.fit(
+            matrix, self.normalize, self.binarize, self.threshold, self.percentile
+        )
+
+        ones = to_engine(items.ones)
+        with running("choosing thresholds", self.n_jobs, verbose=0) as runner:
+            support, size = choose_thresholds(
+                items.ones, ones, support, size, _MAX_AUTO_SETS, runner
+            )
+        with running("mining", self.n_jobs, self.verbose) as runner:
+            n_itemsets, of_rows, of_items = make_miner(support, size, self.max_bytes).bicluster(
+                ones, items.weights, min(limit, 2**31), overlap, runner
+            )
+        if not n_itemsets:
+            warn(f"found no bicluster: {self._explain_nothing_found(items, support, size)}")
+
+        (indptr, indices), strengths = of_rows
+        positions, signs = indices.astype(np.intp), np.zeros(len(indices), dtype=np.int8)
+        rows = Members(matrix.row_names, indptr.astype(np.intp), positions, signs, strengths)
+        (indptr, indices), strengths = of_items
+        positions, signs = binarizer.describe(indices.astype(np.intp))
+        columns = Members(matrix.column_names, indptr.astype(np.intp), positions, signs, strengths)
+
+        self._binarizer = binarizer
+        self._itemsets = ones_at(columns.indptr, indices, items.ones.shape[1])
+        self.threshold_, self.min_support_, self.min_size_ = binarizer.threshold, support, size
+        self.n_itemsets_, self.n_clusters_ = n_itemsets, len(rows.sizes)
+        names = ("threshold", "min_support", "min_size", "n_itemsets")
+        fitted = {name: getattr(self, f"{name}_") for name in names}
+        areas = (rows.sizes * columns.sizes).astype(np.float64)
+        self._keep_result(matrix, rows, columns, areas, fitted=fitted)
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """The share of each bicluster's items that each row has, of shape (n_rows, n_clusters_).
+
+        It is 1 exactly for a member. Rows are binarised with the fit's scales and threshold.
+        """
+        matrix = self._read_new_rows(X)
+        held = self._binarizer.apply(matrix).ones.astype(np.float64) @ self._itemsets.T
+        return np.asarray(held.toarray() / np.diff(self._itemsets.indptr))
+
+    def _explain_nothing_found(self, items: Items, min_support: int, min_size: int) -> str:
+        cut = "threshold" if self.percentile is None else "percentile"
+        lowering_helps = self.binarize in ("signed", "absolute")
+        return explain_nothing_found(
+            items.ones, min_support, min_size, cut if lowering_helps else None
+        )

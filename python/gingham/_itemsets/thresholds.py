@@ -1,0 +1,89 @@
+"""Chooses the support and the size to mine at, and says what to lower when nothing is found."""
+
+import math
+
+import numpy as np
+
+from gingham import _core
+from gingham._errors import LimitError
+from gingham._text import counted
+from gingham._values import Sparse
+
+# The budget counts steps, never seconds, so that every machine makes the same choice.
+_BASE_WORK = 10**9
+_WORK_PER_ONE = 1000
+# The search for a level ends when its bounds are within this ratio.
+_PRECISION = 1.02
+
+
+def choose_thresholds(
+    ones: Sparse,
+    engine_ones: _core.BinaryMatrix,
+    min_support: int | None,
+    min_size: int | None,
+    max_sets: int,
+    runner: _core.Runner,
+) -> tuple[int, int]:
+    """Fill in whichever threshold is None.
+
+    Each starts where chance stops explaining a set. If the search would then pass its budget,
+    both rise, as one share of their sides, until it does not.
+    """
+    if min_support is not None and min_size is not None:
+        return min_support, min_size
+    n_rows, n_items = ones.shape[0], max(1, np.count_nonzero(np.bincount(ones.indices)))
+    density = ones.nnz / (n_rows * n_items)
+    support_floor = _beyond_chance(density, n_rows, n_items)
+    size_floor = _beyond_chance(density, n_items, n_rows)
+
+    def at(level: float) -> tuple[int, int]:
+        support = min_support or max(support_floor, math.ceil(level * n_rows))
+        return support, min_size or max(size_floor, math.ceil(level * n_items))
+
+    affordable: dict[tuple[int, int], bool] = {}
+
+    def is_affordable(level: float) -> bool:
+        if (query := at(level)) not in affordable:
+            support, size = min(query[0], n_rows + 1), min(query[1], n_items + 1)
+            work = _BASE_WORK + _WORK_PER_ONE * ones.nnz
+            try:
+                _core.Miner(support, size, max_sets=max_sets, max_work=work).count(
+                    engine_ones, runner
+                )
+                affordable[query] = True
+            except LimitError:
+                affordable[query] = False
+        return affordable[query]
+
+    low, high = 1 / max(n_rows, n_items), 1.0
+    if is_affordable(low):
+        return at(low)
+    while high > low * _PRECISION:
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if is_affordable(middle) else (middle, high)
+    return at(high)
+
+
+def _beyond_chance(density: float, side: int, other_side: int) -> int:
+    """The fewest lines of ``side`` that, at random, would have no line of the other in common."""
+    lines = math.floor(math.log(other_side) / -math.log(density)) + 1 if 0 < density < 1 else 2
+    return min(side, max(2, min(lines, side // 5)))
+
+
+def explain_nothing_found(ones: Sparse, min_support: int, min_size: int, cut: str | None) -> str:
+    """Which parameter to lower. ``cut`` is the one that made the items, if any did."""
+    if not ones.nnz:
+        return f"no cell became an item; lower {cut}" if cut else "the matrix has no ones"
+    most_rows, most_items = np.bincount(ones.indices).max(), np.diff(ones.indptr).max()
+    support = f"min_support (no item is in more than {counted(most_rows, 'row')})"
+    size = f"min_size (no row has more than {counted(most_items, 'item')})"
+    advice = {
+        (True, True): f"both {support} and {size}",
+        (True, False): support,
+        (False, True): size,
+        (False, False): "min_size or min_support",
+    }[min_support > most_rows, min_size > most_items]
+    return (
+        f"no set of {counted(min_size, 'item')} is in {counted(min_support, 'row')}; lower {advice}"
+        + (f", or lower {cut} to get more items" if cut else "")
+    )

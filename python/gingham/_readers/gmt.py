@@ -1,0 +1,56 @@
+"""Gene sets. In a GMT file each line is a term, a description and genes, between tabs."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gingham._files import PathLike, reading
+from gingham._text import shown
+
+
+class GeneSet(NamedTuple):
+    term: Hashable
+    description: str
+    genes: list[Hashable]
+
+
+def as_gene_sets(source: PathLike | Mapping[Any, Iterable[Hashable]]) -> list[GeneSet]:
+    """The sets of a GMT file or of a mapping, of which at least one has a gene."""
+    if isinstance(source, str | os.PathLike):
+        with reading(source) as file:
+            return _parse(file)
+    if not isinstance(source, Mapping):
+        raise TypeError(f"gene_sets must be a GMT file or a mapping, not {shown(source)}")
+    sets = []
+    for term, genes in source.items():
+        if isinstance(genes, str) or not isinstance(genes, Iterable):
+            raise TypeError(f"gene set {shown(term)} is {shown(genes)}, not a list of genes")
+        sets.append(GeneSet(term, "", list(genes)))
+    if not any(gene_set.genes for gene_set in sets):
+        raise ValueError("gene_sets holds no genes")
+    return sets
+
+
+def _parse(lines: Iterable[str]) -> list[GeneSet]:
+    sets: list[GeneSet] = []
+    for number, line in enumerate(lines, start=1):
+        term, *rest = map(_unquote, line.split("\t"))
+        if line.startswith("#") or not (term or any(rest)):
+            continue
+        if rest:
+            sets.append(GeneSet(term, rest[0], [gene for gene in rest[1:] if gene]))
+        elif sets:  # Above the first set, such a line is a title.
+            raise ValueError(f"line {number} has no tabs, which part the fields of a GMT file")
+    if not any(gene_set.genes for gene_set in sets):
+        raise ValueError(
+            "it holds no gene sets; each line needs a term, a description and genes, between tabs"
+        )
+    return sets
+
+
+def _unquote(field: str) -> str:
+    """A field without the spaces and quotes that a spreadsheet may have put around it."""
+    text = field.strip()
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        return text[1:-1].replace('""', '"').strip()
+    return text

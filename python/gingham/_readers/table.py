@@ -1,0 +1,107 @@
+"""Delimited tables, as R, pandas and spreadsheets write them."""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from gingham._errors import warn
+from gingham._matrix import Matrix
+from gingham._readers.cells import Kind, kind_of, parse_number
+from gingham._readers.layout import Layout, find_layout, split_lines
+from gingham._text import counted, listed, shown
+
+# The layout is judged on the first lines: at least this many, and this many characters.
+_HEAD_LINES = 20
+_HEAD_CHARACTERS = 1 << 16
+
+
+def read_table(
+    lines: Iterator[str], header: bool | None, row_names: bool | None, decimal: str | None
+) -> Matrix:
+    head = _take_head(lines)
+    layout = find_layout(head, header, row_names, decimal)
+    n_skipped = layout.first_data_line - 1
+    # Titles are blanked, not parsed, since prose may hold stray quotes.
+    body = chain(["\n"] * n_skipped, head[n_skipped:], lines)
+
+    values, names = array("d"), []
+    for line, cells in split_lines(body, layout.separator, strict=True):
+        if _is_comment(cells, layout):
+            continue
+        if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
+            raise ValueError(_describe_ragged(line, cells, layout))
+        values.extend(_parse_row(line, cells, layout))
+        if layout.name_column is not None:
+            names.append(cells[layout.name_column].strip())
+
+    if layout.text_columns:
+        titles = [_title(layout, column) for column in layout.text_columns]
+        warn(f"set aside {counted(len(titles), 'column')} of text: {listed(titles, 10)}")
+    table = np.frombuffer(values).reshape(-1, len(layout.number_columns))
+    columns = [layout.header[at] for at in layout.number_columns] if layout.header else None
+    if layout.name_column is None:
+        return Matrix(table, None, columns)
+    corner = layout.header[layout.name_column] if layout.header else ""
+    return Matrix(table, pd.Index(names, name=corner or None), columns)
+
+
+def _take_head(lines: Iterator[str]) -> list[str]:
+    head, n_filled, n_characters = [], 0, 0
+    for line in lines:
+        head.append(line)
+        if any(map(str.isalnum, line)) and not line.startswith(("#", "!")):
+            n_filled, n_characters = n_filled + 1, n_characters + len(line)
+        if n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS:
+            break
+    return head
+
+
+def _is_comment(cells: list[str], layout: Layout) -> bool:
+    """A row may be named ``#1``, so a comment is a ``#`` line that cannot be data."""
+    if not cells[0].startswith("#") or kind_of(cells[0]) is Kind.MISSING:
+        return False
+    return len(cells) < layout.width or not any(
+        kind_of(cells[at]) in (Kind.NUMBER, Kind.MISSING) for at in layout.number_columns
+    )
+
+
+def _parse_row(line: int, cells: list[str], layout: Layout) -> list[float]:
+    texts = [cells[at] for at in layout.number_columns]
+    # Most rows are plain numbers. Python would also take 1_000, which no table means as one.
+    if layout.decimal != "," and "_" not in "".join(texts):
+        with suppress(ValueError):
+            return [*map(float, texts)]
+    values = []
+    for column, text in zip(layout.number_columns, texts, strict=True):
+        if (value := parse_number(text, layout.decimal)) is None:
+            raise ValueError(_describe_bad_cell(line, column, text, layout))
+        values.append(value)
+    return values
+
+
+def _title(layout: Layout, column: int) -> str | int:
+    return layout.header[column] if layout.header else column + 1
+
+
+def _describe_bad_cell(line: int, column: int, text: str, layout: Layout) -> str:
+    if kind_of(text) is Kind.NUMBER:
+        remedy = 'write every number alike, and name the mark with decimal="," or decimal="."'
+    elif layout.name_column is None and column == 0:
+        remedy = "correct it or, if that column holds names, use row_names=True"
+    else:
+        remedy = "correct it, or write NA if it is missing"
+    return (
+        f"line {line}, column {shown(_title(layout, column))}, holds {shown(text.strip())}, which "
+        f"is not a number; {remedy}"
+    )
+
+
+def _describe_ragged(line: int, cells: list[str], layout: Layout) -> str:
+    problem = f"line {line} has {counted(len(cells), 'cell')}, but the table has {layout.width}"
+    if layout.separator == " " and all(map(str.isdecimal, cells)):
+        return f'{problem} columns; if each line is a transaction, use format="fimi"'
+    return f"{problem} columns; give every row a cell for each, with NA where one is missing"

@@ -1,0 +1,264 @@
+"""The result that every method gives."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, SupportsIndex, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from gingham._files import PathLike
+from gingham._names import Names
+from gingham._parameters import check_index, is_integer
+from gingham._results.members import Members
+from gingham._results.record import Origin, Record
+from gingham._results.storage import read_record, write_record
+from gingham._text import counted, listed
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bicluster:
+    """One of :class:`Biclusters`. Each array and index has an entry for each member.
+
+    Attributes
+    ----------
+    rows, columns : numpy.ndarray
+        Positions in the matrix, ascending.
+    row_names, column_names : pandas.Index
+    row_signs, column_signs : numpy.ndarray
+        1 for up, -1 for down, and 0 for no direction.
+    row_strengths, column_strengths : numpy.ndarray
+        How strongly each member belongs, by the method's own measure.
+    score : float
+        What the method ranks by.
+    """
+
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    row_names: Names
+    column_names: Names
+    row_signs: NDArray[np.int8]
+    column_signs: NDArray[np.int8]
+    row_strengths: NDArray[np.float64]
+    column_strengths: NDArray[np.float64]
+    score: float
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of its rows and of its columns."""
+        return len(self.rows), len(self.columns)
+
+    def __repr__(self) -> str:
+        rows, columns = listed(self.row_names.tolist()), listed(self.column_names.tolist())
+        return f"<Bicluster: rows {rows} × columns {columns}>"
+
+
+class Biclusters:
+    """Biclusters of one matrix, best first. They may overlap, and there may be none.
+
+    ``result[i]`` is a :class:`Bicluster`. A slice, a list of positions or a boolean mask gives
+    ``Biclusters`` again. Estimators make these; use the constructor to bring in a known answer or
+    the result of another program.
+
+    Parameters
+    ----------
+    rows, columns : boolean arrays of shapes (k, n_rows) and (k, n_columns)
+    row_names, column_names : iterable, optional
+        The names of all of the matrix's rows and columns. By default their positions.
+    scores : array of shape (k,), optional
+        By default each bicluster's number of cells. The order is kept as given.
+
+    Examples
+    --------
+    >>> result = Biclusters([[1, 1, 0]], [[0, 1, 1, 1]], row_names=["a", "b", "c"])
+    >>> result[0]
+    <Bicluster: rows 'a', 'b' × columns 1, 2, 3>
+    """
+
+    def __init__(
+        self,
+        rows: Any,
+        columns: Any,
+        *,
+        row_names: Iterable[Hashable] | None = None,
+        column_names: Iterable[Hashable] | None = None,
+        scores: ArrayLike | None = None,
+    ) -> None:
+        of_rows = Members.from_mask("row", rows, row_names)
+        of_columns = Members.from_mask("column", columns, column_names)
+        count, other = len(of_rows.sizes), len(of_columns.sizes)
+        if count != other:
+            raise ValueError(f"rows has {counted(count, 'bicluster')}, but columns has {other}")
+        ranks = np.array(of_rows.sizes * of_columns.sizes if scores is None else scores, float)
+        if ranks.shape != (count,) or not np.isfinite(ranks).all():
+            raise ValueError(f"scores must be {counted(count, 'finite number')}, one a bicluster")
+        self._record = Record(of_rows, of_columns, ranks, Origin())
+
+    @cached_property
+    def rows(self) -> NDArray[np.bool_]:
+        """Which rows each bicluster has, of shape (k, n_rows)."""
+        return self._record.rows.to_sparse().toarray()
+
+    @cached_property
+    def columns(self) -> NDArray[np.bool_]:
+        """Which columns each bicluster has, of shape (k, n_columns)."""
+        return self._record.columns.to_sparse().toarray()
+
+    @property
+    def row_names(self) -> Names:
+        """The names of all of the matrix's rows."""
+        return self._record.rows.names
+
+    @property
+    def column_names(self) -> Names:
+        """The names of all of the matrix's columns."""
+        return self._record.columns.names
+
+    @property
+    def scores(self) -> NDArray[np.float64]:
+        """What the method ranked by."""
+        return self._record.scores
+
+    @property
+    def method(self) -> str | None:
+        """The name of the estimator's class."""
+        return self._record.origin.method
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The estimator's parameters as given, without those that cannot change a result."""
+        return self._record.origin.parameters
+
+    @property
+    def fitted(self) -> dict[str, Any]:
+        """Values that the fit chose or counted, such as a threshold."""
+        return self._record.origin.fitted
+
+    @property
+    def seed(self) -> int | None:
+        """The seed that repeats the fit, if the method uses chance."""
+        return self._record.origin.seed
+
+    @property
+    def version(self) -> str:
+        """The release of gingham that made the result."""
+        return self._record.origin.version
+
+    @property
+    def traces(self) -> dict[str, list[float]]:
+        """The histories of an iterative fit, by name."""
+        return self._record.origin.traces
+
+    @property
+    def matrix_hash(self) -> str | None:
+        """A digest of the values that were fitted."""
+        return self._record.origin.matrix_hash
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each bicluster: its size, its members up and down, and its score."""
+        rows, columns = self._record.rows, self._record.columns
+        table = {
+            "n_rows": rows.sizes,
+            "n_columns": columns.sizes,
+            "n_up": rows.count_signs(1) + columns.count_signs(1),
+            "n_down": rows.count_signs(-1) + columns.count_signs(-1),
+            "score": self.scores,
+        }
+        return pd.DataFrame(table).rename_axis("bicluster")
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each member: ``bicluster``, ``axis``, ``name``, ``sign`` and ``strength``."""
+        sides = [
+            pd.DataFrame(
+                {
+                    "bicluster": members.owners,
+                    "axis": axis,
+                    "name": pd.Series(members.names[members.indices].tolist(), dtype=object),
+                    "sign": members.signs,
+                    "strength": members.strengths,
+                }
+            )
+            for axis, members in (("row", self._record.rows), ("column", self._record.columns))
+        ]
+        return pd.concat(sides).sort_values("bicluster", kind="stable", ignore_index=True)
+
+    def save(self, path: PathLike) -> None:
+        """Write JSON that :func:`load` opens. A failure leaves an earlier file whole."""
+        write_record(self._record, path)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __iter__(self) -> Iterator[Bicluster]:
+        return (self[at] for at in range(len(self)))
+
+    @overload
+    def __getitem__(self, key: slice | Sequence[int] | NDArray[Any]) -> Biclusters: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> Bicluster: ...
+    def __getitem__(self, key: Any) -> Bicluster | Biclusters:
+        rows, columns = self._record.rows, self._record.columns
+        if not is_integer(key):
+            chosen = np.arange(len(self))[key]
+            if chosen.ndim != 1:
+                raise TypeError("choose biclusters by a position, a slice, a list or a mask")
+            scores, origin = self.scores[chosen], self._record.origin
+            return from_record(Record(rows.take(chosen), columns.take(chosen), scores, origin))
+        at = check_index("bicluster", key, len(self))
+        in_rows, in_columns = rows.span(at), columns.span(at)
+        return Bicluster(
+            rows=rows.indices[in_rows].copy(),
+            columns=columns.indices[in_columns].copy(),
+            row_names=rows.names[rows.indices[in_rows]],
+            column_names=columns.names[columns.indices[in_columns]],
+            row_signs=rows.signs[in_rows].copy(),
+            column_signs=columns.signs[in_columns].copy(),
+            row_strengths=rows.strengths[in_rows].copy(),
+            column_strengths=columns.strengths[in_columns].copy(),
+            score=float(self.scores[at]),
+        )
+
+    def __eq__(self, other: object) -> bool:
+        """Whether names, members and scores are the same, however the two were made."""
+        if not isinstance(other, Biclusters):
+            return NotImplemented
+        return (
+            self._record.rows.equals(other._record.rows)
+            and self._record.columns.equals(other._record.columns)
+            and np.array_equal(self.scores, other.scores)
+        )
+
+    def __repr__(self) -> str:
+        shape = f"{len(self.row_names)} × {len(self.column_names)}"
+        title = f"{counted(len(self), 'bicluster')} of a {shape} matrix"
+        if not len(self):
+            return title
+        return f"{title}\n{self.summary().reset_index().to_string(index=False, max_rows=10)}"
+
+
+def from_record(record: Record) -> Biclusters:
+    result = Biclusters.__new__(Biclusters)
+    result._record = record
+    return result
+
+
+def record_of(result: Any) -> Record:
+    """The content of ``Biclusters``, of a fitted estimator or of a ``(rows, columns)`` pair."""
+    if isinstance(result, tuple | list) and len(result) == 2:
+        result = Biclusters(*result)
+    found = getattr(result, "result_", result)
+    if not isinstance(found, Biclusters):
+        raise TypeError(
+            "expected Biclusters, a fitted estimator or a pair of boolean arrays, not "
+            f"{'an unfitted ' if hasattr(result, 'fit') else ''}{type(result).__name__}"
+        )
+    return found._record
+
+
+def load(path: PathLike) -> Biclusters:
+    """Open what :meth:`Biclusters.save` or the command line wrote. It never runs code."""
+    return from_record(read_record(path))

@@ -1,0 +1,162 @@
+"""The JSON form of a result, which docs/results.md specifies."""
+
+import datetime
+import json
+import math
+from collections.abc import Hashable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gingham._errors import warn
+from gingham._files import PathLike, reading, writing
+from gingham._names import Names, are_positions, as_names
+from gingham._results.members import Members
+from gingham._results.record import Origin, Record
+from gingham._text import listed, shown
+
+_FORMAT = "gingham.biclusters"
+_FORMAT_VERSION = 1
+
+
+def to_json(record: Record) -> str:
+    document = {
+        "format": _FORMAT,
+        "format_version": _FORMAT_VERSION,
+        "origin": asdict(record.origin),
+        "row_names": _encode_names(record.rows.names),
+        "column_names": _encode_names(record.columns.names),
+        "biclusters": [
+            {
+                "score": score,
+                "rows": _encode_members(record.rows, at),
+                "columns": _encode_members(record.columns, at),
+            }
+            for at, score in enumerate(record.scores.tolist())
+        ],
+    }
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def write_record(record: Record, path: PathLike) -> None:
+    with writing(path) as file:
+        file.write(to_json(record))
+
+
+def read_record(path: PathLike) -> Record:
+    with reading(path) as file:
+        try:
+            document = json.load(file)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ValueError(f"it is not a whole saved result, which is JSON ({error})") from None
+        if not isinstance(document, dict) or document.get("format") != _FORMAT:
+            raise ValueError("it is not a saved gingham result")
+        if (version := document.get("format_version")) != _FORMAT_VERSION:
+            raise ValueError(
+                f"its format version is {shown(version)}, and this release reads up to "
+                f"{_FORMAT_VERSION}; upgrade gingham"
+            )
+        try:
+            return _decode_record(document)
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"the saved result is damaged ({error!r})") from None
+
+
+def _decode_record(document: dict[str, Any]) -> Record:
+    biclusters = document["biclusters"]
+    rows, columns = (
+        _decode_members(_decode_names(document[f"{side}_names"]), biclusters, f"{side}s")
+        for side in ("row", "column")
+    )
+    scores = np.array([float(bicluster["score"]) for bicluster in biclusters])
+    return Record(rows, columns, scores, Origin(**document["origin"]))
+
+
+def _encode_members(members: Members, bicluster: int) -> dict[str, list[float]]:
+    parts = {"indices": members.indices, "signs": members.signs, "strengths": members.strengths}
+    return {key: part[members.span(bicluster)].tolist() for key, part in parts.items()}
+
+
+def _decode_members(names: Names, biclusters: list[Any], side: str) -> Members:
+    indptr, indices, signs, strengths = [0], [], [], []
+    for at, bicluster in enumerate(biclusters):
+        members = bicluster[side]
+        previous = -1
+        for index, sign, strength in zip(
+            members["indices"], members["signs"], members["strengths"], strict=True
+        ):
+            if (
+                type(index) is not int
+                or not previous < index < len(names)
+                or sign not in (-1, 0, 1)
+            ):
+                raise ValueError(f"the {side} of bicluster {at} are not valid")
+            previous = index
+            indices.append(index)
+            signs.append(sign)
+            strengths.append(float(strength))
+        indptr.append(len(indices))
+    return Members(
+        names,
+        np.array(indptr, dtype=np.intp),
+        np.array(indices, dtype=np.intp),
+        np.array(signs, dtype=np.int8),
+        np.array(strengths, dtype=np.float64),
+    )
+
+
+def _encode_names(names: Names) -> dict[str, Any]:
+    unknown: list[Hashable] = []
+    encoded: dict[str, Any] = {"levels": [_encode_name(name, unknown) for name in names.names]}
+    if are_positions(names):
+        encoded["count"] = len(names)
+    else:
+        encoded["values"] = [_encode_name(name, unknown) for name in names.tolist()]
+    if unknown:
+        warn(f"JSON has no form for the names {listed(unknown)}, so they are saved as text")
+    return encoded
+
+
+def _decode_names(encoded: dict[str, Any]) -> Names:
+    levels = [_decode_name(name) for name in encoded["levels"]]
+    if "count" in encoded:
+        return pd.RangeIndex(encoded["count"], name=levels[0])
+    values = [_decode_name(name) for name in encoded["values"]]
+    if len(levels) > 1:
+        return pd.MultiIndex.from_tuples(values, names=levels)
+    return as_names(values).set_names(levels)
+
+
+def _encode_name(name: Any, unknown: list[Hashable]) -> Any:
+    match name:
+        case None | str() | int():
+            return name
+        case float():
+            return name if math.isfinite(name) else {"float": str(name)}
+        case np.number() | np.bool_():
+            return _encode_name(name.item(), unknown)
+        case tuple():
+            return [_encode_name(part, unknown) for part in name]
+        case datetime.datetime():
+            return {"datetime": name.isoformat(), "zone": getattr(name.tzinfo, "key", None)}
+        case datetime.date():
+            return {"date": name.isoformat()}
+    unknown.append(name)
+    return str(name)
+
+
+def _decode_name(name: Any) -> Any:
+    match name:
+        case list():
+            return tuple(_decode_name(part) for part in name)
+        case {"float": text}:
+            return float(text)
+        case {"datetime": text, "zone": zone}:
+            return pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text)
+        case {"date": text}:
+            return datetime.date.fromisoformat(text)
+        case dict():
+            raise ValueError(f"{shown(name)} is not a name")
+    return name

@@ -1,0 +1,109 @@
+"""Scores that compare found biclusters with known ones, cell by cell.
+
+Each takes ``Biclusters``, a fitted estimator, or a ``(rows, columns)`` pair of boolean arrays.
+Each runs from 0 to 1, which is perfect. Two empty results agree, and score 1.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gingham._names import are_positions
+from gingham._results.biclusters import record_of
+from gingham._results.members import Members
+from gingham._results.record import Record
+
+__all__ = ["ce_score", "consensus_score", "recovery_score", "relevance_score"]
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+def ce_score(found: Any, truth: Any) -> float:
+    """One minus the clustering error, which punishes splits, repeats and extra cells alike.
+
+    It is the number of cells shared under the best one-to-one matching, over the sum across cells
+    of the greater of the times found and the times planted.
+
+    >>> truth = ([[1, 1, 0]], [[1, 1]])
+    >>> ce_score(([[1, 0, 0]], [[1, 1]]), truth)
+    0.5
+    """
+    ours, theirs = _comparable(found, truth)
+    union = _count_union(ours, theirs)
+    return _best_matching(_shared_cells(ours, theirs)) / union if union else 1.0
+
+
+def consensus_score(found: Any, truth: Any) -> float:
+    """The summed Jaccard index of the best one-to-one matching, over the longer list's length."""
+    jaccard = _jaccard(*_comparable(found, truth))
+    return _best_matching(jaccard) / max(jaccard.shape) if any(jaccard.shape) else 1.0
+
+
+def recovery_score(found: Any, truth: Any) -> float:
+    """The mean, over the true biclusters, of the best Jaccard index with a found one."""
+    return _mean_best(_jaccard(*_comparable(found, truth)).T)
+
+
+def relevance_score(found: Any, truth: Any) -> float:
+    """The mean, over the found biclusters, of the best Jaccard index with a true one."""
+    return _mean_best(_jaccard(*_comparable(found, truth)))
+
+
+def _comparable(found: Any, truth: Any) -> tuple[Record, Record]:
+    ours, theirs = record_of(found), record_of(truth)
+    for side in ("rows", "columns"):
+        a, b = getattr(ours, side).names, getattr(theirs, side).names
+        if len(a) != len(b):
+            raise ValueError(f"found is of a matrix with {len(a)} {side}, but truth has {len(b)}")
+        if not (are_positions(a) or are_positions(b) or a.equals(b)):
+            raise ValueError(f"found and truth differ in the names or the order of their {side}")
+    return ours, theirs
+
+
+def _shared_cells(ours: Record, theirs: Record) -> NDArray[np.float64]:
+    def shared(a: Members, b: Members) -> NDArray[np.float64]:
+        return (a.to_sparse().astype(np.float64) @ b.to_sparse().T).toarray()
+
+    return shared(ours.rows, theirs.rows) * shared(ours.columns, theirs.columns)
+
+
+def _jaccard(ours: Record, theirs: Record) -> NDArray[np.float64]:
+    shared = _shared_cells(ours, theirs)
+    areas = [record.rows.sizes * record.columns.sizes for record in (ours, theirs)]
+    union = np.add.outer(areas[0], areas[1]) - shared
+    return np.divide(shared, union, out=np.ones_like(shared), where=union > 0)
+
+
+def _mean_best(jaccard: NDArray[np.float64]) -> float:
+    return float(jaccard.max(axis=1).mean()) if jaccard.size else float(not any(jaccard.shape))
+
+
+def _best_matching(gains: NDArray[np.float64]) -> float:
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and few programs need it.
+
+    return float(gains[linear_sum_assignment(gains, maximize=True)].sum())
+
+
+def _count_union(ours: Record, theirs: Record) -> float:
+    """The sum over cells of max(a, b), which is (a + b + |a - b|) / 2."""
+    total = sum(int(record.rows.sizes @ record.columns.sizes) for record in (ours, theirs))
+    if not total:
+        return 0.0
+    rows, row_counts = _patterns(ours.rows, theirs.rows)
+    columns, column_counts = _patterns(ours.columns, theirs.columns)
+    signed = columns.T * np.repeat([1.0, -1.0], [len(ours.scores), len(theirs.scores)])[:, None]
+    step = max(1, _CELLS_AT_ONCE // len(columns))
+    difference = sum(
+        row_counts[at : at + step] @ np.abs(rows[at : at + step] @ signed) @ column_counts
+        for at in range(0, len(rows), step)
+    )
+    return float(total + difference) / 2
+
+
+def _patterns(ours: Members, theirs: Members) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """Each distinct way in which a row or column belongs to the biclusters, and how many do."""
+    used = np.union1d(ours.indices, theirs.indices)
+    belongs = np.vstack([side.to_sparse()[:, used].toarray() for side in (ours, theirs)]).T
+    packed, counts = np.unique(np.packbits(belongs, axis=1), axis=0, return_counts=True)
+    return np.unpackbits(packed, axis=1, count=belongs.shape[1]), counts

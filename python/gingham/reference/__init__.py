@@ -1,0 +1,8 @@
+"""Plain NumPy twins of the engines: slow, and short enough to check by eye.
+
+They never call the extension. The tests compare each engine with its twin.
+"""
+
+from gingham.reference._itemsets import closed_itemsets, count_closed_itemsets
+
+__all__ = ["closed_itemsets", "count_closed_itemsets"]
