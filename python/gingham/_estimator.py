@@ -52,7 +52,7 @@ class Coclustering(
         return Matrix(data).values[bicluster.rows][:, bicluster.columns]
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = True
         return tags
@@ -66,7 +66,7 @@ class Coclustering(
         **origin: Any,
     ) -> None:
         validate_data(self, _stand_in(matrix.column_names), skip_check_array=True)
-        parameters = self.get_params()
+        parameters = self.get_params()  # type: ignore[no-untyped-call]
         for name in _WITHOUT_EFFECT_ON_RESULTS:
             del parameters[name]
         made = Origin(

@@ -43,10 +43,11 @@ class Matrix:
         row_names: Iterable[Hashable] | None = None,
         column_names: Iterable[Hashable] | None = None,
     ) -> None:
-        if isinstance(values, Matrix):
-            cells, own_rows, own_columns = values.values, values.row_names, values.column_names
-        else:
-            cells, own_rows, own_columns = split_names(values)
+        cells, own_rows, own_columns = (
+            (values.values, values.row_names, values.column_names)
+            if isinstance(values, Matrix)
+            else split_names(values)
+        )
         table = as_table(cells)
         n_rows, n_columns = table.shape
         rows = own_rows if row_names is None else row_names
@@ -112,7 +113,9 @@ class Matrix:
         """A pandas frame, with sparse columns if the matrix is sparse."""
         if isinstance(self.values, np.ndarray):
             return pd.DataFrame(self.values, index=self.row_names, columns=self.column_names)
-        return pd.DataFrame.sparse.from_spmatrix(self.values, self.row_names, self.column_names)
+        accessor: Any = pd.DataFrame.sparse  # The pandas stubs leave it untyped.
+        frame: pd.DataFrame = accessor.from_spmatrix(self.values, self.row_names, self.column_names)
+        return frame
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if not isinstance(self.values, np.ndarray):

@@ -30,7 +30,7 @@ def split_names(X: Any) -> tuple[Any, Names | None, Names | None]:
 def _frame_cells(frame: pd.DataFrame) -> Any:
     dtypes = set(frame.dtypes)
     if dtypes and all(isinstance(d, pd.SparseDtype) and d.fill_value == 0 for d in dtypes):
-        return frame.sparse.to_coo()
+        return frame.sparse.to_coo()  # type: ignore[attr-defined]
     is_plain = len(dtypes) == 1 and all(isinstance(dtype, np.dtype) for dtype in dtypes)
     if not is_plain and all(dtype.kind in "biuf" for dtype in dtypes):
         return frame.to_numpy(dtype=np.float64, na_value=np.nan)

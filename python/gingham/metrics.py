@@ -63,7 +63,7 @@ def _comparable(found: Any, truth: Any) -> tuple[Record, Record]:
 
 def _shared_cells(ours: Record, theirs: Record) -> NDArray[np.float64]:
     def shared(a: Members, b: Members) -> NDArray[np.float64]:
-        return (a.to_sparse().astype(np.float64) @ b.to_sparse().T).toarray()
+        return np.asarray((a.to_sparse().astype(np.float64) @ b.to_sparse().T).toarray())
 
     return shared(ours.rows, theirs.rows) * shared(ours.columns, theirs.columns)
 
@@ -72,7 +72,7 @@ def _jaccard(ours: Record, theirs: Record) -> NDArray[np.float64]:
     shared = _shared_cells(ours, theirs)
     areas = [record.rows.sizes * record.columns.sizes for record in (ours, theirs)]
     union = np.add.outer(areas[0], areas[1]) - shared
-    return np.divide(shared, union, out=np.ones_like(shared), where=union > 0)
+    return np.where(union > 0, shared / np.maximum(union, 1), 1.0)
 
 
 def _mean_best(jaccard: NDArray[np.float64]) -> float:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +91,9 @@ def mine(
     if count:
         click.echo(n_sets)
     elif out is None:
-        sys.stdout.writelines(f"{items} ({support})\n" for support, _, items in _list_sets(sets))
+        lines = (f"{items} ({support})" for support, _, items in _list_sets(sets))
+        while batch := list(islice(lines, _SETS_AT_ONCE)):
+            click.echo("\n".join(batch))
     else:
         header = ["support", "size", "items"]
         write_files(out, {"itemsets.tsv": partial(write_rows, header, _list_sets(sets))})

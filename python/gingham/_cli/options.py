@@ -99,7 +99,7 @@ max_bytes_option = click.option(
     "--max-bytes",
     type=Setting("none"),
     default=str(DEFAULT_MAX_BYTES),
-    show_default="1 GiB",
+    show_default=True,
     help="The most memory for the mined sets.",
 )
 

@@ -47,7 +47,7 @@ def binarize(
     _, items = Binarizer.fit(matrix, normalize, binarize, threshold, percentile)
     names = matrix.column_names
     if states := _STATES.get(binarize or ""):
-        levels = [names.to_flat_index().repeat(len(states)), np.tile(states, len(names))]
+        levels: list[Any] = [names.to_flat_index().repeat(len(states)), np.tile(states, len(names))]
         names = pd.MultiIndex.from_arrays(levels, names=[names.name, "state"])
     return Matrix(items.ones, matrix.row_names, names)
 

@@ -163,7 +163,8 @@ def as_ones(matrix: Matrix) -> Matrix:
     if matrix.values.dtype != bool:
         reason = f"but only 0 and 1 can be mined; binarize the data or, {TRANSACTIONS_HINT}"
         refuse_cells(matrix, find_other_values(matrix), reason)
-    return Matrix(sparse.csr_array(matrix.values == 1), matrix.row_names, matrix.column_names)
+    is_one: Any = matrix.values == 1
+    return Matrix(sparse.csr_array(is_one), matrix.row_names, matrix.column_names)
 
 
 def to_engine(ones: NDArray[Any] | Sparse) -> _core.BinaryMatrix:

@@ -31,7 +31,7 @@ def choose_thresholds(
     """
     if min_support is not None and min_size is not None:
         return min_support, min_size
-    n_rows, n_items = ones.shape[0], max(1, np.count_nonzero(np.bincount(ones.indices)))
+    n_rows, n_items = ones.shape[0], max(1, int(np.count_nonzero(np.bincount(ones.indices))))
     density = ones.nnz / (n_rows * n_items)
     support_floor = _beyond_chance(density, n_rows, n_items)
     size_floor = _beyond_chance(density, n_items, n_rows)

@@ -1,9 +1,11 @@
 """Delimited tables, as R, pandas and spreadsheets write them."""
 
+import re
 from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
+from math import isnan
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from gingham._text import counted, listed, shown
 # The layout is judged on the first lines: at least this many, and this many characters.
 _HEAD_LINES = 20
 _HEAD_CHARACTERS = 1 << 16
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(
@@ -34,10 +37,16 @@ def read_table(
             continue
         if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
             raise ValueError(_describe_ragged(line, cells, layout))
-        values.extend(_parse_row(line, cells, layout))
+        row = _parse_row(line, cells, layout)
         if layout.name_column is not None:
-            names.append(cells[layout.name_column].strip())
+            name = cells[layout.name_column].strip()
+            if not name.strip("-") and all(map(isnan, row)):
+                continue  # A rule of dashes holds neither a name nor a value.
+            names.append(name)
+        values.extend(row)
 
+    if names and _SUMMARY.fullmatch(names[-1]):
+        warn(f"the last row is named {shown(names[-1])}; delete it if it sums up the others")
     if layout.text_columns:
         titles = [_title(layout, column) for column in layout.text_columns]
         warn(f"set aside {counted(len(titles), 'column')} of text: {listed(titles, 10)}")

@@ -197,7 +197,8 @@ class _Genes:
 
     def _ones(self, owners: NDArray[np.intp], genes: NDArray[np.intp], count: int) -> Sparse:
         cells = (np.ones(len(genes), dtype=bool), (owners, genes))
-        return sparse.csr_array(cells, shape=(count, len(self.names))).astype(np.int64)
+        ones: Sparse = sparse.csr_array(cells, shape=(count, len(self.names)))
+        return ones.astype(np.int64)
 
 
 def _row(ones: Sparse, row: int) -> NDArray[Any]:
@@ -225,6 +226,6 @@ def _test_overlaps(in_biclusters: Sparse, in_terms: Sparse) -> pd.DataFrame:
         }
     ).sort_values(["bicluster", "p_value", "overlap", "term"], ascending=[True, True, False, True])
     ranks = table.groupby("bicluster").cumcount() + 1
-    scaled = (table["p_value"] * np.count_nonzero(term_sizes) / ranks).clip(upper=1.0)
+    scaled = (table["p_value"] * int(np.count_nonzero(term_sizes)) / ranks).clip(upper=1.0)
     table["q_value"] = scaled[::-1].groupby(table["bicluster"]).cummin()
     return table

@@ -75,8 +75,12 @@ def _decode_record(document: dict[str, Any]) -> Record:
 
 
 def _encode_members(members: Members, bicluster: int) -> dict[str, list[float]]:
-    parts = {"indices": members.indices, "signs": members.signs, "strengths": members.strengths}
-    return {key: part[members.span(bicluster)].tolist() for key, part in parts.items()}
+    span = members.span(bicluster)
+    return {
+        "indices": members.indices[span].tolist(),
+        "signs": members.signs[span].tolist(),
+        "strengths": members.strengths[span].tolist(),
+    }
 
 
 def _decode_members(names: Names, biclusters: list[Any], side: str) -> Members:

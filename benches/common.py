@@ -1,0 +1,44 @@
+"""What the benchmarks share: their data folder, their timer and their tables."""
+
+import argparse
+import platform
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import gingham as gh
+from gingham import _core
+
+
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    parser.add_argument("--data", type=Path, default=default, help="the folder of test data")
+    return parser
+
+
+def race(repeats: int, *runners: Callable[[], object]) -> list[float]:
+    """The best seconds of each runner. They take turns, so that a slow spell falls on all."""
+    best = [float("inf")] * len(runners)
+    for _ in range(repeats):
+        for at, runner in enumerate(runners):
+            start = time.perf_counter()
+            runner()
+            best[at] = min(best[at], time.perf_counter() - start)
+    return best
+
+
+def print_machine() -> None:
+    print(
+        f"gingham {gh.__version__}, {platform.machine()}, {_core.available_cpus()} CPUs, "
+        f"kernels up to {_core.instruction_sets()[-1]}\n"
+    )
+
+
+def print_header(*titles: str) -> None:
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)

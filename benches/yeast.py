@@ -1,0 +1,34 @@
+"""Scores the methods on both yeast matrices, beside k-means on the genes."""
+
+import time
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+import gingham as gh
+from common import make_parser, print_header, print_machine, print_row
+from yardstick import read_yeast, score_biclusters, score_gene_groups
+
+
+def main() -> None:
+    data = make_parser(__doc__).parse_args().data
+    print_machine()
+    print_header("Matrix", "Method", "Yardstick", "Seconds")
+    for name in ("gasch", "cellcycle"):
+        matrix = read_yeast(data, name)
+        model = gh.ItemsetBiclustering(n_jobs=1)
+        start = time.perf_counter()
+        model.fit(matrix)
+        seconds = f"{time.perf_counter() - start:.2f}"
+        print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data), seconds)
+
+        start = time.perf_counter()
+        labels = KMeans(30, n_init=10, random_state=0).fit_predict(matrix.values.T)
+        seconds = f"{time.perf_counter() - start:.2f}"
+        groups = labels == np.arange(30)[:, None]
+        score = score_gene_groups(groups, list(matrix.column_names), data)
+        print_row(name, "k-means, 30 gene clusters", score, seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import gingham as gh
+
+
+def test_the_public_names_are_pinned():
+    assert {
+        module.__name__: module.__all__ for module in (gh, gh.datasets, gh.metrics, gh.reference)
+    } == {
+        "gingham": [
+            "Bicluster",
+            "Biclusters",
+            "Enrichment",
+            "ItemsetBiclustering",
+            "Itemsets",
+            "LimitError",
+            "Matrix",
+            "__version__",
+            "binarize",
+            "closed_itemsets",
+            "count_closed_itemsets",
+            "datasets",
+            "enrich",
+            "load",
+            "metrics",
+            "read",
+            "reference",
+        ],
+        "gingham.datasets": ["make_overlapping_blocks"],
+        "gingham.metrics": ["ce_score", "consensus_score", "recovery_score", "relevance_score"],
+        "gingham.reference": ["closed_itemsets", "count_closed_itemsets"],
+    }
+    assert all(hasattr(gh, name) for name in gh.__all__)
+    assert {name for name in vars(gh) if not name.startswith("_")} <= set(gh.__all__)
+
+
+def test_the_command_line_starts_without_the_slow_imports():
+    script = "import sys, gingham._cli; print({'sklearn', 'scipy.stats'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

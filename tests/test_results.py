@@ -1,0 +1,126 @@
+import datetime
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gingham as gh
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.fixture
+def result():
+    rows, columns = [[1, 1, 0], [0, 1, 1], [1, 0, 0]], [[1, 0], [1, 1], [0, 1]]
+    return gh.Biclusters(rows, columns, row_names=["x", "y", "z"], column_names=[7, "b"])
+
+
+def test_a_result_reads_like_a_list(result):
+    assert [block.shape for block in result] == [(2, 1), (2, 2), (1, 1)]
+    assert (result[-2].row_names.tolist(), result[1].score) == (["y", "z"], 4)
+    assert result[::-2] == result[[2, 0]] != result[[0, 2]]
+    assert result[result.scores > 1].rows.tolist() == result.rows[:2].tolist()
+    with pytest.raises(IndexError, match="no bicluster 3"):
+        result[3]
+
+
+def test_the_frame_has_a_row_for_each_member(result):
+    members = result[2:].to_frame()[["bicluster", "axis", "name"]]
+    assert members.to_numpy().tolist() == [[0, "row", "x"], [0, "column", "b"]]
+
+
+def test_an_empty_result_goes_everywhere(result, tmp_path):
+    empty = result[:0]
+    empty.save(tmp_path / "empty.json")
+    assert gh.load(tmp_path / "empty.json") == empty
+    assert (empty.rows.shape, len(empty.to_frame()), len(empty.summary())) == ((0, 3), 0, 0)
+    assert repr(empty) == "0 biclusters of a 3 × 2 matrix"
+
+
+@pytest.mark.parametrize("name", ["result.json", "result.json.gz"])
+def test_a_fit_is_saved_whole(tmp_path, name):
+    result = gh.ItemsetBiclustering().fit(np.random.default_rng(0).normal(size=(20, 50))).result_
+    result.save(tmp_path / name)
+    loaded = gh.load(tmp_path / name)
+    assert loaded == result
+    for field in ("method", "parameters", "fitted", "seed", "version", "traces", "matrix_hash"):
+        assert getattr(loaded, field) == getattr(result, field)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        pd.Index(["007", '=SUM(1)\t\n"é\ud800'], name="gene", dtype=object),
+        pd.Index([1, "1"]),
+        pd.Index([np.inf, np.nan]),
+        pd.Index([None, True]),
+        pd.Index([2**70, ("a", (1, 2))], dtype=object),
+        pd.RangeIndex(5, 9, 2),
+        pd.MultiIndex.from_tuples([("a", 1), ("b", 2)], names=["strain", "hour"]),
+        pd.DatetimeIndex(["2020-01-01", "2020-07-01"], tz="Europe/Paris"),
+        pd.Index([datetime.date(2020, 1, 1), datetime.date(2020, 1, 2)]),
+    ],
+)
+def test_names_survive_saving(tmp_path, names):
+    gh.Biclusters([[1, 1]], [[1]], row_names=names).save(tmp_path / "r.json")
+    loaded = gh.load(tmp_path / "r.json").row_names
+    assert (repr(loaded.tolist()), loaded.names) == (repr(names.tolist()), names.names)
+
+
+def test_names_without_a_json_form_are_saved_as_text(tmp_path):
+    result = gh.Biclusters([[1]], [[1]], row_names=[pd.Period("2020-01")])
+    with pytest.warns(UserWarning, match="saved as text"):
+        result.save(tmp_path / "r.json")
+    assert gh.load(tmp_path / "r.json").row_names.tolist() == ["2020-01"]
+
+
+def test_a_file_of_format_1_opens_whole():
+    result = gh.load(SAVED / "format-1.json")
+    assert result.to_frame().to_numpy().tolist() == [
+        [0, "row", "x", 0, 3.0],
+        [0, "row", "y", 0, 5.0],
+        [0, "column", "a", 1, 3.0],
+        [0, "column", 7, -1, 5.0],
+    ]
+    assert (result.row_names.tolist(), result.scores.tolist()) == (["x", "y", "z"], [4])
+    assert (result.method, result.fitted["threshold"]) == ("ItemsetBiclustering", 1)
+
+
+def test_a_failed_save_leaves_the_earlier_file(result, tmp_path):
+    result.save(tmp_path / "r.json")
+    broken = result[:1]
+    broken.scores[0] = np.nan
+    with pytest.raises(ValueError, match="JSON"):
+        broken.save(tmp_path / "r.json")
+    assert gh.load(tmp_path / "r.json") == result
+    assert [path.name for path in tmp_path.iterdir()] == ["r.json"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(format_version=2), "upgrade gingham"),
+        (lambda saved: saved.pop("format"), "not a saved gingham result"),
+        (lambda saved: saved.pop("row_names"), "damaged"),
+        (lambda saved: saved["biclusters"][0]["rows"].update(indices=[0, 3]), "damaged"),
+        (lambda saved: saved["biclusters"][0]["rows"].update(indices=[1, 1]), "damaged"),
+        (lambda saved: saved["biclusters"][0]["rows"].update(signs=[0]), "damaged"),
+    ],
+)
+def test_a_damaged_file_is_refused(write, damage, message):
+    saved = json.loads((SAVED / "format-1.json").read_text())
+    damage(saved)
+    with pytest.raises(ValueError, match=message):
+        gh.load(write(json.dumps(saved), "r.json"))
+
+
+def test_a_cut_file_is_refused(write):
+    with pytest.raises(ValueError, match="not a whole saved result"):
+        gh.load(write((SAVED / "format-1.json").read_text()[:200], "r.json"))
+
+
+def test_indices_are_not_taken_for_masks():
+    with pytest.raises(ValueError, match="rows must be boolean"):
+        gh.Biclusters([[0, 2]], [[1, 1]])
