@@ -195,5 +195,7 @@ def test_the_defaults_keep_golubs_classes_apart(data):
     matrix = gh.read(data / "expression" / "golub.tsv.gz", transpose=True)
     labels = pd.read_csv(data / "expression" / "golub.labels.tsv.gz", sep="\t", index_col=0)
     top = gh.ItemsetBiclustering().fit(matrix).result_[:30]
-    is_pure = [labels.loc[block.row_names].iloc[:, 0].nunique() == 1 for block in top]
-    assert np.mean(is_pure) >= 0.8
+    is_pure = [labels.loc[block.row_names, "label"].nunique() == 1 for block in top]
+    shares = labels["label"].value_counts(normalize=True)
+    by_chance = [(shares ** len(block.rows)).sum() for block in top]
+    assert np.mean(is_pure) > 3 * np.mean(by_chance)

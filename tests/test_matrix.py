@@ -20,9 +20,7 @@ def test_a_frame_makes_the_round_trip():
 
 
 def test_a_sparse_matrix_makes_the_round_trip_and_stays_sparse():
-    matrix = gh.Matrix(
-        gh.Matrix(sparse.csr_array([[0, 2], [3, 0]]), None, ["a", "b"]).to_frame()
-    )
+    matrix = gh.Matrix(gh.Matrix(sparse.csr_array([[0, 2], [3, 0]]), None, ["a", "b"]).to_frame())
     assert (matrix.values.nnz, matrix.column_names.tolist()) == (2, ["a", "b"])
     assert matrix.values.toarray().tolist() == [[0, 2], [3, 0]]
 

@@ -142,7 +142,7 @@ def test_oddities_get_a_warning(write, text, warning, shape):
         (TABLE.replace("\nYAL1", "\nclass,ill,well,ill\nYAL1"), "line 2, column 'heat'"),
         (TABLE[:-4], "line 4 has 3 cells, but the table has 4"),
         (TABLE.replace("1500", "1500,1"), "line 3 has 5 cells"),
-        (TABLE.replace("salt", "salt,acid"), "header on line 1 has 5 cells"),
+        (TABLE.replace("salt", "salt,acid"), "line 1 has 5 cells"),
         (TABLE.replace("YAL2", '"YAL2'), "quote"),
         (TABLE.encode("utf-16"), "not UTF-8"),
         ("1 2 3\n4 5 6\n7 8\n", 'format="fimi"'),

@@ -65,8 +65,8 @@ def choose_thresholds(
 
 
 def _beyond_chance(density: float, side: int, other_side: int) -> int:
-    """The fewest lines of ``side`` that, at random, would have no line of the other in common."""
-    lines = math.floor(math.log(other_side) / -math.log(density)) + 1 if 0 < density < 1 else 2
+    """The fewest lines of ``side`` that, at random, would share under two of the other."""
+    lines = math.floor(math.log(other_side / 2) / -math.log(density)) + 1 if 0 < density < 1 else 2
     return min(side, max(2, min(lines, side // 5)))
 
 
