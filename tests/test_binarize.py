@@ -97,12 +97,19 @@ def test_the_default_threshold_keeps_tied_extremes():
 
 
 def test_sparse_input_stays_sparse_unless_a_step_says_so():
-    huge = sparse.eye_array(100_000, format="csr")
+    huge = 2 * sparse.eye_array(100_000, format="csr")
     assert gh.binarize(huge, normalize=None).values.nnz == 100_000
     with pytest.raises(gh.LimitError, match="normalize=None"):
         gh.binarize(huge)
     with pytest.warns(UserWarning, match="makes the sparse matrix dense"):
         assert np.array_equal(items(sparse.csr_array(VALUES)), items(VALUES))
+
+
+def test_settings_that_do_not_suit_zeros_and_ones_get_a_warning():
+    with pytest.warns(UserWarning, match="use binarize=None"):
+        gh.binarize(np.tri(4))
+    with pytest.warns(UserWarning, match="unused"):
+        gh.binarize(np.tri(4), binarize=None, threshold=5)
 
 
 def test_the_input_is_left_as_it_was():

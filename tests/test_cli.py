@@ -99,6 +99,7 @@ def test_info_describes_a_file(write):
         ("itemsets", TABLE, ["--gene-sets", "absent.gmt"], "'absent.gmt': No such file"),
         ("itemsets", "a;b\nx;1,234\n", [], "--decimal ','"),
         ("mine", TABLE, [], "is 5.0, but only 0 and 1"),
+        ("mine", TABLE, [], "for lists of items, use --format fimi"),
         ("mine", BASKETS + "1 2\n", [], "--format fimi"),
     ],
 )

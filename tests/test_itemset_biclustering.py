@@ -178,6 +178,11 @@ def test_gasch_has_the_published_number_of_sets(data):
     assert model.fit(read_yeast(data, "gasch")).n_itemsets_ == 53_141
 
 
+@pytest.mark.parametrize("options", [{"threshold": 0.5}, {"binarize": "ternary"}])
+def test_automatic_thresholds_cope_with_dense_items(data, options):
+    assert gh.ItemsetBiclustering(**options).fit(read_yeast(data, "gasch")).n_clusters_ > 0
+
+
 def test_the_defaults_pass_the_yardstick_on_gasch(data):
     score = score_biclusters(gh.ItemsetBiclustering().fit(read_yeast(data, "gasch")).result_, data)
     assert score.share_enriched >= 0.8

@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -67,6 +69,7 @@ def corrupt_matrix():
     ("make", "message"),
     [
         (lambda: gh.Matrix([1, 2]), "two dimensions"),
+        (lambda: gh.Matrix(pl.DataFrame({"x": [1.0], "day": [date(2020, 1, 1)]})), "'day' holds"),
         (lambda: gh.Matrix([[1j]]), "Complex"),
         (lambda: gh.Matrix([[1]], ["a", "b"]), "row_names has 2 names"),
         (lambda: gh.Matrix(corrupt_matrix()), "corrupt"),

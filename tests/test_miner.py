@@ -121,7 +121,9 @@ def test_a_set_exactly_on_a_fraction_is_kept(count, n_rows, share):
 
 def test_the_frame_has_shares_and_names():
     matrix = gh.Matrix.from_transactions([["tea", "milk"], ["milk"], ["tea", "milk"], []])
-    frame = gh.closed_itemsets(matrix, 2).to_frame()
+    sets = gh.closed_itemsets(matrix, 2)
+    assert dict(sets) == {frozenset({"milk"}): 3, frozenset({"milk", "tea"}): 2}
+    frame = sets.to_frame()
     assert dict(zip(frame["itemsets"], frame["support"], strict=True)) == {
         frozenset({"milk"}): 0.75,
         frozenset({"milk", "tea"}): 0.5,

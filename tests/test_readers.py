@@ -108,6 +108,48 @@ def test_a_first_line_of_numbers_is_judged_aloud(write):
     assert gh.read(years, header=False).shape == (3, 3)
 
 
+@pytest.mark.parametrize("titles", [range(4), [0, 10, 20, 30], [7157, 672, 1956, 348]])
+def test_whole_numbers_above_fractions_are_names(write, titles):
+    frame = pd.DataFrame(np.random.default_rng(0).random((100, 4)), columns=titles)
+    with pytest.warns(UserWarning, match="as names"):
+        check(gh.read(write(frame.to_csv(index=False))), frame, range(100), map(str, titles))
+    check(
+        gh.read(write(frame.to_csv(index_label=False))),
+        frame,
+        map(str, range(100)),
+        map(str, titles),
+    )
+
+
+@pytest.mark.parametrize("title", ["PatientID", "customerId", "entrezgene", "TID", "subject"])
+def test_numbers_under_an_id_title_are_names(write, title):
+    check(gh.read(write(f"{title},a\n7157,0.1\n672,0.3\n")), [[0.1], [0.3]], ["7157", "672"], "a")
+
+
+@pytest.mark.parametrize("title", ["S", "acid", "fluid"])
+def test_other_titles_head_data(write, title):
+    assert gh.read(write(f"{title},I\n990,10\n980,15\n")).shape == (2, 2)
+
+
+def test_a_first_column_that_starts_empty_is_kept(write):
+    assert gh.read(write("a,b\n" + ",2\n" * 30_000 + "1,2\n")).values[-1].tolist() == [1, 2]
+    with pytest.raises(ValueError, match="line 30001 has a value in a first column"):
+        gh.read(write(",2\n" * 30_000 + "1,2\n"))
+
+
+@pytest.mark.parametrize("separator", " ,")
+@pytest.mark.parametrize("names", [None, "abcd"])
+def test_what_numpy_writes_comes_back(tmp_path, separator, names):
+    X, header = np.tri(5, 4), separator.join(names) if names else "from my script"
+    np.savetxt(tmp_path / "x.txt", X, "%d", separator, header=header)
+    check(gh.read(tmp_path / "x.txt"), X, range(5), names or range(4))
+
+
+def test_a_table_saved_as_dat_is_pointed_out(write):
+    with pytest.warns(UserWarning, match='format="table"'):
+        gh.read(write("1 0 1\n0 1 1\n", "b.dat"))
+
+
 def test_options_settle_what_a_file_leaves_open(write):
     path = write("hour;a\n1;1,234\n2;5\n")
     with pytest.raises(ValueError, match="'1,234' may mark decimals or thousands"):
@@ -121,6 +163,8 @@ def test_options_settle_what_a_file_leaves_open(write):
     [
         ("g,note,x\na,part 1 of 2,1\nb,tall,2\n", "set aside 1 column of text: 'note'", (2, 1)),
         (TABLE.replace("YAL2", "YAL1"), "repeats the row names 'YAL1'", (3, 3)),
+        ("a,b\n1,2\n,\n3,4\n,\n", "skipped rows of empty cells from line 3", (2, 2)),
+        ("lot,b\n17,0.5\n4,0.1\n", "if they are ids, use row_names=True", (2, 2)),
         (TABLE + "Total,7.5,1,1499\n", "last row is named 'Total'", (4, 3)),
     ],
 )
@@ -140,6 +184,8 @@ def test_oddities_get_a_warning(write, text, warning, shape):
         (TABLE + "YBR4,1,2,3\n" * 9000 + "YBR5,1,x,3\n", "line 9005, column 'cold'"),
         ("a;b\n" + "1;2\n" * 20_000 + "1;2,500\n", "line 20002.*decimal="),
         (TABLE.replace("\nYAL1", "\nclass,ill,well,ill\nYAL1"), "line 2, column 'heat'"),
+        ("x\n1\n2\n3\nfoo\n4\n5\n", "line 5, column 'x', holds 'foo'"),
+        ("1.5,#DIV/0!,0.3\n1,2,0.1\n5,2,0.1\n", "line 1, column 2, holds '#DIV/0!'"),
         (TABLE[:-4], "line 4 has 3 cells, but the table has 4"),
         (TABLE.replace("1500", "1500,1"), "line 3 has 5 cells"),
         (TABLE.replace("salt", "salt,acid"), "line 1 has 5 cells"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,8 +19,10 @@ def as_names(names: Iterable[Hashable]) -> Names:
         return names
     values = names.tolist() if isinstance(names, pd.Series) else list(names)
     values = [name.item() if isinstance(name, np.str_ | np.number) else name for name in values]
-    is_mixed = len(set(map(type, values))) > 1
-    index: Names = pd.Index(values, dtype=object if is_mixed else None, tupleize_cols=False)
+    index: Names = pd.Index(values, dtype=object, tupleize_cols=False)
+    if len(set(map(type, values))) <= 1:
+        with suppress(UnicodeEncodeError):  # Arrow's strings refuse a file name's stray bytes.
+            index = pd.Index(values, tupleize_cols=False)
     return index
 
 

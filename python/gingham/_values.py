@@ -23,6 +23,12 @@ def split_names(X: Any) -> tuple[Any, Names | None, Names | None]:
     if isinstance(X, pd.DataFrame):
         return _frame_cells(X), X.index, X.columns
     if hasattr(X, "columns") and hasattr(X, "to_numpy"):
+        for name, dtype in zip(X.columns, getattr(X, "dtypes", ()), strict=False):
+            # polars would hand over a date as its count of days.
+            if hasattr(dtype, "is_temporal") and dtype.is_temporal():
+                raise TypeError(
+                    f"column {shown(name)} holds dates or durations; drop or convert it"
+                )
         return X.to_numpy(), None, as_names(X.columns)
     return X, None, None
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from gingham._errors import LimitError
+from gingham._values import TRANSACTIONS_HINT
 
 # Quoted text is the user's own, so it is matched first and left as it is.
 _PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|\b(?P<name>[a-z_]+)(?:=(?P<value>"[^"]*"|\w+))?""")
@@ -62,4 +63,5 @@ class Command(click.Command):
             word = value.strip('"').lower()
             return f"{flag} {word if word.isalnum() else repr(word)}"
 
-        return " ".join(_PARAMETER.sub(as_flag, str(message)).splitlines())
+        text = str(message).replace(TRANSACTIONS_HINT, 'for lists of items, use format="fimi"')
+        return " ".join(_PARAMETER.sub(as_flag, text).splitlines())

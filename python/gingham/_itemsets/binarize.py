@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham._errors import LimitError, warn
-from gingham._itemsets.mining import as_ones
+from gingham._itemsets.mining import as_ones, find_other_values
 from gingham._itemsets.normalize import Floats, Scale, Sides, standardize
 from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import check_choice, check_number, is_auto
@@ -86,8 +86,15 @@ class Binarizer:
         cut = None if cut is None else check_number("threshold", cut, 0)
         rank = None if percentile is None else check_number("percentile", percentile, 0, 100)
         if scheme is None:
+            if cut is not None or rank is not None:
+                warn("with binarize=None there is no threshold to set, so the given one is unused")
             return cls(None, None), cls(None, None).apply(matrix)
 
+        if sides is not None and _is_binary(matrix):
+            warn(
+                "the matrix holds only 0 and 1, and normalising can turn zeros into items; to "
+                "mine the ones as they are, use binarize=None"
+            )
         values, column_scale = cls(sides, scheme)._normalize(matrix)
         if cut is None:
             cut = _choose_threshold(values) if rank is None else _percentile(values, rank)
@@ -149,6 +156,11 @@ class Binarizer:
         if self.n_states > 1:
             columns = columns * self.n_states + np.where(weights > threshold, chosen < 0, 2)
         return Items(ones_at(indptr, columns, values.shape[1] * self.n_states), weights)
+
+
+def _is_binary(matrix: Matrix) -> bool:
+    cells = stored(matrix.values)
+    return cells.size > 1 and bool((cells == 1).any()) and not find_other_values(matrix).any()
 
 
 def _choose_threshold(values: Values) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from numbers import Real
@@ -70,8 +71,7 @@ class Itemsets:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each set: ``support`` as a share of the rows, and ``itemsets`` by name."""
-        items = self.column_names.to_numpy(dtype=object)[self.indices]
-        sets = [frozenset(items[start:end]) for start, end in pairwise(self.indptr.tolist())]
+        sets = [names for names, _ in self]
         shares = self.supports / len(self.row_names)
         return pd.DataFrame({"support": shares, "itemsets": pd.Series(sets, dtype=object)})
 
@@ -81,6 +81,12 @@ class Itemsets:
 
     def __len__(self) -> int:
         return len(self.supports)
+
+    def __iter__(self) -> Iterator[tuple[frozenset[Hashable], int]]:
+        """Each set's names, and how many rows hold it."""
+        names = self.column_names.to_numpy(dtype=object)
+        for (start, end), support in zip(pairwise(self.indptr), self.supports, strict=True):
+            yield frozenset(names[self.indices[start:end]]), int(support)
 
     def __repr__(self) -> str:
         shape = f"{len(self.row_names)} × {len(self.column_names)}"

@@ -1,6 +1,7 @@
 """Chooses the support and the size to mine at, and says what to lower when nothing is found."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from gingham._values import Sparse
 # The budget counts steps, never seconds, so that every machine makes the same choice.
 _BASE_WORK = 10**9
 _WORK_PER_ONE = 1000
+_MAX_BYTES = 1 << 28
 # The search for a level ends when its bounds are within this ratio.
 _PRECISION = 1.02
 
@@ -36,32 +38,40 @@ def choose_thresholds(
     support_floor = _beyond_chance(density, n_rows, n_items)
     size_floor = _beyond_chance(density, n_items, n_rows)
 
-    def at(level: float) -> tuple[int, int]:
-        support = min_support or max(support_floor, math.ceil(level * n_rows))
-        return support, min_size or max(size_floor, math.ceil(level * n_items))
+    most_items = int(np.diff(ones.indptr).max())
 
-    affordable: dict[tuple[int, int], bool] = {}
+    @cache
+    def count(support: int, size: int) -> int | None:
+        """How many sets there are, or None if they pass a budget."""
+        query = min(support, n_rows + 1), min(size, n_items + 1)
+        work = _BASE_WORK + _WORK_PER_ONE * ones.nnz
+        miner = _core.Miner(*query, max_bytes=_MAX_BYTES, max_sets=max_sets, max_work=work)
+        try:
+            n_sets = miner.count(engine_ones, runner)
+            if n_sets * (16 + 4 * most_items) > _MAX_BYTES:
+                miner.mine(engine_ones, runner)  # Only storing the sets tells their size.
+        except LimitError:
+            return None
+        return n_sets
 
-    def is_affordable(level: float) -> bool:
-        if (query := at(level)) not in affordable:
-            support, size = min(query[0], n_rows + 1), min(query[1], n_items + 1)
-            work = _BASE_WORK + _WORK_PER_ONE * ones.nnz
-            try:
-                _core.Miner(support, size, max_sets=max_sets, max_work=work).count(
-                    engine_ones, runner
-                )
-                affordable[query] = True
-            except LimitError:
-                affordable[query] = False
-        return affordable[query]
+    def lowest(size_rises: bool) -> tuple[int, int]:
+        def at(level: float) -> tuple[int, int]:
+            support = min_support or max(support_floor, math.ceil(level * n_rows))
+            return support, min_size or max(size_floor, math.ceil(level * n_items * size_rises))
 
-    low, high = 1 / max(n_rows, n_items), 1.0
-    if is_affordable(low):
-        return at(low)
-    while high > low * _PRECISION:
-        middle = math.sqrt(low * high)
-        low, high = (low, middle) if is_affordable(middle) else (middle, high)
-    return at(high)
+        low, high = 1 / max(n_rows, n_items), 1.0
+        if count(*at(low)) is not None:
+            return at(low)
+        while high > low * _PRECISION:
+            middle = math.sqrt(low * high)
+            low, high = (middle, high) if count(*at(middle)) is None else (low, middle)
+        return at(high)
+
+    together = lowest(size_rises=True)
+    # On very dense items the search can stay long until the size has ruled out every set.
+    if count(*together) == 0 and min_support is None:
+        return lowest(size_rises=False)
+    return together
 
 
 def _beyond_chance(density: float, side: int, other_side: int) -> int:

@@ -22,7 +22,8 @@ _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATI
 def _style(decimal: str, grouping: str) -> tuple[re.Pattern[str], dict[int, str | None]]:
     """The numbers of one convention, and the edits that turn them into Python's."""
     grouped = rf"|[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+" if grouping else ""
-    digits = rf"(?:\d+{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    # ".5" is a number, but ",5" and "5," are an empty cell beside one.
+    digits = rf"(?:\d+{grouped})(?:[{decimal}]\d+)?" + (r"|\.\d+|\d+\." if decimal == "." else "")
     edits = {**dict.fromkeys(grouping), decimal: ".", "\N{MINUS SIGN}": "-"}
     return re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:{digits})(?:e[-+]?\d+)?"), str.maketrans(edits)
 

@@ -34,6 +34,8 @@ def read_fimi(lines: Iterable[str]) -> Matrix:
         raise ValueError("it holds no transactions")
 
     counts = np.trim_zeros(np.array(sizes), "b")
+    if max(sizes) > 2 and max(items) <= 1:
+        warn('every item is 0 or 1; if the file is a table of zeros and ones, use format="table"')
     if n_empty := int((counts == 0).sum()):
         warn(f"read {counted(n_empty, 'empty line')} as transactions without items")
     rows = np.repeat(np.arange(len(counts)), counts)

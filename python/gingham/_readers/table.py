@@ -13,7 +13,8 @@ import pandas as pd
 from gingham._errors import warn
 from gingham._matrix import Matrix
 from gingham._readers.cells import Kind, kind_of, parse_number
-from gingham._readers.layout import Layout, find_layout, split_lines
+from gingham._readers.head import split_lines
+from gingham._readers.layout import Layout, find_layout
 from gingham._text import counted, listed, shown
 
 # The layout is judged on the first lines: at least this many, and this many characters.
@@ -32,10 +33,16 @@ def read_table(
     body = chain(["\n"] * n_skipped, head[n_skipped:], lines)
 
     values, names = array("d"), []
+    gap = inner_gap = None
     for line, cells in split_lines(body, layout.separator, strict=True):
+        if not any(map(str.strip, cells)):
+            gap = gap or (line if len(cells) >= layout.width else None)
+            continue
         if _is_comment(cells, layout):
             continue
-        if len(cells) < layout.width or any(map(str.strip, cells[layout.width :])):
+        inner_gap = gap
+        outside = cells[: layout.first_column] + cells[layout.width :]
+        if len(cells) < layout.width or any(map(str.strip, outside)):
             raise ValueError(_describe_ragged(line, cells, layout))
         row = _parse_row(line, cells, layout)
         if layout.name_column is not None:
@@ -45,6 +52,8 @@ def read_table(
             names.append(name)
         values.extend(row)
 
+    if inner_gap and layout.name_column is None:
+        warn(f"skipped rows of empty cells from line {inner_gap} on; to keep one, fill it with NA")
     if names and _SUMMARY.fullmatch(names[-1]):
         warn(f"the last row is named {shown(names[-1])}; delete it if it sums up the others")
     if layout.text_columns:
@@ -99,6 +108,8 @@ def _title(layout: Layout, column: int) -> str | int:
 def _describe_bad_cell(line: int, column: int, text: str, layout: Layout) -> str:
     if kind_of(text) is Kind.NUMBER:
         remedy = 'write every number alike, and name the mark with decimal="," or decimal="."'
+    elif layout.header is None and line == layout.first_data_line:
+        remedy = "correct it or, if that line holds names, use header=True"
     elif layout.name_column is None and column == 0:
         remedy = "correct it or, if that column holds names, use row_names=True"
     else:
@@ -110,6 +121,8 @@ def _describe_bad_cell(line: int, column: int, text: str, layout: Layout) -> str
 
 
 def _describe_ragged(line: int, cells: list[str], layout: Layout) -> str:
+    if any(map(str.strip, cells[: layout.first_column])):
+        return f"line {line} has a value in a first column that is empty above; give it a title"
     problem = f"line {line} has {counted(len(cells), 'cell')}, but the table has {layout.width}"
     if layout.separator == " " and all(map(str.isdecimal, cells)):
         return f'{problem} columns; if each line is a transaction, use format="fimi"'

@@ -250,6 +250,8 @@ def record_of(result: Any) -> Record:
     """The content of ``Biclusters``, of a fitted estimator or of a ``(rows, columns)`` pair."""
     if isinstance(result, tuple | list) and len(result) == 2:
         result = Biclusters(*result)
+    if isinstance(result, Bicluster):
+        raise TypeError("expected Biclusters; for one of them, write result[[i]] and not result[i]")
     found = getattr(result, "result_", result)
     if not isinstance(found, Biclusters):
         raise TypeError(

@@ -1,0 +1,206 @@
+"""Judges a table's first lines, as one separator cuts them: titles, header and data."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from gingham._errors import warn
+from gingham._readers.cells import Kind, kind_of, parse_number
+
+_MAX_TITLE_LINES = 100
+IDENTIFIER = re.compile(
+    r"#?\s*(|.*[\W_](id|name)|(?-i:.*[a-z]I[Dd])|id[\W_]ref|unnamed: 0|index|tid"
+    r"|(id|name|row|gene|entrez|entrezgene|probe|probeset|sample|subject|patient|feature|orf|symbol)"
+    r"s?(id|name)?s?)",
+    re.IGNORECASE,
+)
+
+
+def split_lines(
+    lines: Iterable[str], separator: str, *, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
+    """The number of the line on which each row starts, and its cells. Empty lines are left out."""
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line} has a stray quote or an endless cell ({error})") from None
+
+
+class Row:
+    def __init__(self, line: int, cells: list[str]) -> None:
+        self.line = line
+        self.is_comment = cells[0].startswith("#")
+        self.cells = [cell.strip() for cell in cells]
+        self.kinds = [kind_of(cell) for cell in cells]
+        self.filled = [at for at, cell in enumerate(self.cells) if cell]
+
+    def drop_comment_mark(self, separator: str) -> None:
+        """NumPy writes its header behind a ``#`` and a space, which are no part of a name."""
+        if self.cells[0] == "#" and separator == " ":
+            del self.cells[0], self.kinds[0]
+            self.filled = [at - 1 for at in self.filled[1:]]
+        self.cells[:1] = [cell.removeprefix("# ") for cell in self.cells[:1]]
+
+
+class Split:
+    """The head of a file as one separator cuts it. The right one gives the most numbers."""
+
+    def __init__(self, head: list[str], separator: str) -> None:
+        self.separator = separator
+        try:
+            rows = [Row(*row) for row in split_lines(head, separator, strict=False)]
+        except ValueError:
+            rows = []
+        for row in rows:
+            row.drop_comment_mark(separator)
+        self.rows = [row for row in rows if row.filled]
+        numbers_by_width: Counter[int] = Counter()
+        for row in self.rows:
+            numbers_by_width[len(row.cells)] += row.kinds.count(Kind.NUMBER)
+        self.width = max(numbers_by_width, key=lambda w: (numbers_by_width[w], w), default=0)
+        self.data = [r for r in self.rows if len(r.cells) == self.width and Kind.NUMBER in r.kinds]
+        columns = [Counter(kinds) for kinds in zip(*(row.kinds for row in self.data), strict=True)]
+        self.numeric = [
+            at for at, n in enumerate(columns) if n[Kind.NUMBER] >= max(1, n[Kind.TEXT])
+        ]
+        self.score = sum(columns[at][Kind.NUMBER] for at in self.numeric)
+        self.first_column = min((row.filled[0] for row in self.data), default=0)
+        self.used_width = max((row.filled[-1] + 1 for row in self.data), default=0)
+
+    def find_top(self, header: bool | None) -> int:
+        """The position of the table's first row, below any titles."""
+        rows = self.rows[:_MAX_TITLE_LINES]
+        if header is not False:
+            for at in reversed(range(len(rows))):
+                is_below_titles = all(self._is_title(above, rows[at]) for above in rows[:at])
+                if is_below_titles and self._is_plainly_header(rows[at]):
+                    return at
+        return next((at for at, row in enumerate(rows) if not self._is_prose(row)), 0)
+
+    def starts_with_header(self, top: int) -> bool:
+        row, below = self.rows[top], self.rows[top + 1 :]
+        if self._is_plainly_header(row):
+            return True
+        if not below or len(row.cells) != self.width or Kind.NUMBER not in row.kinds:
+            return False
+        # Years, hours and positions rise from left to right, as data seldom does.
+        steps = self._steps(row)
+        has_names = self.first_column not in self.numeric
+        is_alone_in_rising = _are_rising(steps) and not any(
+            _are_rising(self._steps(other)) for other in below
+        )
+        is_header = (
+            (is_alone_in_rising and (has_names or set(steps) == {1}))
+            or (self.width > 2 and row.cells == [*map(str, range(self.width))])
+            or self._is_whole_above_fractions(row)
+        )
+        if is_header:
+            warn(
+                f"took the numbers on line {row.line} as names; if they are data, use header=False"
+            )
+        elif has_names:
+            warn(f"took the numbers on line {row.line} as data; if they are names, use header=True")
+        return is_header
+
+    def align_header(self, row: Row) -> list[str]:
+        """The title of each column. R leaves out the one above the row names."""
+        if self._lacks_one_cell(row):
+            return ["", *row.cells[: self.used_width - 1]]
+        if not self._fits(row):
+            raise ValueError(
+                f"the header on line {row.line} has {len(row.cells)} cells, but the rows have "
+                f"{self.width}"
+            )
+        return row.cells[: max(self.used_width, row.filled[-1] + 1)]
+
+    def _fits(self, row: Row) -> bool:
+        return row.filled[-1] < self.width and len(row.cells) >= self.used_width
+
+    def _lacks_one_cell(self, row: Row) -> bool:
+        return len(row.cells) < self.width and row.filled[-1] + 2 == self.used_width
+
+    def _is_one_short(self, row: Row) -> bool:
+        if row.is_comment or not self._lacks_one_cell(row):
+            return False
+        are_titles = Kind.TEXT in row.kinds or self._is_whole_above_fractions(row)
+        return 0 not in self.numeric or (are_titles and are_ids(column_of(self.data, 0)))
+
+    def _is_whole_above_fractions(self, row: Row) -> bool:
+        titles = [
+            cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind is Kind.NUMBER
+        ]
+        below = [other for other in self.data if other.line > row.line]
+        return len(titles) > 1 and are_ids(titles) and are_fractions(below, self.numeric[1:])
+
+    def _is_plainly_header(self, row: Row) -> bool:
+        if self._is_one_short(row):
+            return True
+        if not self._fits(row):
+            return False
+        # A row of measurements with one bad cell is no header.
+        n_texts = sum(row.kinds[at] is Kind.TEXT for at in self.numeric)
+        if n_texts >= max(1, sum(_is_fraction(row.cells[at]) for at in self.numeric)):
+            return len(row.filled) > 1 or self.used_width - self.first_column <= 2
+        # Every title looks like a number, so only the corner can tell.
+        below = column_of(
+            [other for other in self.data if other.line > row.line], self.first_column
+        )
+        corner = row.cells[self.first_column]
+        if not below or not IDENTIFIER.fullmatch(corner) or len(row.filled) + bool(not corner) < 2:
+            return False
+        return self.first_column not in self.numeric or are_ids(below)
+
+    def _is_title(self, row: Row, header: Row) -> bool:
+        """Whether ``row`` can be passed over, given that a header comes below it."""
+        if row.is_comment or 2 * row.kinds.count(Kind.NUMBER) > len(row.filled):
+            return row.is_comment
+        if row.filled in ([0], [self.first_column]):
+            return True
+        return not (self._fits(row) or self._is_one_short(row)) or (
+            2 * len(row.filled) <= len(header.filled)
+        )
+
+    def _is_prose(self, row: Row) -> bool:
+        """Whether ``row`` can be passed over, though no plain header comes below it."""
+        if self.separator == " " and not self._fits(row):
+            return row.is_comment or 2 * row.kinds.count(Kind.TEXT) > len(row.filled)
+        is_lone_text = len(row.filled) == 1 and Kind.TEXT in row.kinds
+        return is_lone_text or (row.is_comment and not self._fits(row))
+
+    def _steps(self, row: Row) -> list[float]:
+        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        values = [parse_number(cell.replace(",", "."), None) or 0.0 for cell in cells]
+        return [right - left for left, right in pairwise(values)]
+
+
+def _are_rising(steps: list[float]) -> bool:
+    return len(steps) > 1 and all(step > 0 for step in steps)
+
+
+def are_ids(cells: list[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
+def _is_fraction(cell: str) -> bool:
+    return ("." in cell or "," in cell) and kind_of(cell) is Kind.NUMBER
+
+
+def are_fractions(rows: list[Row], columns: Iterable[int]) -> bool:
+    """Whether nine in ten of the numbers here have a decimal mark."""
+    cells = [cell for at in columns for cell in column_of(rows, at) if kind_of(cell) is Kind.NUMBER]
+    return 10 * sum(map(_is_fraction, cells)) >= 9 * len(cells) > 0
+
+
+def column_of(rows: list[Row], column: int) -> list[str]:
+    return [row.cells[column] for row in rows if column < len(row.cells)]
