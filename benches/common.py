@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 import gingham as gh
 from gingham import _core
 
@@ -28,7 +30,9 @@ def race(repeats: int, *runners: Callable[[], object]) -> list[float]:
     return best
 
 
-def print_machine() -> None:
+def prepare_machine() -> None:
+    """Hold the peers' libraries to one thread, and say where the figures come from."""
+    threadpool_limits(1)
     print(
         f"gingham {gh.__version__}, {platform.machine()}, {_core.available_cpus()} CPUs, "
         f"kernels up to {_core.instruction_sets()[-1]}\n"

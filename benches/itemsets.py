@@ -9,7 +9,7 @@ import fim
 import numpy as np
 
 import gingham as gh
-from common import make_parser, print_header, print_machine, print_row, race
+from common import make_parser, prepare_machine, print_header, print_row, race
 
 
 def run_case(case: dict[str, str], folder: Path, repeats: int) -> float:
@@ -47,7 +47,7 @@ def main() -> None:
     with (folder / "cases.tsv").open() as file:
         cases = [c for c in csv.DictReader(file, delimiter="\t") if c["kind"] == arguments.kind]
 
-    print_machine()
+    prepare_machine()
     print_header(
         "Data, support, size",
         "Sets",

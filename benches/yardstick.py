@@ -1,8 +1,9 @@
 """Scores a method's gene groups on yeast by their GO enrichment. It shares no code with enrich."""
 
 import gzip
+import statistics
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,16 @@ def score_biclusters(result: gh.Biclusters, data: Path) -> Score:
         if all(shared[at, other] <= 0.25 * shared[at, at] for other in kept):
             kept.append(at)
     return score_gene_groups(top.columns[kept], list(result.column_names), data)
+
+
+def score_grid(matrix: gh.Matrix, data: Path, **options: Any) -> Score:
+    """The medians over five seeds for Bregman's 30 gene clusters, each scored once."""
+    scores = []
+    for seed in range(5):
+        model = gh.BregmanCoclustering(n_column_clusters=30, random_state=seed, **options)
+        groups = model.threshold <= model.fit(matrix).column_membership_.T
+        scores.append(score_gene_groups(groups, list(matrix.column_names), data))
+    return Score(*(statistics.median(figures) for figures in zip(*scores, strict=True)))
 
 
 def score_gene_groups(groups: NDArray[np.bool_], genes: list[str], data: Path) -> Score:

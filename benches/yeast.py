@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 import gingham as gh
-from common import make_parser, print_header, print_machine, print_row
+from common import make_parser, prepare_machine, print_header, print_row
 from yardstick import read_yeast, score_biclusters, score_gene_groups
 
 
 def main() -> None:
     data = make_parser(__doc__).parse_args().data
-    print_machine()
+    prepare_machine()
     print_header("Matrix", "Method", "Yardstick", "Seconds")
     for name in ("gasch", "cellcycle"):
         matrix = read_yeast(data, name)

@@ -5,14 +5,22 @@
 
 mod binary;
 mod bitmaps;
+pub mod bregman;
+mod cells;
 mod error;
 pub mod itemsets;
 mod kernels;
+mod linear;
 pub mod memory;
+mod parallel;
+mod random;
 pub mod runtime;
+mod table;
 #[cfg(test)]
 mod testing;
 
 pub use binary::BinaryMatrix;
+pub use cells::{Cells, Survey, Values};
 pub use error::{Error, Result};
 pub use kernels::Simd;
+pub use table::Table;

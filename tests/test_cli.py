@@ -76,6 +76,15 @@ def test_mine_counts_and_writes(write, tmp_path):
     assert table.to_numpy().tolist() == [[2, 2, '"green tea" jam']]
 
 
+def test_bregman_prints_the_blocks_and_repeats_itself(write, tmp_path):
+    command = ["bregman", write(TABLE), "--transpose", "-k", 2, "-l", 3, "--temperature", 0]
+    result = run(*command, "--gene-sets", write("t\t\tg3\n", "s.gmt"), "--out", tmp_path / "a")
+    assert "Fitted 2 × 3 clusters" in result.stderr
+    assert result.stdout.splitlines()[1].split() == ["0", "2", "1", "0", "1", "-", "-"]
+    run(*command, "--out", tmp_path / "b")
+    assert contents(tmp_path / "a")["result.json"] == contents(tmp_path / "b")["result.json"]
+
+
 def test_info_describes_a_file(write):
     assert run("info", write(TABLE.replace("9", "NA")), "--transpose").stdout.splitlines() == [
         "shape     3 samples × 3 features",
@@ -100,6 +109,9 @@ def test_info_describes_a_file(write):
         ("itemsets", "a;b\nx;1,234\n", [], "--decimal ','"),
         ("mine", TABLE, [], "is 5.0, but only 0 and 1"),
         ("mine", TABLE, [], "for lists of items, use --format fimi"),
+        ("bregman", TABLE, ["--divergence", "KL"], "is -5.0, but --divergence kl needs"),
+        ("bregman", TABLE, ["-k", 9], "--n-row-clusters is 9"),
+        ("bregman", TABLE, ["--divergence", "itakura-saito"], "--divergence itakura-saito needs"),
         ("mine", BASKETS + "1 2\n", [], "--format fimi"),
     ],
 )

@@ -12,8 +12,8 @@ import pytest
 
 import gingham as gh
 from gingham import _core
+from gingham._cells import to_pattern
 from gingham._engine import count_threads
-from gingham._itemsets.mining import to_engine
 
 # Every one of its 2**60 sets of columns is closed.
 ENDLESS = 1 - np.eye(60)
@@ -40,7 +40,7 @@ def test_the_progress_hook_runs_on_the_calling_thread_and_can_stop_the_engine():
             raise StopError
 
     with pytest.raises(StopError):
-        _core.Miner(1, 1).count(to_engine(ENDLESS), _core.Runner(2, None, hook))
+        _core.Miner(1, 1).count(to_pattern(ENDLESS), _core.Runner(2, None, hook))
     threads, shares = zip(*calls, strict=True)
     assert set(threads) == {threading.current_thread()}
     assert 0 <= shares[0] <= shares[1] <= shares[2] <= 1
@@ -53,6 +53,7 @@ def test_the_progress_hook_runs_on_the_calling_thread_and_can_stop_the_engine():
         "gh.count_closed_itemsets(X, 1)",
         "gh.closed_itemsets(X, 30, 31)",
         "model.fit(X)",
+        "gh.BregmanCoclustering(n_init=10**9).fit(X)",
     ],
 )
 def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
@@ -62,6 +63,7 @@ def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = 1 - np.eye(60)
         model = gh.ItemsetBiclustering(binarize=None, min_support=30, min_size=31)
+        gh.BregmanCoclustering
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {call}

@@ -7,7 +7,13 @@ import pytest
 from scipy import sparse
 
 import gingham as gh
-from gingham._matrix import hash_values
+from gingham._cells import hash_cells, to_cells
+from gingham._engine import running
+
+
+def hash_values(matrix):
+    with running("hashing", None, verbose=0) as runner:
+        return hash_cells(to_cells(matrix.values, runner), runner)
 
 
 def test_names_come_back_as_they_went_in():

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham import _core
-from gingham._itemsets.mining import to_engine
+from gingham._cells import to_pattern
 from strategies import binary_matrices
 
 BASKETS = np.array([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
@@ -40,7 +40,7 @@ def test_the_miner_agrees_with_its_twin(X, min_support, min_size, n_jobs):
 @given(binary_matrices(), st.integers(1, 3), st.integers(1, 3))
 def test_every_orientation_and_kernel_agrees_with_the_twin(simd, transpose, X, support, size):
     miner = _core.Miner(support, size, transpose=transpose)
-    (indptr, indices), supports = miner.mine(to_engine(X), _core.Runner(2, simd, None))
+    (indptr, indices), supports = miner.mine(to_pattern(X), _core.Runner(2, simd, None))
     sets = [tuple(indices[a:b].tolist()) for a, b in pairwise(indptr)]
     expected = gh.reference.closed_itemsets(X, support, size)
     assert sorted(zip(sets, supports.tolist(), strict=True)) == sorted(expected.items())

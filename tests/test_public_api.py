@@ -11,6 +11,8 @@ def test_the_public_names_are_pinned():
         "gingham": [
             "Bicluster",
             "Biclusters",
+            "BregmanCoclustering",
+            "BregmanSelection",
             "Enrichment",
             "ItemsetBiclustering",
             "Itemsets",
@@ -26,10 +28,11 @@ def test_the_public_names_are_pinned():
             "metrics",
             "read",
             "reference",
+            "select_bregman",
         ],
         "gingham.datasets": ["make_overlapping_blocks"],
         "gingham.metrics": ["ce_score", "consensus_score", "recovery_score", "relevance_score"],
-        "gingham.reference": ["closed_itemsets", "count_closed_itemsets"],
+        "gingham.reference": ["bregman_coclustering", "closed_itemsets", "count_closed_itemsets"],
     }
     assert all(hasattr(gh, name) for name in gh.__all__)
     assert {name for name in vars(gh) if not name.startswith("_")} <= set(gh.__all__)

@@ -16,6 +16,8 @@ from gingham._results.enrichment import Enrichment, enrich
 __all__ = [
     "Bicluster",
     "Biclusters",
+    "BregmanCoclustering",
+    "BregmanSelection",
     "Enrichment",
     "ItemsetBiclustering",
     "Itemsets",
@@ -31,19 +33,27 @@ __all__ = [
     "metrics",
     "read",
     "reference",
+    "select_bregman",
 ]
 
 # Estimators load on first use, because scikit-learn takes longer to import than all the rest.
-_ESTIMATORS = {"ItemsetBiclustering": "gingham._itemsets.estimator"}
+_LAZY = {
+    "BregmanCoclustering": "gingham._bregman.estimator",
+    "BregmanSelection": "gingham._bregman.selection",
+    "ItemsetBiclustering": "gingham._itemsets.estimator",
+    "select_bregman": "gingham._bregman.selection",
+}
 
 if _typing.TYPE_CHECKING:
+    from gingham._bregman.estimator import BregmanCoclustering
+    from gingham._bregman.selection import BregmanSelection, select_bregman
     from gingham._itemsets.estimator import ItemsetBiclustering
 
 
 def __getattr__(name: str) -> object:
-    if name not in _ESTIMATORS:
+    if name not in _LAZY:
         raise AttributeError(f"module 'gingham' has no attribute {name!r}")
-    return getattr(_importlib.import_module(_ESTIMATORS[name]), name)
+    return getattr(_importlib.import_module(_LAZY[name]), name)
 
 
 def __dir__() -> list[str]:

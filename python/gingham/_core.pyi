@@ -1,12 +1,25 @@
 """The Rust extension. Private: the package's functions check and convert its arguments."""
 
 from collections.abc import Callable
-from typing import Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["BinaryMatrix", "Miner", "Runner", "__version__", "available_cpus", "instruction_sets"]
+from gingham._bregman.model import Model
+from gingham._bregman.settings import Settings
+
+__all__ = [
+    "BinaryMatrix",
+    "Cells",
+    "Miner",
+    "Runner",
+    "__version__",
+    "available_cpus",
+    "fit_bregman",
+    "instruction_sets",
+    "predict_bregman",
+]
 __version__: str
 
 _Parts: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32]]
@@ -65,3 +78,30 @@ class Miner:
         runner: Runner,
     ) -> tuple[int, _Members, _Members]:
         """How many sets were mined, and the rows and items of those kept, with strengths."""
+
+@final
+class Cells:
+    """A surveyed view of ``values``: dense lines of the length ``layout``, or a sparse pattern's.
+
+    The lines are rows or, if ``transposed``, columns. NaN is missing.
+    """
+
+    def __new__(
+        cls,
+        values: NDArray[np.float32] | NDArray[np.float64],
+        layout: int | BinaryMatrix,
+        transposed: bool,
+        runner: Runner,
+    ) -> Self: ...
+    def range(self) -> tuple[float, float]:
+        """The least and the greatest known cell. If there is none, the least is the greater."""
+
+    def digest(self, runner: Runner) -> int: ...
+
+def fit_bregman(cells: Cells, settings: Settings, runner: Runner) -> dict[str, Any]:
+    """The fields of a Model. The cells must lie in the divergence's domain."""
+
+def predict_bregman(
+    cells: Cells, model: Model, runner: Runner
+) -> tuple[NDArray[np.float64], float]:
+    """The memberships of new rows, and their inertia."""

@@ -14,7 +14,7 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gingham._matrix import Matrix, as_matrix, hash_values
+from gingham._matrix import Matrix, as_matrix
 from gingham._names import Names, are_positions
 from gingham._results.biclusters import Biclusters, from_record
 from gingham._results.members import Members
@@ -59,20 +59,18 @@ class Coclustering(
 
     def _keep_result(
         self,
-        matrix: Matrix,
         rows: Members,
         columns: Members,
         scores: NDArray[np.float64],
         **origin: Any,
     ) -> None:
-        validate_data(self, _stand_in(matrix.column_names), skip_check_array=True)
+        validate_data(self, _stand_in(columns.names), skip_check_array=True)
         parameters = self.get_params()  # type: ignore[no-untyped-call]
         for name in _WITHOUT_EFFECT_ON_RESULTS:
             del parameters[name]
         made = Origin(
             method=type(self).__name__,
             parameters=plain(parameters),
-            matrix_hash=hash_values(matrix),
             **plain(origin),
         )
         self.result_ = from_record(Record(rows, columns, scores, made))

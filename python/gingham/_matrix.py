@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -166,24 +165,3 @@ def refuse_cells(matrix: Matrix, is_bad: NDArray[np.bool_], reason: str) -> None
         row, column = int(np.searchsorted(values.indptr, first, "right")) - 1, values.indices[first]
     where = name_cell(matrix.row_names, matrix.column_names, row, column)
     raise ValueError(f"{where} is {values[row, column]}, {reason}")
-
-
-def hash_values(matrix: Matrix) -> str:
-    """A digest of the shape and the non-zero cells, whatever their type and layout."""
-    values, (n_rows, n_columns) = matrix.values, matrix.shape
-    positions, cells = hashlib.sha256(), hashlib.sha256()
-    step = max(1, (1 << 20) // n_columns) if isinstance(values, np.ndarray) else n_rows
-    for start in range(0, n_rows, step):
-        if isinstance(values, np.ndarray):
-            data = values[start : start + step].ravel()
-            at = np.arange(len(data)) + start * n_columns
-        else:
-            data = values.data
-            at = np.repeat(np.arange(n_rows) * n_columns, np.diff(values.indptr)) + values.indices
-        kept = data != 0
-        numbers = data[kept].astype("<f8", copy=False)
-        numbers[np.isnan(numbers)] = np.nan
-        positions.update(at[kept].astype("<i8", copy=False).data)
-        cells.update(numbers.data)
-    whole = f"{n_rows} {n_columns} {positions.hexdigest()} {cells.hexdigest()}"
-    return f"sha256:{hashlib.sha256(whole.encode()).hexdigest()}"

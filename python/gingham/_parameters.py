@@ -54,3 +54,14 @@ def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
+
+
+def check_seed(random_state: object) -> int:
+    """The seed of a run. As in scikit-learn, None draws it from NumPy's global generator."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int((random_state or np.random).randint(2**31))
+    if (seed := check_integer("random_state", random_state, low=0)) >= 2**64:
+        raise ValueError(f"random_state must be below 2**64, not {seed}")
+    return seed

@@ -12,6 +12,7 @@ from scipy import sparse
 from gingham._names import Names, as_names
 from gingham._text import shown
 
+Floats: TypeAlias = NDArray[np.float64]
 Sparse: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
 Values: TypeAlias = "NDArray[Any] | Sparse"
 

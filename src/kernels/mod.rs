@@ -1,4 +1,4 @@
-//! Bitmap kernels, once for each instruction set, chosen at run time.
+//! Kernels for bitmaps and floats, once for each instruction set, chosen at run time.
 //!
 //! An engine is generic over [`Kernels`] and picks its implementation once, with [`dispatch!`].
 //! Its hot code runs inside [`Kernels::enter`] and is `#[inline(always)]`, so that the compiler
@@ -6,13 +6,20 @@
 
 #![allow(unsafe_code)]
 
+mod floats;
 mod portable;
 #[cfg(test)]
 mod tests;
+mod thin;
 #[cfg(target_arch = "x86_64")]
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_floats;
+
+pub(crate) use floats::{Patch, Real, add_lines, centre, dot_lines};
+pub(crate) use thin::{combine, ln, spread};
 
 use crate::{Error, Result};
 
@@ -45,7 +52,7 @@ impl Hit {
 ///
 /// Short bitmaps come as `W` planes of equal length: `planes[w][i]` is word `w` of bitmap `i`.
 /// One register then holds the same word of several bitmaps.
-pub(crate) trait Kernels: Copy + Send + Sync {
+pub(crate) trait Kernels: floats::Floats + Send + Sync {
     /// Runs `body` with this instruction set enabled.
     #[inline(always)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
@@ -143,6 +150,12 @@ impl Simd {
             let offered = Self::available().map(Self::name).collect::<Vec<_>>().join(", ");
             Error::Invalid(format!("GINGHAM_SIMD is '{name}', but this CPU offers {offered}"))
         })
+    }
+
+    /// Runs plain loops with this instruction set enabled. `body` must be `#[inline(always)]`.
+    #[inline(always)]
+    pub(crate) fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        dispatch!(self, |kernels| kernels.enter(body))
     }
 
     /// The name that [`Self::named`] takes.

@@ -32,10 +32,12 @@ macro_rules! instruction_set {
 }
 
 instruction_set!(Popcnt, "popcnt");
-instruction_set!(Avx2, "popcnt", "bmi1", "bmi2", "avx2");
+instruction_set!(Avx2, "popcnt", "bmi1", "bmi2", "fma", "avx2");
 instruction_set!(
-    Avx512, "popcnt", "bmi1", "bmi2", "avx2", "avx512f", "avx512bw", "avx512dq", "avx512vl"
+    Avx512, "popcnt", "bmi1", "bmi2", "fma", "avx2", "avx512f", "avx512bw", "avx512dq", "avx512vl"
 );
+
+super::portable::portable_floats!(Popcnt);
 
 impl Kernels for Popcnt {
     #[inline(always)]
@@ -86,7 +88,7 @@ macro_rules! vector_kernels {
 vector_kernels!(Avx2);
 vector_kernels!(Avx512);
 
-/// Defines methods of [`Lanes`] that touch registers alone.
+/// Defines trait methods that touch registers alone.
 macro_rules! register_methods {
     ($(fn $name:ident($($argument:ident: $kind:ty),*) -> $output:ty $body:block)+) => {$(
         #[inline(always)]
@@ -96,6 +98,7 @@ macro_rules! register_methods {
         }
     )+};
 }
+pub(super) use register_methods;
 
 /// The set bits in each of 0..8 and 8..16, a byte apiece: the table that a byte shuffle reads.
 const NIBBLE_COUNTS: [i64; 2] = [0x0302_0201_0201_0100, 0x0403_0302_0302_0201];

@@ -2,6 +2,8 @@
 //! core crate, and `_core.pyi` describes this module to Python.
 
 mod binary;
+mod bregman;
+mod cells;
 mod errors;
 mod itemsets;
 mod runner;
@@ -10,6 +12,10 @@ mod runner;
 mod _core {
     #[pymodule_export]
     use crate::binary::BinaryMatrix;
+    #[pymodule_export]
+    use crate::bregman::{fit_bregman, predict_bregman};
+    #[pymodule_export]
+    use crate::cells::Cells;
     #[pymodule_export]
     use crate::itemsets::Miner;
     #[pymodule_export]

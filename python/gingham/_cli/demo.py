@@ -7,7 +7,7 @@ import click
 import gingham
 from gingham._cli.messages import Command, note
 from gingham._cli.options import describe_shape, jobs_option, out_option
-from gingham._cli.output import print_result, write_result
+from gingham._cli.output import report
 
 _N_BLOCKS = 5
 
@@ -26,9 +26,7 @@ def demo(seed: int, n_jobs: int | None, out: Path | None) -> None:
     # The generated rows already share one scale, so they need no normalising.
     model = gingham.ItemsetBiclustering(normalize=None, n_clusters=_N_BLOCKS, n_jobs=n_jobs).fit(X)
     note(f"Kept the best {model.n_clusters_} of {model.n_itemsets_:,} closed itemsets")
-    if out is not None:
-        write_result(out, model.result_, None)
-    print_result(model.result_, None, top=_N_BLOCKS)
+    report(model.result_, None, out, top=_N_BLOCKS)
     score = gingham.metrics.ce_score(model, truth)
     click.echo(f"Agreement with the hidden blocks (CE, where 1 is exact): {score:.2f}")
     note("Next, try your own table: gingham itemsets FILE --out results")

@@ -11,18 +11,16 @@ import gingham
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     Setting,
-    gene_sets_option,
     max_bytes_option,
     min_support_option,
-    read_file,
+    read_inputs,
     reading_options,
+    result_options,
     running_options,
 )
-from gingham._cli.output import print_result, write_result
+from gingham._cli.output import report
 from gingham._itemsets.mining import find_other_values
-from gingham._readers.gmt import as_gene_sets
-from gingham._results.biclusters import record_of
-from gingham._results.enrichment import choose_axis, find_enrichment
+from gingham._results.enrichment import choose_axis
 from gingham._text import counted
 
 _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
@@ -58,18 +56,14 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
     help="Drop a bicluster with more than this share of its cells in a larger one.",
 )
 @max_bytes_option
-@gene_sets_option
-@click.option("--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print.")
+@result_options
 @running_options
-def itemsets(
-    gene_sets: Path | None, top: int, out: Path | None, seed: int | None, **options: Any
-) -> None:
+def itemsets(top: int, out: Path | None, seed: int, **options: Any) -> None:
     """Find overlapping biclusters as closed itemsets.
 
     FILE is a table or a FIMI file. One of zeros and ones is mined as it is.
     """
-    sets = None if gene_sets is None else as_gene_sets(gene_sets)
-    matrix = read_file(options)
+    matrix, sets = read_inputs(options)
     if sets and choose_axis(matrix.row_names, matrix.column_names, sets, None) == "rows":
         note("Warning: the genes are being treated as samples; add or drop --transpose")
 
@@ -86,9 +80,4 @@ def itemsets(
         f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, 'closed itemset')} "
         f"({cut}support {model.min_support_}, size {model.min_size_})"
     )
-    enrichment = find_enrichment(record_of(model), sets) if sets else None
-    if enrichment is not None:
-        note(f"{enrichment.n_matched} of {enrichment.n_names} names matched the gene sets")
-    if out is not None:
-        write_result(out, model.result_, enrichment)
-    print_result(model.result_, enrichment, top)
+    report(model.result_, sets, out, top)

@@ -61,7 +61,7 @@ class Command(click.Command):
             if value is None or option.is_flag:
                 return flag
             word = value.strip('"').lower()
-            return f"{flag} {word if word.isalnum() else repr(word)}"
+            return f"{flag} {word if word[:1].isalnum() else repr(word)}"
 
         text = str(message).replace(TRANSACTIONS_HINT, 'for lists of items, use format="fimi"')
         return " ".join(_PARAMETER.sub(as_flag, text).splitlines())

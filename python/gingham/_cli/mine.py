@@ -12,6 +12,7 @@ import click
 import numpy as np
 from scipy import sparse
 
+from gingham._cells import to_pattern
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     max_bytes_option,
@@ -29,7 +30,6 @@ from gingham._itemsets.mining import (
     closed_itemsets,
     count_closed_itemsets,
     count_support,
-    to_engine,
 )
 from gingham._itemsets.thresholds import choose_thresholds, explain_nothing_found
 from gingham._matrix import as_matrix
@@ -56,7 +56,7 @@ def mine(
     max_bytes: int | None,
     out: Path | None,
     n_jobs: int | None,
-    seed: int | None,
+    seed: int,
     **options: Any,
 ) -> None:
     """List the closed itemsets of transactions.
@@ -72,7 +72,7 @@ def mine(
     if is_auto(min_support):
         with running("choosing the support", n_jobs, verbose=0) as runner:
             support, _ = choose_thresholds(
-                ones, to_engine(ones), None, min_size, _MAX_AUTO_SETS, runner
+                ones, to_pattern(ones), None, min_size, _MAX_AUTO_SETS, runner
             )
     else:
         support = count_support(min_support, matrix.shape[0])

@@ -11,6 +11,8 @@ from gingham._cli.messages import note
 from gingham._itemsets.mining import DEFAULT_MAX_BYTES
 from gingham._matrix import Matrix
 from gingham._readers import FORMATS, read
+from gingham._readers.gmt import GeneSet, as_gene_sets
+from gingham._results.enrichment import choose_axis
 from gingham._text import counted
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -75,16 +77,22 @@ running_options = _together(
     click.option(
         "--seed",
         type=click.IntRange(min=0),
+        default=0,
         metavar="N",
         help="For methods that use chance. Mining uses none.",
     ),
 )
 
-gene_sets_option = click.option(
-    "--gene-sets",
-    type=click.Path(path_type=Path),
-    metavar="GMT",
-    help="Test each co-cluster against these gene sets.",
+result_options = _together(
+    click.option(
+        "--gene-sets",
+        type=click.Path(path_type=Path),
+        metavar="GMT",
+        help="Test each co-cluster against these gene sets.",
+    ),
+    click.option(
+        "--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print."
+    ),
 )
 
 min_support_option = click.option(
@@ -110,6 +118,16 @@ def read_file(options: dict[str, Any]) -> Matrix:
     matrix = read(options.pop("file"), **{name: options.pop(name) for name in names})
     note(f"Read {describe_shape(matrix)}")
     return matrix
+
+
+def read_inputs(options: dict[str, Any]) -> tuple[Matrix, list[GeneSet] | None]:
+    """The matrix and any gene sets. Sets that match no name fail now, and not after the fit."""
+    path = options.pop("gene_sets")
+    sets = None if path is None else as_gene_sets(path)
+    matrix = read_file(options)
+    if sets:
+        choose_axis(matrix.row_names, matrix.column_names, sets, None)
+    return matrix, sets
 
 
 def describe_shape(matrix: Matrix) -> str:

@@ -13,8 +13,9 @@ import pandas as pd
 
 from gingham._cli.messages import note
 from gingham._files import writing
+from gingham._readers.gmt import GeneSet
 from gingham._results.biclusters import Biclusters, record_of
-from gingham._results.enrichment import Enrichment
+from gingham._results.enrichment import Enrichment, find_enrichment
 from gingham._results.storage import to_json
 from gingham._text import counted
 
@@ -22,6 +23,16 @@ Writer: TypeAlias = Callable[[TextIO], object]
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d+(\.\d+)?$)|[\t\r]")
 _MAX_DESCRIPTION = 50
+
+
+def report(result: Biclusters, sets: list[GeneSet] | None, out: Path | None, top: int) -> None:
+    """The end of every method's command: enrich, write the files and print the first rows."""
+    enrichment = find_enrichment(record_of(result), sets) if sets else None
+    if enrichment is not None:
+        note(f"{enrichment.n_matched} of {enrichment.n_names} names matched the gene sets")
+    if out is not None:
+        _write_result(out, result, enrichment)
+    _print_result(result, enrichment, top)
 
 
 def write_files(folder: Path, writers: Mapping[str, Writer | None]) -> None:
@@ -52,7 +63,7 @@ def _frame_writer(frame: pd.DataFrame) -> Writer:
     return partial(write_rows, list(frame.columns), frame.itertuples(index=False))
 
 
-def write_result(folder: Path, result: Biclusters, enrichment: Enrichment | None) -> None:
+def _write_result(folder: Path, result: Biclusters, enrichment: Enrichment | None) -> None:
     terms = None if enrichment is None else enrichment.to_frame()
     if terms is not None:
         terms["genes"] = [",".join(map(str, genes)) for genes in terms["genes"]]
@@ -65,7 +76,7 @@ def write_result(folder: Path, result: Biclusters, enrichment: Enrichment | None
     write_files(folder, writers)
 
 
-def print_result(result: Biclusters, enrichment: Enrichment | None, top: int) -> None:
+def _print_result(result: Biclusters, enrichment: Enrichment | None, top: int) -> None:
     """The first ``top`` biclusters: their sizes, their directions and their best terms."""
     summary = result[:top].summary()
     columns = {"#": summary.index, "samples": summary["n_rows"], "features": summary["n_columns"]}

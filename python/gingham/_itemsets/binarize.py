@@ -13,10 +13,10 @@ from scipy import sparse
 
 from gingham._errors import LimitError, warn
 from gingham._itemsets.mining import as_ones, find_other_values
-from gingham._itemsets.normalize import Floats, Scale, Sides, standardize
+from gingham._itemsets.normalize import Scale, Sides, standardize
 from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import check_choice, check_number, is_auto
-from gingham._values import Sparse, Values, ones_at, stored
+from gingham._values import Floats, Sparse, Values, ones_at, stored
 
 Scheme: TypeAlias = Literal["signed", "absolute", "ternary"]
 

@@ -7,11 +7,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from gingham._cells import hash_cells, to_cells, to_pattern
 from gingham._engine import running
 from gingham._errors import warn
 from gingham._estimator import Coclustering
 from gingham._itemsets.binarize import Binarizer, Items, Scheme
-from gingham._itemsets.mining import DEFAULT_MAX_BYTES, count_support, make_miner, to_engine
+from gingham._itemsets.mining import DEFAULT_MAX_BYTES, count_support, make_miner
 from gingham._itemsets.normalize import Sides
 from gingham._itemsets.thresholds import choose_thresholds, explain_nothing_found
 from gingham._matrix import as_matrix
@@ -120,8 +121,9 @@ class ItemsetBiclustering(Coclustering):
             matrix, self.normalize, self.binarize, self.threshold, self.percentile
         )
 
-        ones = to_engine(items.ones)
+        ones = to_pattern(items.ones)
         with running("choosing thresholds", self.n_jobs, verbose=0) as runner:
+            matrix_hash = hash_cells(to_cells(matrix.values, runner), runner)
             support, size = choose_thresholds(
                 items.ones, ones, support, size, _MAX_AUTO_SETS, runner
             )
@@ -146,7 +148,7 @@ class ItemsetBiclustering(Coclustering):
         names = ("threshold", "min_support", "min_size", "n_itemsets")
         fitted = {name: getattr(self, f"{name}_") for name in names}
         areas = (rows.sizes * columns.sizes).astype(np.float64)
-        self._keep_result(matrix, rows, columns, areas, fitted=fitted)
+        self._keep_result(rows, columns, areas, fitted=fitted, matrix_hash=matrix_hash)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:

@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham import _core
+from gingham._cells import to_pattern
 from gingham._engine import running
 from gingham._matrix import Matrix, as_matrix, refuse_cells
 from gingham._names import Names
 from gingham._parameters import check_index, check_integer, is_integer
 from gingham._text import counted, shown
-from gingham._values import TRANSACTIONS_HINT, Sparse, stored
+from gingham._values import TRANSACTIONS_HINT, stored
 
 DEFAULT_MAX_BYTES = 1 << 30
 
@@ -135,7 +136,7 @@ def closed_itemsets(
     ones = as_ones(as_matrix(X))
     miner = make_miner(count_support(min_support, ones.shape[0]), min_size, max_bytes)
     with running("mining", n_jobs, verbose) as runner:
-        (indptr, indices), supports = miner.mine(to_engine(ones.values), runner)
+        (indptr, indices), supports = miner.mine(to_pattern(ones.values), runner)
     return Itemsets(ones, indptr.view(np.intp), indices.view(np.int32), supports.astype(np.int64))
 
 
@@ -155,7 +156,7 @@ def count_closed_itemsets(
     ones = as_ones(as_matrix(X))
     miner = make_miner(count_support(min_support, ones.shape[0]), min_size)
     with running("counting", n_jobs, verbose) as runner:
-        return miner.count(to_engine(ones.values), runner)
+        return miner.count(to_pattern(ones.values), runner)
 
 
 def find_other_values(matrix: Matrix) -> NDArray[np.bool_]:
@@ -171,12 +172,6 @@ def as_ones(matrix: Matrix) -> Matrix:
         refuse_cells(matrix, find_other_values(matrix), reason)
     is_one: Any = matrix.values == 1
     return Matrix(sparse.csr_array(is_one), matrix.row_names, matrix.column_names)
-
-
-def to_engine(ones: NDArray[Any] | Sparse) -> _core.BinaryMatrix:
-    rows = sparse.csr_array(ones)
-    indptr, indices = rows.indptr.astype(np.uintp), rows.indices.astype(np.uint32)
-    return _core.BinaryMatrix(rows.shape[1], indptr, indices)
 
 
 def count_support(min_support: object, n_rows: int) -> int:

@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+from gingham._values import Floats
+
 Sides: TypeAlias = Literal["both", "rows", "columns"]
 
 # A spread below this share of a line's largest value is rounding error.

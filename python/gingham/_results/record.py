@@ -35,8 +35,8 @@ class Record:
 
 def plain(value: object) -> Any:
     """A parameter as JSON holds it. An object that JSON cannot hold is only described."""
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
     if isinstance(value, dict):
         return {str(key): plain(part) for key, part in value.items()}
     if isinstance(value, list | tuple):

@@ -3,6 +3,7 @@
 They never call the extension. The tests compare each engine with its twin.
 """
 
+from gingham.reference._bregman import bregman_coclustering
 from gingham.reference._itemsets import closed_itemsets, count_closed_itemsets
 
-__all__ = ["closed_itemsets", "count_closed_itemsets"]
+__all__ = ["bregman_coclustering", "closed_itemsets", "count_closed_itemsets"]

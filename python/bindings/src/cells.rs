@@ -1,0 +1,107 @@
+//! Numeric matrices, read from NumPy where they lie, and small tables, copied either way.
+
+use gingham::runtime::Control;
+use gingham::{Result, Survey, Table, Values};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+
+use crate::binary::BinaryMatrix;
+use crate::errors::to_python;
+use crate::runner::Runner;
+
+#[derive(FromPyObject)]
+enum Array {
+    F64(Py<PyArray1<f64>>),
+    F32(Py<PyArray1<f32>>),
+}
+
+#[derive(FromPyObject)]
+enum Layout {
+    Sparse(Py<BinaryMatrix>),
+    Dense(usize),
+}
+
+/// A matrix whose values stay Python's. Another thread that writes to them can spoil a result,
+/// but nothing worse: they are never used as positions in memory.
+#[pyclass(frozen, module = "gingham._core")]
+pub struct Cells {
+    values: Array,
+    layout: Layout,
+    transposed: bool,
+    survey: Option<Survey>,
+}
+
+#[pymethods]
+impl Cells {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        values: Array,
+        layout: Layout,
+        transposed: bool,
+        runner: &Runner,
+    ) -> PyResult<Self> {
+        let mut cells = Self { values, layout, transposed, survey: None };
+        cells.survey = Some(cells.run(py, runner, |cells, control| cells.survey(control))?);
+        Ok(cells)
+    }
+
+    fn range(&self) -> (f64, f64) {
+        (self.survey().min, self.survey().max)
+    }
+
+    fn digest(&self, py: Python<'_>, runner: &Runner) -> PyResult<u64> {
+        self.run(py, runner, |cells, control| cells.digest(control))
+    }
+}
+
+impl Cells {
+    pub fn survey(&self) -> Survey {
+        self.survey.expect("the constructor surveys the cells")
+    }
+
+    /// Runs `job` on the borrowed cells, without the GIL.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        runner: &Runner,
+        job: impl FnOnce(gingham::Cells, &Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let run = |values| {
+            let cells = match &self.layout {
+                Layout::Dense(line_len) => gingham::Cells::dense(values, *line_len, runner.simd),
+                Layout::Sparse(pattern) => {
+                    gingham::Cells::sparse(values, &pattern.get().0, runner.simd)
+                }
+            };
+            let cells = cells.map_err(to_python)?;
+            let cells = if self.transposed { cells.transposed() } else { cells };
+            runner.run(py, |control| job(cells, control))
+        };
+        let (doubles, singles);
+        run(match &self.values {
+            Array::F64(array) => {
+                doubles = array.bind(py).try_readonly()?;
+                Values::F64(doubles.as_slice()?)
+            }
+            Array::F32(array) => {
+                singles = array.bind(py).try_readonly()?;
+                Values::F32(singles.as_slice()?)
+            }
+        })
+    }
+}
+
+/// Copies an array of any layout.
+pub fn to_table(array: &PyReadonlyArray2<f64>) -> PyResult<Table> {
+    let values = gingham::memory::collect(array.as_array().iter().copied());
+    values.and_then(|values| Table::new(values, array.shape()[1])).map_err(to_python)
+}
+
+/// Hands a table to NumPy without copying it.
+pub fn into_array(py: Python<'_>, table: Table) -> PyResult<Bound<'_, PyArray2<f64>>> {
+    let shape = [table.height(), table.width()];
+    table.into_values().into_pyarray(py).reshape(shape)
+}

@@ -1,0 +1,1 @@
+"""Bregman co-clustering with soft memberships: section 2 of Gupta and Chandola (2006)."""

@@ -1,0 +1,73 @@
+"""What Python needs to know of each divergence: its domain, its bases and its value."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from scipy.special import kl_div
+
+from gingham._matrix import Matrix, refuse_cells
+from gingham._values import Floats, name_cell, stored
+
+DivergenceName: TypeAlias = Literal["euclidean", "kl", "itakura-saito", "bernoulli"]
+
+# Within this factor of 1, no square or product of statistics overflows or vanishes.
+_MAX_SCALE = 1e100
+
+
+@dataclass(frozen=True)
+class Divergence:
+    between: Callable[[Floats, Floats], Floats]
+    needs: str = "finite values"
+    low: float = -math.inf
+    high: float = math.inf
+    bases: tuple[int, ...] = (2,)
+
+    def admits(self, least: float, greatest: float) -> bool:
+        return self.low <= least and greatest <= self.high
+
+
+_ALL_BASES = (1, 2, 3, 4, 5, 6)
+DIVERGENCES = {
+    "euclidean": Divergence(lambda z, mean: (z - mean) ** 2, bases=_ALL_BASES),
+    "kl": Divergence(kl_div, "values of 0 or more", low=0, bases=_ALL_BASES),
+    "itakura-saito": Divergence(
+        lambda z, mean: z / mean - np.log(z / mean) - 1, "values above 0", low=math.ulp(0)
+    ),
+    "bernoulli": Divergence(
+        lambda z, mean: kl_div(z, mean) + kl_div(1 - z, 1 - mean), "values from 0 to 1", 0, 1
+    ),
+}
+
+
+def check_domain(matrix: Matrix, name: str, least: float, greatest: float) -> None:
+    """Raise a ValueError that names a cell outside the domain, and a divergence that would do."""
+    divergence = DIVERGENCES[name]
+    if not divergence.admits(least, greatest):
+        others = [other for other, each in DIVERGENCES.items() if each.admits(least, greatest)]
+        remedy = " or ".join(f'divergence="{other}"' for other in others)
+        reason = f'but divergence="{name}" needs {divergence.needs}; use {remedy}'
+        cells = stored(matrix.values)
+        try:
+            is_outside = (cells < np.float64(divergence.low)) | (cells > divergence.high)
+            refuse_cells(matrix, is_outside, reason)
+        except ValueError as error:
+            # scikit-learn's checks look for these words.
+            raise ValueError(f"{'Negative values in data: ' * (least < 0)}{error}") from None
+        raise ValueError(f"{_name_unstored_cell(matrix)} is 0, {reason}")
+    if max(-least, greatest) > _MAX_SCALE:
+        too_large = np.abs(stored(matrix.values)) > _MAX_SCALE
+        refuse_cells(matrix, too_large, f"but the limit is {_MAX_SCALE:g}; rescale the matrix")
+    if 0 < max(-least, greatest) < 1 / _MAX_SCALE:
+        raise ValueError(f"no value is as large as {1 / _MAX_SCALE:g}; rescale the matrix")
+
+
+def _name_unstored_cell(matrix: Matrix) -> str:
+    values = matrix.values
+    assert not isinstance(values, np.ndarray)
+    row = int(np.argmin(np.diff(values.indptr)))
+    taken = values.indices[values.indptr[row] : values.indptr[row + 1]]
+    column = int(np.setdiff1d(np.arange(len(taken) + 1), taken)[0])
+    return name_cell(matrix.row_names, matrix.column_names, row, column)

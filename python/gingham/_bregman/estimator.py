@@ -1,0 +1,234 @@
+"""The estimator, and the ranked co-clusters that its memberships give."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from gingham._bregman.divergences import DivergenceName
+from gingham._bregman.model import Model, read_cells
+from gingham._bregman.settings import Settings
+from gingham._cells import hash_cells
+from gingham._engine import running
+from gingham._errors import warn
+from gingham._estimator import Coclustering
+from gingham._matrix import Matrix, as_matrix
+from gingham._names import Names
+from gingham._parameters import check_number
+from gingham._results.members import Members
+from gingham._values import Floats
+
+
+class BregmanCoclustering(Coclustering):
+    """A grid of row clusters by column clusters, with soft memberships that let them overlap.
+
+    It follows section 2 of Gupta and Chandola (2006). With memberships U and V it minimises
+    ``F = Σ U_ug V_vh d(z_uv, ẑ_uv^gh) + T_r Σ U log U + T_c Σ V log V`` over the known cells.
+    It keeps the best of several hard fits, and then softens it. F never rises.
+
+    Parameters
+    ----------
+    n_row_clusters, n_column_clusters : int or "auto", default="auto"
+        By default the square root of half the side, and at most 10. That is only a first look:
+        :func:`select_bregman` chooses from the data.
+    divergence : {"euclidean", "kl", "itakura-saito", "bernoulli"}, default="euclidean"
+        The loss d: for any numbers, for counts, for positive intensities, or for 0 to 1.
+    basis : int from 1 to 6, default=2
+        The means that ẑ preserves. 1: of row clusters and column clusters. 2: of blocks. 3: of
+        blocks and rows. 4: of blocks and columns. 5: of all three. 6: of each row in each column
+        cluster, and the reverse. The last two divergences have only basis 2.
+    temperature : float, pair of floats or "auto", default="auto"
+        T_r and T_c, in the units of F. 0 gives hard clusters. By default each is 0.15 of the
+        median gap between the best two clusters' costs, and is halved if clusters would merge.
+    threshold : float, default=0.1
+        The least membership that puts a row or a column in a co-cluster.
+    init : {"auto", "kmeans", "spectral", "random"} or pair of arrays, default="auto"
+        One-way k-means of each side, k-means on the normalised graph's singular vectors, random
+        labels, or given row and column labels. ``"auto"`` is spectral for ``"kl"`` with bases 3 to
+        6, and otherwise k-means.
+    n_init : int, default=10
+        How many starts. Given labels are one start.
+    max_iter : int, default=300
+        The most iterations of each hard fit, and of the soft one.
+    stop : {"memberships", "objective"}, default="memberships"
+        Stop once at most ``tol`` of either side's membership moves in an iteration, or once F
+        falls by at most ``tol`` of the inertia.
+    tol : float, default=1e-4
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int, optional
+        Threads. By default, all that the process may use. The result does not depend on it.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Attributes
+    ----------
+    row_membership_, column_membership_ : arrays with a column for each cluster
+        U and V. Each row sums to 1.
+    row_labels_, column_labels_ : integer arrays
+        The cluster of greatest membership.
+    block_means_ : array of shape (n_row_clusters_, n_column_clusters_)
+    result_ : Biclusters
+        The blocks that have members, ranked by how far they stand out. Strengths are memberships,
+        and the sign of a block's columns says whether it lies high or low.
+    rows_, columns_ : boolean arrays with a row for each co-cluster of ``result_``
+    blocks_ : integer array with a row for each co-cluster of ``result_``
+        Its row cluster and its column cluster.
+    n_row_clusters_, n_column_clusters_ : int
+    temperature_ : (float, float)
+    objective_history_ : array of shape (n_iter_,)
+        F after each iteration at ``temperature_``.
+    inertia_ : float
+        F without its entropies.
+    n_iter_ : int
+    converged_ : bool
+
+    Examples
+    --------
+    >>> X = [[9, 8, 0, 1], [8, 9, 1, 0], [0, 1, 5, 4], [1, 0, 4, None]]
+    >>> model = BregmanCoclustering(2, 2, temperature=0, random_state=0).fit(X)
+    >>> model.result_[0]
+    <Bicluster: rows 0, 1 × columns 0, 1>
+    >>> print(model.reconstruct()[3].round(1))
+    [0.5 0.5 4.3 4.3]
+    """
+
+    def __init__(
+        self,
+        n_row_clusters: int | Literal["auto"] = "auto",
+        n_column_clusters: int | Literal["auto"] = "auto",
+        *,
+        divergence: DivergenceName = "euclidean",
+        basis: int = 2,
+        temperature: float | tuple[float, float] | Literal["auto"] = "auto",
+        threshold: float = 0.1,
+        init: Literal["auto", "kmeans", "spectral", "random"] | Sequence[ArrayLike] = "auto",
+        n_init: int = 10,
+        max_iter: int = 300,
+        stop: Literal["memberships", "objective"] = "memberships",
+        tol: float = 1e-4,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_row_clusters = n_row_clusters
+        self.n_column_clusters = n_column_clusters
+        self.divergence = divergence
+        self.basis = basis
+        self.temperature = temperature
+        self.threshold = threshold
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.stop = stop
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Co-cluster ``X``. Missing cells are left out of the loss."""
+        matrix = as_matrix(X)
+        settings = Settings.check(vars(self), matrix.shape)
+        threshold = check_number("threshold", self.threshold, 0, 1)
+        with running("reading", self.n_jobs, verbose=0) as runner:
+            cells = read_cells(matrix, settings.divergence, runner)
+            matrix_hash = hash_cells(cells, runner)
+        with running("co-clustering", self.n_jobs, self.verbose) as runner:
+            model = Model.fit(cells, settings, runner)
+        del cells  # A sparse matrix's copy of its indices is large.
+        if not model.has_converged:
+            message = f"no convergence in max_iter={self.max_iter}; raise it, or raise tol"
+            warn(message, ConvergenceWarning)
+
+        self._model = model
+        self.row_membership_ = model.row_memberships
+        self.column_membership_ = model.column_memberships
+        self.row_labels_: NDArray[np.intp] = model.row_memberships.argmax(axis=1)
+        self.column_labels_ = model.column_memberships.argmax(axis=1)
+        self.n_row_clusters_, self.n_column_clusters_ = settings.n_clusters
+        self.block_means_, self.temperature_ = model.block_means, model.temperatures
+        self.objective_history_, self.n_iter_ = np.array(model.history), len(model.history)
+        self.inertia_, self.converged_ = model.inertia, model.has_converged
+        self._keep_blocks(matrix, matrix_hash, threshold, settings.seed)
+        self._n_features_out = self.n_row_clusters_
+        return self
+
+    def fit_predict(self, X: Any, y: object = None) -> NDArray[np.intp]:
+        """Fit, and return ``row_labels_``."""
+        return self.fit(X).row_labels_
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """The best row cluster for each new row."""
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each new row's memberships at the fitted temperature, of shape (n, n_row_clusters_)."""
+        return self._place(X)[0]
+
+    def transform(self, X: Any) -> Floats:
+        """The memberships that :meth:`predict_proba` gives."""
+        return self._place(X)[0]
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Minus the inertia of new rows. It compares fits of one divergence and basis only."""
+        return -self._place(X)[1]
+
+    def reconstruct(self, rows: ArrayLike | slice | None = None) -> Floats:
+        """The model's value for each cell of the fitted matrix, the missing ones too.
+
+        ``rows`` chooses some of the rows, by positions, a slice or a mask. The result is dense.
+        """
+        check_is_fitted(self)
+        everyone = np.arange(len(self.row_labels_))
+        index: Any = list(rows) if isinstance(rows, tuple) else rows
+        return self._model.reconstruct(everyone if rows is None else everyone[index].reshape(-1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.divergence != "euclidean"
+        return tags
+
+    def _place(self, X: Any) -> tuple[Floats, float]:
+        matrix = self._read_new_rows(X)
+        with running("placing rows", self.n_jobs, verbose=0) as runner:
+            return self._model.predict(matrix, runner)
+
+    def _keep_blocks(self, matrix: Matrix, matrix_hash: str, threshold: float, seed: int) -> None:
+        rows = _list_members(matrix.row_names, self.row_membership_, threshold)
+        columns = _list_members(matrix.column_names, self.column_membership_, threshold)
+        blocks = np.argwhere(np.outer(rows.sizes > 0, columns.sizes > 0))
+        contrasts = self._model.contrasts[tuple(blocks.T)]
+        order = np.argsort(-np.abs(contrasts), kind="stable")
+        self.blocks_, contrasts = blocks[order], contrasts[order]
+
+        rows, columns = rows.take(self.blocks_[:, 0]), columns.take(self.blocks_[:, 1])
+        columns = replace(
+            columns, signs=np.repeat(np.sign(contrasts).astype(np.int8), columns.sizes)
+        )
+        names = ["n_row_clusters", "n_column_clusters", "temperature", "inertia", "converged"]
+        names += ["blocks", "block_means"]
+        self._keep_result(
+            rows,
+            columns,
+            np.abs(contrasts),
+            matrix_hash=matrix_hash,
+            fitted={name: getattr(self, f"{name}_") for name in names},
+            seed=seed,
+            traces={"objective": self._model.history},
+        )
+
+
+def _list_members(names: Names, memberships: Floats, threshold: float) -> Members:
+    """The members of each cluster of one side."""
+    clusters, lines = np.nonzero((memberships >= max(threshold, np.finfo(float).tiny)).T)
+    indptr = np.searchsorted(clusters, np.arange(memberships.shape[1] + 1))
+    return Members(
+        names, indptr, lines, np.zeros(len(lines), np.int8), memberships[lines, clusters]
+    )

@@ -1,0 +1,36 @@
+"""Hands a matrix to the engines, without copying its values where their layout allows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gingham import _core
+from gingham._values import Values
+
+
+def to_pattern(values: Values) -> _core.BinaryMatrix:
+    """Where the stored cells lie, or the non-zero cells of a dense matrix."""
+    rows = sparse.csr_array(values)
+    indices = np.ascontiguousarray(rows.indices)
+    narrow = indices.view(np.uint32) if indices.dtype == np.int32 else indices.astype(np.uint32)
+    return _core.BinaryMatrix(rows.shape[1], rows.indptr.astype(np.uintp), narrow)
+
+
+def to_cells(values: Values, runner: _core.Runner) -> _core.Cells:
+    if not isinstance(values, np.ndarray):
+        return _core.Cells(_as_floats(values.data), to_pattern(values), False, runner)
+    is_by_column = values.flags.f_contiguous and not values.flags.c_contiguous
+    lines = values.T if is_by_column else values
+    return _core.Cells(_as_floats(lines).reshape(-1), lines.shape[1], is_by_column, runner)
+
+
+def hash_cells(cells: _core.Cells, runner: _core.Runner) -> str:
+    """A digest of the shape and the values, whatever their type and layout."""
+    return f"{cells.digest(runner):016x}"
+
+
+def _as_floats(values: NDArray[Any]) -> NDArray[Any]:
+    dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+    return np.require(values, dtype, ["C", "A"])

@@ -1,0 +1,176 @@
+//! Restarts of the hard algorithm, and then the softening of the best.
+
+use rayon::prelude::*;
+
+use super::contrast::contrast_blocks;
+use super::divergence::Divergence;
+use super::problem::Problem;
+use super::start::{Start, Starter};
+use super::state::{State, first_effects};
+use super::{Fit, Model, Settings, Stop};
+use crate::cells::Axis;
+use crate::random::{Generator, stream};
+use crate::runtime::Control;
+use crate::{Cells, Error, Result, Survey};
+
+/// The automatic temperature, as a share of the median gap between the best two clusters' costs.
+const WARMTH: f64 = 0.15;
+/// Two clusters have merged once the cosine of their memberships passes this.
+const MERGED: f64 = 0.9;
+const ITERATIONS_BETWEEN_CHECKS: usize = 8;
+/// After this many halvings, a side whose clusters still merge stays hard.
+const MAX_COOLINGS: usize = 5;
+/// Restarts run side by side while their sums take no more values than this in all.
+const MAX_PARALLEL_VALUES: usize = 1 << 24;
+
+struct Run {
+    state: State,
+    history: Vec<f64>,
+    has_converged: bool,
+}
+
+pub(super) fn fit<D: Divergence>(
+    cells: Cells,
+    survey: Survey,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fit> {
+    let fits = |axis| (1..=cells.len(axis)).contains(&settings.n_clusters[axis as usize]);
+    if !Axis::BOTH.into_iter().all(fits) || settings.n_starts == 0 {
+        return Err(Error::Invalid("every cluster needs a member, and a fit needs a start".into()));
+    }
+    let problem = &Problem::new::<D>(cells, survey, settings.basis, None, control)?;
+    let hard = best_hard_run::<D>(problem, settings)?;
+    let (Run { state, history, has_converged }, temperatures) =
+        soften::<D>(problem, settings, hard)?;
+
+    let (block_means, contrasts) = contrast_blocks::<D>(problem, &state)?;
+    let State { sides: [mut rows, mut columns], blocks, inertia } = state;
+    Ok(Fit {
+        row_memberships: rows.memberships.take_shares()?,
+        model: Model {
+            frame: problem.frame,
+            temperature: temperatures[0],
+            blocks,
+            column_memberships: columns.memberships.take_shares()?,
+            column_effects: columns.effects,
+        },
+        row_effects: rows.effects,
+        block_means,
+        contrasts,
+        temperatures,
+        history,
+        inertia,
+        has_converged,
+    })
+}
+
+fn best_hard_run<D: Divergence>(problem: &Problem, settings: &Settings) -> Result<Run> {
+    let starter = Starter::new(problem, settings)?;
+    let effects =
+        [first_effects::<D>(problem, Axis::Rows)?, first_effects::<D>(problem, Axis::Columns)?];
+    let n_starts = if matches!(settings.start, Start::Given(_)) { 1 } else { settings.n_starts };
+    let restart = |number: usize| {
+        let generator = &mut stream(settings.seed, 2 + number as u64);
+        let state = State::new::<D>(problem, starter.draw(generator)?, &effects, generator)?;
+        let run = iterate::<D>(problem, settings, state, [0.0; 2], generator, |_| Ok(false))?;
+        problem.control.advance(0.9 / n_starts as f64);
+        Ok(run)
+    };
+
+    let sums = |axis: Axis| problem.cells.len(axis) * settings.n_clusters[axis.other() as usize];
+    let at_once = (MAX_PARALLEL_VALUES / (sums(Axis::Rows) + sums(Axis::Columns))).clamp(1, 256);
+    let mut best: Option<Run> = None;
+    for first in (0..n_starts).step_by(at_once) {
+        let batch = (first..n_starts.min(first + at_once)).into_par_iter().with_max_len(1);
+        for run in batch.map(restart).collect::<Result<Vec<_>>>()? {
+            // The first of equals wins, so that rounding never chooses among relabellings.
+            if best
+                .as_ref()
+                .is_none_or(|best| run.state.inertia < best.state.inertia - problem.noise)
+            {
+                best = Some(run);
+            }
+        }
+    }
+    Ok(best.expect("there is at least one start"))
+}
+
+/// Continues from `hard` at the given temperatures, or at ones under which no clusters merge.
+fn soften<D: Divergence>(
+    problem: &Problem,
+    settings: &Settings,
+    hard: Run,
+) -> Result<(Run, [f64; 2])> {
+    let warm = |axis| Ok::<_, Error>(WARMTH * hard.state.median_gap::<D>(problem, axis)?);
+    let is_automatic = settings.temperatures.is_none();
+    let mut temperatures = match settings.temperatures {
+        Some(given) => given,
+        None => [warm(Axis::Rows)?, warm(Axis::Columns)?],
+    };
+    let mut coolings = [0; 2];
+    while temperatures != [0.0; 2] {
+        let generator = &mut stream(settings.seed, 1);
+        let is_lost =
+            |state: &State| Ok(is_automatic && find_merged(problem, state)? != [false; 2]);
+        let run =
+            iterate::<D>(problem, settings, hard.state.clone(), temperatures, generator, is_lost)?;
+        if !is_lost(&run.state)? {
+            return Ok((run, temperatures));
+        }
+        for (side, has_merged) in find_merged(problem, &run.state)?.into_iter().enumerate() {
+            if has_merged {
+                coolings[side] += 1;
+                temperatures[side] *= if coolings[side] > MAX_COOLINGS { 0.0 } else { 0.5 };
+            }
+        }
+    }
+    Ok((hard, temperatures))
+}
+
+fn iterate<D: Divergence>(
+    problem: &Problem,
+    settings: &Settings,
+    mut state: State,
+    temperatures: [f64; 2],
+    generator: &mut Generator,
+    is_lost: impl Fn(&State) -> Result<bool>,
+) -> Result<Run> {
+    let is_backfitted = problem.holes.is_some() && !problem.basis.is_block_average();
+    let (mut history, mut has_converged) = (Vec::new(), false);
+    while history.len() < settings.max_iter && !has_converged {
+        let (before, mut moved) = (state.objective(temperatures), 0f64);
+        for (axis, temperature) in Axis::BOTH.into_iter().zip(temperatures) {
+            moved = moved.max(state.half_step::<D>(problem, axis, temperature, generator)?);
+        }
+        let after = state.objective(temperatures);
+        history.push(after);
+        let gained_under = |share: f64| before - after <= share * state.inertia + problem.noise;
+        has_converged = match settings.stop {
+            Stop::Objective => gained_under(settings.tol),
+            // Backfitting may still be on its way when the memberships have settled.
+            Stop::Memberships => {
+                moved <= settings.tol && (!is_backfitted || gained_under(settings.tol / 100.0))
+            }
+        };
+        if history.len().is_multiple_of(ITERATIONS_BETWEEN_CHECKS) && is_lost(&state)? {
+            break;
+        }
+    }
+    Ok(Run { state, history, has_converged })
+}
+
+/// For each side, whether two of its clusters have nearly the same memberships.
+fn find_merged(problem: &Problem, state: &State) -> Result<[bool; 2]> {
+    let mut merged = [false; 2];
+    for (merged, side) in merged.iter_mut().zip(&state.sides) {
+        if let Some(shares) = &side.memberships.shares {
+            let cells = Cells::of_table(shares, problem.cells.simd)?;
+            let dots = cells.times(Axis::Columns, shares, problem.control)?;
+            let are_alike =
+                |a: usize, b: usize| dots[a][b] > MERGED * (dots[a][a] * dots[b][b]).sqrt();
+            *merged = (0..dots.height()).any(|a| (0..a).any(|b| are_alike(a, b)));
+        }
+    }
+    Ok(merged)
+}

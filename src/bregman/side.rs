@@ -1,0 +1,163 @@
+//! The rows, or the columns, during a fit. Either is called a line.
+
+use rand::RngExt;
+
+use super::effects::{Moments, add, point};
+use crate::memory::{collect, zeros};
+use crate::parallel::{grain, reduce};
+use crate::random::Generator;
+use crate::runtime::Control;
+use crate::{Result, Table};
+
+/// A soft cluster with less membership than this in all is empty.
+const EMPTY: f64 = 1e-9;
+
+/// How lines belong to clusters.
+#[derive(Debug, Clone)]
+pub(super) struct Memberships {
+    pub n_clusters: usize,
+    /// Each line's best cluster.
+    pub labels: Vec<u32>,
+    /// Each line's share in each cluster, or None if it is wholly in its best.
+    pub shares: Option<Table>,
+}
+
+impl Memberships {
+    /// Shows `see` each cluster that `line` has a share in, and the share.
+    #[inline(always)]
+    pub fn for_each(&self, line: usize, mut see: impl FnMut(usize, f64)) {
+        match &self.shares {
+            None => see(self.labels[line] as usize, 1.0),
+            Some(shares) => {
+                for (cluster, &share) in shares[line].iter().enumerate() {
+                    if share > 0.0 {
+                        see(cluster, share);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes out the shares, or makes them from the labels.
+    pub fn take_shares(&mut self) -> Result<Table> {
+        let is_in = |line: usize, cluster| f64::from(self.labels[line] as usize == cluster);
+        self.shares
+            .take()
+            .map_or_else(|| Table::from_fn(self.labels.len(), self.n_clusters, is_in), Ok)
+    }
+
+    /// Gives each empty cluster the best share of a random line that its own cluster can spare.
+    /// Returns each such cluster, and the one that gave to it.
+    pub fn reseed(&mut self, generator: &mut Generator) -> Result<Vec<(usize, usize)>> {
+        let mut sizes = zeros::<usize>(self.n_clusters)?;
+        self.labels.iter().for_each(|&label| sizes[label as usize] += 1);
+        let mut gifts = Vec::new();
+        for empty in 0..self.n_clusters {
+            let mass = |shares: &Table| shares.rows().map(|row| row[empty]).sum::<f64>();
+            if sizes[empty] > 0 || self.shares.as_ref().is_some_and(|shares| mass(shares) > EMPTY) {
+                continue;
+            }
+            // There are no more clusters than lines, so some cluster has two.
+            let n_lines = self.labels.len();
+            let first = generator.random_range(0..n_lines as u32) as usize;
+            let can_move = |&line: &usize| sizes[self.labels[line] as usize] > 1;
+            let Some(line) = (first..n_lines).chain(0..first).find(can_move) else { break };
+            let donor = std::mem::replace(&mut self.labels[line], empty as u32) as usize;
+            (sizes[donor], sizes[empty]) = (sizes[donor] - 1, 1);
+            if let Some(shares) = &mut self.shares {
+                shares[line].swap(donor, empty);
+            }
+            gifts.push((empty, donor));
+        }
+        Ok(gifts)
+    }
+}
+
+/// One side's memberships and parameters, and the summaries that follow from them.
+#[derive(Debug, Clone)]
+pub(super) struct Side {
+    pub memberships: Memberships,
+    /// Σ U ln U.
+    pub negentropy: f64,
+    /// Each line's cells summed by the other side's memberships: X·V or Xᵀ·U.
+    pub sums: Table,
+    /// Each line's effect, or its effect in each of the other side's clusters.
+    pub effects: Table,
+    /// Σ z φ′(effect) over all cells.
+    pub effect_score: f64,
+    /// The moments of each column of `effects` within each cluster. Use [`Self::moments_in`].
+    pub moments: Vec<Moments>,
+}
+
+impl Side {
+    pub fn n_lines(&self) -> usize {
+        self.memberships.labels.len()
+    }
+
+    pub fn n_clusters(&self) -> usize {
+        self.memberships.n_clusters
+    }
+
+    /// The column of `effects` that applies in the other side's cluster `across`.
+    #[inline(always)]
+    pub fn effect_at(&self, across: usize) -> usize {
+        across.min(self.effects.width() - 1)
+    }
+
+    /// Out of `moments`, those of the effects in `cluster` that apply in the cluster `across`.
+    #[inline(always)]
+    pub fn moments_in(&self, moments: &[Moments], cluster: usize, across: usize) -> Moments {
+        moments[cluster * self.effects.width() + self.effect_at(across)]
+    }
+
+    pub fn update_moments(&mut self, control: &Control) -> Result<()> {
+        let len = self.n_clusters() * self.effects.width();
+        let part = |lines: std::ops::Range<usize>| {
+            let mut moments = zeros(len)?;
+            lines.for_each(|line| self.add_line(&mut moments, line, 1.0));
+            Ok(moments)
+        };
+        self.moments = reduce(0..self.n_lines(), grain(len).max(256), control, &part, &plus)?;
+        Ok(())
+    }
+
+    /// The moments without the lines in `holes`, which a line of the other side is missing.
+    pub fn moments_without(&self, holes: &[u32], out: &mut Vec<Moments>) {
+        out.clone_from(&self.moments);
+        if 2 * holes.len() < self.n_lines() {
+            holes.iter().for_each(|&line| self.add_line(out, line as usize, -1.0));
+            let mut pairs = out.as_flattened().iter().zip(self.moments.as_flattened());
+            if pairs.all(|(rest, whole)| rest.abs() >= 1e-3 * whole.abs()) {
+                return;
+            }
+        }
+        // So little is left that subtracting would leave mostly rounding error.
+        out.fill([0.0; 3]);
+        let mut holes = holes.iter().peekable();
+        for line in 0..self.n_lines() {
+            if holes.next_if(|&&hole| hole as usize == line).is_none() {
+                self.add_line(out, line, 1.0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_line(&self, moments: &mut [Moments], line: usize, sign: f64) {
+        let effects = &self.effects[line];
+        self.memberships.for_each(line, |cluster, share| {
+            for (sum, &effect) in moments[cluster * effects.len()..].iter_mut().zip(effects) {
+                add(sum, sign * share, point(effect));
+            }
+        });
+    }
+
+    /// A copy of the labels, to tell afterwards which have moved.
+    pub fn copy_labels(&self) -> Result<Vec<u32>> {
+        collect(self.memberships.labels.iter().copied())
+    }
+}
+
+pub(super) fn plus(mut sums: Vec<Moments>, more: Vec<Moments>) -> Vec<Moments> {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| add(sum, 1.0, more));
+    sums
+}

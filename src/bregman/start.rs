@@ -1,0 +1,66 @@
+//! Where a restart begins.
+
+use rand::RngExt;
+
+use super::Settings;
+use super::embed::{Scaling, embed};
+use super::kmeans::kmeans;
+use super::problem::Problem;
+use super::side::Memberships;
+use crate::cells::Axis;
+use crate::memory::collect;
+use crate::random::{Generator, stream};
+use crate::{Error, Result, Table};
+
+/// The kind of first labels.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Start {
+    /// One-way k-means of each side, on its leading principal components.
+    KMeans,
+    /// K-means on the directions of the normalised bipartite graph's leading singular vectors.
+    Spectral,
+    /// Labels drawn evenly.
+    Random,
+    /// These labels of the rows and of the columns, once.
+    Given([Vec<u32>; 2]),
+}
+
+pub(super) struct Starter<'a> {
+    problem: &'a Problem<'a>,
+    settings: &'a Settings,
+    /// A point for each row and each column, found once for all restarts.
+    points: Option<[Table; 2]>,
+}
+
+impl<'a> Starter<'a> {
+    pub fn new(problem: &'a Problem<'a>, settings: &'a Settings) -> Result<Self> {
+        let scaling = match settings.start {
+            Start::KMeans => Some(Scaling::Residual),
+            Start::Spectral => Some(Scaling::Graph),
+            Start::Random | Start::Given(_) => None,
+        };
+        let generator = &mut stream(settings.seed, 0);
+        let points = scaling.map(|scaling| embed(problem, scaling, settings.n_clusters, generator));
+        Ok(Self { problem, settings, points: points.transpose()? })
+    }
+
+    pub fn draw(&self, generator: &mut Generator) -> Result<[Memberships; 2]> {
+        Ok([self.draw_side(Axis::Rows, generator)?, self.draw_side(Axis::Columns, generator)?])
+    }
+
+    fn draw_side(&self, axis: Axis, generator: &mut Generator) -> Result<Memberships> {
+        let Problem { cells, control, .. } = self.problem;
+        let (n_lines, n_clusters) = (cells.len(axis), self.settings.n_clusters[axis as usize]);
+        let labels = match (&self.settings.start, &self.points) {
+            (Start::Given(labels), _) => collect(labels[axis as usize].iter().copied())?,
+            (_, Some(points)) => {
+                kmeans(&points[axis as usize], n_clusters, generator, cells.simd, control)?
+            }
+            _ => collect((0..n_lines).map(|_| generator.random_range(0..n_clusters as u32)))?,
+        };
+        if labels.len() != n_lines || labels.iter().any(|&label| label as usize >= n_clusters) {
+            return Err(Error::Invalid("init must give each row and column a cluster".into()));
+        }
+        Ok(Memberships { n_clusters, labels, shares: None })
+    }
+}

@@ -1,0 +1,237 @@
+//! Products of a dense matrix with a thin one, in registers of any number of `f64` lanes.
+//!
+//! They read `f32` or `f64` cells in place, subtract a shift, take NaN as zero and sum in `f64`.
+
+use std::array::from_fn;
+use std::ops::Range;
+
+use crate::Table;
+
+/// Operations on a register of `f64`. Holding `self` proves that the CPU has them.
+pub(crate) trait Floats: Copy {
+    type Vector: Copy;
+    const WIDTH: usize;
+    /// Whether there are 32 registers, and so room for larger tiles.
+    const IS_ROOMY: bool = false;
+
+    fn fill(self, value: f64) -> Self::Vector;
+    /// # Safety
+    /// `WIDTH` values must be readable at `values`.
+    unsafe fn read(self, values: *const f64) -> Self::Vector;
+    /// # Safety
+    /// `WIDTH` values must be readable at `values`.
+    unsafe fn widen(self, values: *const f32) -> Self::Vector;
+    /// # Safety
+    /// `WIDTH` values must be writable at `out`.
+    unsafe fn write(self, vector: Self::Vector, out: *mut f64);
+    /// [`centre`], in each lane.
+    fn centre(self, cells: Self::Vector, shift: Self::Vector) -> Self::Vector;
+    /// `a * b + c`.
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    fn total(self, vector: Self::Vector) -> f64;
+}
+
+/// A type of cell.
+pub(crate) trait Real: Copy + Send + Sync + Into<f64> {
+    /// # Safety
+    /// `F::WIDTH` values must be readable at `values`.
+    unsafe fn read<F: Floats>(floats: F, values: *const Self) -> F::Vector;
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    unsafe fn read<F: Floats>(floats: F, values: *const f64) -> F::Vector {
+        // SAFETY: the caller's promise.
+        unsafe { floats.read(values) }
+    }
+}
+
+impl Real for f32 {
+    #[inline(always)]
+    unsafe fn read<F: Floats>(floats: F, values: *const f32) -> F::Vector {
+        // SAFETY: the caller's promise.
+        unsafe { floats.widen(values) }
+    }
+}
+
+/// What a cell adds to a sum: its distance from `shift`, or nothing if it is missing.
+#[inline(always)]
+pub(crate) fn centre(cell: impl Real, shift: f64) -> f64 {
+    let value = cell.into() - shift;
+    if value.is_nan() { 0.0 } else { value }
+}
+
+/// Some lines of a dense matrix, cut to some of their positions.
+#[derive(Clone)]
+pub(crate) struct Patch<'a, T> {
+    pub values: &'a [T],
+    pub line_len: usize,
+    pub lines: Range<usize>,
+    pub positions: Range<usize>,
+    pub shift: f64,
+}
+
+impl<T: Real> Patch<'_, T> {
+    /// `R` lines from `first` on. The last line stands in for those past the end.
+    #[inline(always)]
+    fn group<const R: usize>(&self, first: usize) -> [&[T]; R] {
+        from_fn(|at| {
+            let line = (first + at).min(self.lines.end - 1);
+            &self.values[line * self.line_len..][self.positions.clone()]
+        })
+    }
+}
+
+/// Adds the dot product of each line with each row of `weights` to `out`, a row for each line.
+#[inline(always)]
+pub(crate) fn dot_lines<F: Floats>(
+    f: F,
+    patch: &Patch<impl Real>,
+    weights: &Table,
+    out: &mut [f64],
+) {
+    if F::IS_ROOMY {
+        dot_groups::<F, 4>(f, patch, weights, out);
+    } else {
+        dot_groups::<F, 2>(f, patch, weights, out);
+    }
+}
+
+#[inline(always)]
+fn dot_groups<F: Floats, const R: usize>(
+    f: F,
+    patch: &Patch<impl Real>,
+    weights: &Table,
+    out: &mut [f64],
+) {
+    let width = weights.height();
+    for (first, out) in patch.lines.clone().step_by(R).zip(out.chunks_mut(R * width)) {
+        let lines = patch.group::<R>(first);
+        for start in (0..width).step_by(5) {
+            macro_rules! tile {
+                ($size:literal) => {{
+                    let rows = from_fn(|at| &weights[start + at][patch.positions.clone()]);
+                    let dots = dot_tile::<F, R, $size>(f, lines, rows, patch.shift);
+                    for (out, dots) in out.chunks_mut(width).zip(dots) {
+                        out[start..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
+                    }
+                }};
+            }
+            match width - start {
+                1 => tile!(1),
+                2 => tile!(2),
+                3 => tile!(3),
+                4 => tile!(4),
+                _ => tile!(5),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn dot_tile<F: Floats, const R: usize, const C: usize>(
+    f: F,
+    lines: [&[impl Real]; R],
+    weights: [&[f64]; C],
+    shift: f64,
+) -> [[f64; C]; R] {
+    let len = lines[0].len();
+    assert!(lines.iter().all(|line| line.len() == len) && weights.iter().all(|w| w.len() == len));
+    let (zero, shifts, whole) = (f.fill(0.0), f.fill(shift), len - len % F::WIDTH);
+    let mut sums = [[zero; C]; R];
+    for at in (0..whole).step_by(F::WIDTH) {
+        let mut cells = [zero; R];
+        for r in 0..R {
+            // SAFETY: `at + WIDTH <= len`, which every line has.
+            cells[r] = f.centre(unsafe { Real::read(f, lines[r].as_ptr().add(at)) }, shifts);
+        }
+        for (c, row) in weights.iter().enumerate() {
+            // SAFETY: `at + WIDTH <= len`, which every row of weights has.
+            let weight = unsafe { f.read(row.as_ptr().add(at)) };
+            for r in 0..R {
+                sums[r][c] = f.mul_add(cells[r], weight, sums[r][c]);
+            }
+        }
+    }
+    let mut dots = [[0.0; C]; R];
+    for r in 0..R {
+        for c in 0..C {
+            dots[r][c] = f.total(sums[r][c]);
+        }
+    }
+    for at in whole..len {
+        for r in 0..R {
+            for c in 0..C {
+                dots[r][c] += centre(lines[r][at], shift) * weights[c][at];
+            }
+        }
+    }
+    dots
+}
+
+/// Adds each line, times `weights[line][j]`, to row `j` of `out`.
+#[inline(always)]
+pub(crate) fn add_lines<F: Floats>(
+    f: F,
+    patch: &Patch<impl Real>,
+    weights: &Table,
+    out: &mut Table,
+) {
+    if F::IS_ROOMY {
+        add_groups::<F, 8>(f, patch, weights, out);
+    } else {
+        add_groups::<F, 4>(f, patch, weights, out);
+    }
+}
+
+#[inline(always)]
+fn add_groups<F: Floats, const R: usize>(
+    f: F,
+    patch: &Patch<impl Real>,
+    weights: &Table,
+    out: &mut Table,
+) {
+    let len = patch.positions.len();
+    assert!(out.width() == len && out.height() == weights.width());
+    let (shifts, whole) = (f.fill(patch.shift), len - len % (2 * F::WIDTH));
+    let mut factors = vec![[0.0; R]; weights.width()];
+    for first in patch.lines.clone().step_by(R) {
+        let lines = patch.group::<R>(first);
+        for (j, factors) in factors.iter_mut().enumerate() {
+            let line_factor = |line| if line < patch.lines.end { weights[line][j] } else { 0.0 };
+            *factors = from_fn(|r| line_factor(first + r));
+        }
+        for at in (0..whole).step_by(2 * F::WIDTH) {
+            let mut cells = [[shifts; 2]; R];
+            for (cells, line) in cells.iter_mut().zip(lines) {
+                for (half, cells) in cells.iter_mut().enumerate() {
+                    // SAFETY: `at + 2 * WIDTH <= len`, and `group` cut every line to `len`.
+                    let read = unsafe { Real::read(f, line.as_ptr().add(at + half * F::WIDTH)) };
+                    *cells = f.centre(read, shifts);
+                }
+            }
+            let sums = out.values_mut().as_mut_ptr();
+            for (j, factors) in factors.iter().enumerate() {
+                // SAFETY: `out` has a row of `len` for each `j`, and `at + 2 * WIDTH <= len`.
+                unsafe {
+                    let (left, right) = (sums.add(j * len + at), sums.add(j * len + at + F::WIDTH));
+                    let (mut a, mut b) = (f.read(left), f.read(right));
+                    for r in 0..R {
+                        let factor = f.fill(factors[r]);
+                        a = f.mul_add(cells[r][0], factor, a);
+                        b = f.mul_add(cells[r][1], factor, b);
+                    }
+                    f.write(a, left);
+                    f.write(b, right);
+                }
+            }
+        }
+        for (sums, factors) in out.rows_mut().zip(&factors) {
+            for (line, factor) in lines.iter().zip(factors) {
+                for (sum, &cell) in sums[whole..].iter_mut().zip(&line[whole..]) {
+                    *sum += centre(cell, patch.shift) * factor;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Parallel loops whose sums round alike on any number of threads.
+//!
+//! Work is cut by its size alone, and the parts are joined in a fixed order.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::runtime::Control;
+use crate::{Result, Table};
+
+/// A task is worth handing to another thread at about this many operations.
+const TASK_WORK: usize = 1 << 17;
+
+/// How many items of `work` operations each make up a task.
+pub(crate) fn grain(work: usize) -> usize {
+    (TASK_WORK / work.max(1)).max(1)
+}
+
+/// Halves `range` into parts of at most `grain`, and joins what `part` makes of each.
+pub(crate) fn reduce<T: Send>(
+    range: Range<usize>,
+    grain: usize,
+    control: &Control,
+    part: &(impl Fn(Range<usize>) -> Result<T> + Sync),
+    join: &(impl Fn(T, T) -> T + Sync),
+) -> Result<T> {
+    control.check()?;
+    if range.len() <= grain.max(1) {
+        return part(range);
+    }
+    let middle = range.start + range.len() / 2;
+    let half = |range| reduce(range, grain, control, part, join);
+    let (first, second) = rayon::join(|| half(range.start..middle), || half(middle..range.end));
+    Ok(join(first?, second?))
+}
+
+/// Calls `part` on each run of `grain` rows, with their positions and their values.
+pub(crate) fn update_rows(
+    table: &mut Table,
+    grain: usize,
+    control: &Control,
+    part: impl Fn(Range<usize>, &mut [f64]) -> Result<()> + Sync,
+) -> Result<()> {
+    let width = table.width();
+    table.values_mut().par_chunks_mut(grain * width).enumerate().try_for_each(|(at, rows)| {
+        control.check()?;
+        part(at * grain..at * grain + rows.len() / width, rows)
+    })
+}
