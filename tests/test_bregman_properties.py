@@ -48,7 +48,7 @@ def draw_case(data, divergence, *, missing=(0, 0.1, 0.7), zeros=(0, 0.6), sides=
     X = {"bernoulli": X / max(1, X.max() * 1.01), "euclidean": X - 2 * (X > 0)}.get(divergence, X)
     X[generator.random(shape) < data.draw(st.sampled_from(missing))] = np.nan
     assume(not np.isnan(X).all())
-    counts = (data.draw(st.integers(1, max(1, min(4, side // sides[0])))) for side in shape)
+    counts = (data.draw(st.integers(1, min(4, side)) if sides[0] == 1 else st.integers(2, 3)) for side in shape)
     return Case(X, *counts, seed)
 
 
@@ -96,8 +96,6 @@ def test_the_twin_agrees(divergence, basis, data, temperature, layout):
     # The twin has no answer once a cluster empties, and the engine reseeds one that nearly does.
     assume(np.isfinite(twin.objective_history).all())
     assume(min(twin.row_membership.sum(0).min(), twin.column_membership.sum(0).min()) > 1e-3)
-    # Where the basis gives every cluster the same cost, only rounding chooses the twin's labels.
-    assume(basis < 3 or min(case.k, case.l) > 1)
     assert_allclose(model.objective_history_, twin.objective_history[-model.n_iter_ :], atol=1e-6)
     assert_allclose(model.row_membership_, twin.row_membership, atol=1e-6)
     assert_allclose(model.column_membership_, twin.column_membership, atol=1e-6)
@@ -148,7 +146,7 @@ def test_each_basis_preserves_its_own_statistics(divergence, basis, data):
 def test_a_converged_fit_places_its_own_rows_where_they_are(divergence, basis, data, temperature):
     case = draw_case(data, divergence, missing=(0,), zeros=(0,), sides=(12, 40))
     model = case.fit(divergence, basis, temperature=temperature, tol=1e-10, max_iter=2000)
-    assume(model.converged_ and min(case.k, case.l) > 1)
+    assume(model.converged_)
     assert_allclose(model.predict_proba(case.X), model.row_membership_, atol=1e-5)
     assert model.score(case.X) == pytest.approx(-model.inertia_, rel=1e-5)
 

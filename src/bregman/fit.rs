@@ -19,7 +19,7 @@ const WARMTH: f64 = 0.15;
 const MERGED: f64 = 0.9;
 const ITERATIONS_BETWEEN_CHECKS: usize = 8;
 /// After this many halvings, a side whose clusters still merge stays hard.
-const MAX_COOLINGS: usize = 5;
+const MAX_COOLINGS: usize = 12;
 /// Restarts run side by side while their sums take no more values than this in all.
 const MAX_PARALLEL_VALUES: usize = 1 << 24;
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham._bregman.divergences import DivergenceName
@@ -193,6 +193,8 @@ class BregmanCoclustering(Coclustering):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = self.divergence != "euclidean"
+        # scikit-learn's checks ask this of whatever has predict_proba and takes sparse input.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_row_clusters != 2)
         return tags
 
     def _place(self, X: Any) -> tuple[Floats, float]:

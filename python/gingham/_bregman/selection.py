@@ -25,7 +25,8 @@ from gingham._values import Floats
 
 _AUTO_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _MAX_HELD_OUT = 100_000
-_STANDARD_ERRORS = 2
+# The least of many losses is partly luck, so the usual one standard error is too few.
+_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -69,7 +70,7 @@ def select_bregman(
     """Choose the cluster counts, the divergence and the basis by held-out cells.
 
     Some cells are hidden, each candidate is fitted without them, and its ``reconstruct`` is scored
-    on them. Of the candidates within two standard errors of the least loss, the one with the fewest
+    on them. Of the candidates within three standard errors of the least loss, the one with the fewest
     parameters is chosen.
 
     Parameters

@@ -80,7 +80,7 @@ def _count_clusters(side: int, given: dict[str, Any], length: int, labels: Label
     name, noun, known_as = _SIDES[side]
     needed = 0 if labels is None else int(labels.max()) + 1
     if is_auto(given[name]):
-        return needed or min(_MAX_AUTO_CLUSTERS, math.ceil(math.sqrt(length / 2)))
+        return needed or min(_MAX_AUTO_CLUSTERS, round(math.sqrt(length / 2)))
     count = check_integer(name, given[name])
     if count > length:
         raise ValueError(
