@@ -7,20 +7,25 @@ from sklearn.cluster import KMeans
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row
-from yardstick import read_yeast, score_biclusters, score_gene_groups
+from yardstick import read_yeast, score_biclusters, score_gene_groups, score_grid
 
 
 def main() -> None:
     data = make_parser(__doc__).parse_args().data
     prepare_machine()
     print_header("Matrix", "Method", "Yardstick", "Seconds")
-    for name in ("gasch", "cellcycle"):
+    for name, n_conditions in (("gasch", 10), ("cellcycle", 5)):
         matrix = read_yeast(data, name)
         model = gh.ItemsetBiclustering(n_jobs=1)
         start = time.perf_counter()
         model.fit(matrix)
         seconds = f"{time.perf_counter() - start:.2f}"
         print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data), seconds)
+
+        for basis in range(1, 7):
+            score = score_grid(matrix, data, n_row_clusters=n_conditions, basis=basis, n_jobs=1)
+            method = f"`BregmanCoclustering({n_conditions}, 30, basis={basis})`"
+            print_row(name, method, score, "")
 
         start = time.perf_counter()
         labels = KMeans(30, n_init=10, random_state=0).fit_predict(matrix.values.T)

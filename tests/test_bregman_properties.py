@@ -48,7 +48,10 @@ def draw_case(data, divergence, *, missing=(0, 0.1, 0.7), zeros=(0, 0.6), sides=
     X = {"bernoulli": X / max(1, X.max() * 1.01), "euclidean": X - 2 * (X > 0)}.get(divergence, X)
     X[generator.random(shape) < data.draw(st.sampled_from(missing))] = np.nan
     assume(not np.isnan(X).all())
-    counts = (data.draw(st.integers(1, min(4, side)) if sides[0] == 1 else st.integers(2, 3)) for side in shape)
+    counts = (
+        data.draw(st.integers(1, min(4, side)) if sides[0] == 1 else st.integers(2, 3))
+        for side in shape
+    )
     return Case(X, *counts, seed)
 
 

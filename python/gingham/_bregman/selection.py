@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy import sparse
 from tqdm import tqdm
 
 from gingham._bregman.divergences import DIVERGENCES, DivergenceName, check_domain
 from gingham._bregman.estimator import BregmanCoclustering
+from gingham._bregman.holdout import hide_cells, score_guesses
 from gingham._bregman.model import Model, read_cells
+from gingham._bregman.search import Candidate, Search
 from gingham._bregman.settings import Settings, check_basis
 from gingham._engine import running
 from gingham._matrix import Matrix, as_matrix
@@ -24,9 +22,6 @@ from gingham._parameters import check_choice, check_integer, check_number, check
 from gingham._values import Floats
 
 _AUTO_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-_MAX_HELD_OUT = 100_000
-# The least of many losses is partly luck, so the usual one standard error is too few.
-_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -94,7 +89,7 @@ def select_bregman(
     Notes
     -----
     If both counts are given, every combination is tried. Otherwise the search changes one of the
-    row count, the column count and the model at a time, until no change lowers the loss.
+    row count, the column count and the model at a time, until the choice stays the same.
     """
     matrix, seed = as_matrix(X), check_seed(random_state)
     check_choice("scoring", scoring, list(DIVERGENCES))
@@ -111,38 +106,24 @@ def select_bregman(
     ):
         extremes = read_cells(matrix, scoring, runner).range()
         models = _list_models(matrix, divergence, basis, extremes)
-        training, rows, columns, hidden = _hide_cells(matrix, share, np.random.default_rng(seed))
+        training, rows, columns, hidden = hide_cells(matrix, share, np.random.default_rng(seed))
         cells = read_cells(training, scoring, runner)
-        losses: dict[_Candidate, Floats] = {}
 
-        def mean_loss(candidate: _Candidate) -> float:
-            if candidate not in losses:
-                settings = Settings.check(given | _as_params(candidate), matrix.shape)
-                guesses = Model.fit(cells, settings, runner).reconstruct_cells(rows, columns)
-                losses[candidate] = _score(scoring, hidden, guesses)
-                bar.update()
-            return float(losses[candidate].mean())
+        def find_losses(candidate: Candidate) -> Floats:
+            settings = Settings.check(given | candidate._asdict(), matrix.shape)
+            guesses = Model.fit(cells, settings, runner).reconstruct_cells(rows, columns)
+            bar.update()
+            return score_guesses(scoring, hidden, guesses)
 
-        choices: list[list[Any]] = [row_counts, column_counts, models]
+        search = Search((row_counts, column_counts, models), matrix.shape, find_losses)
         if is_auto(n_row_clusters) or is_auto(n_column_clusters):
-            _descend(choices, mean_loss)
+            search.descend()
         else:
-            for candidate in product(row_counts, column_counts, models):
-                mean_loss(candidate)
+            search.try_all()
 
-    table, best = _tabulate(losses, matrix.shape)
+    table, best = search.to_frame(), search.choose()._asdict()
     estimator = BregmanCoclustering(**best, **options, random_state=seed, n_jobs=n_jobs)
     return BregmanSelection(table=table, best_params=best, best_estimator=estimator.fit(matrix))
-
-
-# The row count, the column count, and the divergence with the basis.
-_Candidate = tuple[int, int, tuple[str, int]]
-
-
-def _as_params(candidate: _Candidate) -> dict[str, Any]:
-    n_rows, n_columns, (divergence, basis) = candidate
-    counts = {"n_row_clusters": n_rows, "n_column_clusters": n_columns}
-    return {**counts, "divergence": divergence, "basis": basis}
 
 
 def _as_list(name: str, value: object) -> list[Any]:
@@ -176,77 +157,3 @@ def _list_models(
     if not models:
         check_basis(names[0], bases[0])
     return models
-
-
-def _hide_cells(
-    matrix: Matrix, share: float, generator: np.random.Generator
-) -> tuple[Matrix, NDArray[np.intp], NDArray[np.intp], Floats]:
-    """A copy with NaN in some known cells, and their rows, columns and values."""
-    n_cells = math.prod(matrix.shape)
-    places = generator.choice(n_cells, min(round(share * n_cells), _MAX_HELD_OUT), replace=False)
-    rows, columns = np.divmod(np.sort(places), matrix.shape[1])
-    values: Any = matrix.values
-    hidden = np.asarray(values[rows, columns] if len(rows) else [], dtype=np.float64)
-    is_known = ~np.isnan(hidden)
-    rows, columns, hidden = rows[is_known], columns[is_known], hidden[is_known]
-    if len(hidden) < 2 or len(places) == n_cells:
-        raise ValueError(f"holdout={share} must hide at least two known cells, and not all")
-    dtype = np.result_type(values.dtype, np.float32)
-    if isinstance(values, np.ndarray):
-        training = values.astype(dtype)
-        training[rows, columns] = np.nan
-    else:
-        holes: NDArray[Any] = np.full(len(rows), np.nan, dtype)
-        training = values + sparse.csr_array((holes, (rows, columns)), shape=matrix.shape)
-    return Matrix(training, matrix.row_names, matrix.column_names), rows, columns, hidden
-
-
-def _score(scoring: str, hidden: Floats, guesses: Floats) -> Floats:
-    """Each cell's loss. A guess is kept just inside the domain, where every loss is finite."""
-    divergence = DIVERGENCES[scoring]
-    margin = 1e-12 * (np.abs(hidden).mean() or 1.0)
-    return divergence.between(
-        hidden, guesses.clip(divergence.low + margin, divergence.high - 1e-12)
-    )
-
-
-def _descend(choices: list[list[Any]], mean_loss: Any) -> None:
-    """From the middle counts, take the best of one choice at a time until none changes."""
-    current = tuple(options[len(options) // 2] for options in choices)
-    while True:
-        earlier = current
-        for at in (2, 0, 1):
-            tries = [(*current[:at], option, *current[at + 1 :]) for option in choices[at]]
-            current = min([current, *tries], key=mean_loss)
-        if current == earlier:
-            return
-
-
-def _tabulate(
-    losses: dict[_Candidate, Floats], shape: tuple[int, int]
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    ranked = sorted(losses, key=lambda candidate: losses[candidate].mean())
-    least = losses[ranked[0]]
-    table = pd.DataFrame([_as_params(candidate) for candidate in ranked])
-    table["n_parameters"] = [_count_parameters(candidate, shape) for candidate in ranked]
-    table["loss"] = [losses[candidate].mean() for candidate in ranked]
-    table["excess_error"] = [
-        (losses[c] - least).std(ddof=1) / math.sqrt(len(least)) for c in ranked
-    ]
-    is_close = table["loss"] <= least.mean() * (1 + 1e-9) + _STANDARD_ERRORS * table["excess_error"]
-    chosen = int(table["n_parameters"][is_close].idxmin())
-    table["chosen"] = table.index == chosen
-    return table, _as_params(ranked[chosen])
-
-
-def _count_parameters(candidate: _Candidate, shape: tuple[int, int]) -> int:
-    """The free memberships and the free statistics."""
-    (k, l, (_, basis)), (m, n) = candidate, shape  # noqa: E741
-    effects = {
-        1: k + l - 1 - k * l,
-        3: m - k,
-        4: n - l,
-        5: m - k + n - l,
-        6: (m - k) * l + (n - l) * k,
-    }
-    return m * (k - 1) + n * (l - 1) + k * l + effects.get(basis, 0)
