@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use rayon::prelude::*;
 
 use super::divergence::Divergence;
-use super::effects::{Moments, Term, level, point};
+use super::effects::{Term, level, point};
+use super::known::Known;
 use super::problem::Problem;
 use super::side::{Memberships, Side};
 use crate::cells::Axis;
@@ -106,9 +107,9 @@ impl<'a, D: Divergence> Costs<'a, D> {
     /// The median, over the lines that prefer one cluster, of how much dearer their second is.
     pub fn median_gap(&self) -> Result<f64> {
         let part = |lines: std::ops::Range<usize>| {
-            let (mut costs, mut moments, mut gaps) = (self.base.clone(), Vec::new(), Vec::new());
+            let (mut costs, mut known, mut gaps) = (self.base.clone(), self.known(), Vec::new());
             for line in lines {
-                self.compute(line, &mut costs, &mut moments);
+                self.compute(line, &mut costs, &mut known);
                 let (&mut [best], &mut second, _) = costs.select_nth_unstable_by(1, f64::total_cmp)
                 else {
                     unreachable!("one cost lies below the second")
@@ -138,10 +139,10 @@ impl<'a, D: Divergence> Costs<'a, D> {
         mut shares: Option<&mut [f64]>,
         temperature: f64,
     ) -> (f64, f64) {
-        let (mut costs, mut moments) = (self.base.clone(), Vec::new());
+        let (mut costs, mut known) = (self.base.clone(), self.known());
         let (mut moved, mut negentropy) = (0.0, 0.0);
         for (at, label) in labels.iter_mut().enumerate() {
-            self.compute(first + at, &mut costs, &mut moments);
+            self.compute(first + at, &mut costs, &mut known);
             let best = costs.iter().fold(f64::INFINITY, |best, &c| if c < best { c } else { best });
             // A line leaves only for a real gain. So fits end, and rounding picks no label.
             let (earlier, good) = (*label, best + self.tie(best));
@@ -162,7 +163,7 @@ impl<'a, D: Divergence> Costs<'a, D> {
     }
 
     #[inline(always)]
-    fn compute(&self, line: usize, costs: &mut [f64], moments: &mut Vec<Moments>) {
+    fn compute(&self, line: usize, costs: &mut [f64], known: &mut Known) {
         let (effects, holes) = (&self.effects[line], self.problem.holes_of(self.axis, line));
         if holes.is_empty() {
             costs.copy_from_slice(&self.base);
@@ -170,7 +171,7 @@ impl<'a, D: Divergence> Costs<'a, D> {
                 combine(effects.iter().copied().enumerate(), per_effect.values(), costs);
             }
         } else {
-            self.far.moments_without(holes, moments);
+            let moments = known.without(holes);
             costs.fill(0.0);
             for (across, levels) in self.levels.rows().enumerate() {
                 let effect = point(effects[across.min(effects.len() - 1)]);
@@ -190,6 +191,10 @@ impl<'a, D: Divergence> Costs<'a, D> {
     #[inline(always)]
     fn tie(&self, best: f64) -> f64 {
         self.noise + 1e-12 * best.abs()
+    }
+
+    fn known(&self) -> Known<'_> {
+        Known::new(self.far, self.problem.cells.simd)
     }
 
     fn grain(&self) -> usize {

@@ -38,6 +38,7 @@ mod effects;
 mod embed;
 mod fit;
 mod kmeans;
+mod known;
 mod predict;
 mod problem;
 mod refit;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::divergence::Divergence;
 use super::effects::{Moments, Term, add, level, point, solve};
+use super::known::Known;
 use super::problem::Problem;
 use super::side::{Side, plus};
 use crate::cells::Axis;
@@ -36,14 +37,14 @@ pub(super) fn backfit_effects<D: Divergence>(
     let Side { memberships, sums, effects, .. } = near;
     let (width, grain) = (effects.width(), grain(8 * blocks.values().len()));
     update_rows(effects, grain, problem.control, |lines, effects| {
-        let (mut known, mut rests) = (Vec::new(), vec![[0.0; 3]; width]);
+        let (mut known, mut rests) = (Known::new(far, problem.cells.simd), vec![[0.0; 3]; width]);
         for (line, effects) in lines.zip(effects.chunks_exact_mut(width)) {
-            far.moments_without(problem.holes_of(axis, line), &mut known);
+            let known = known.without(problem.holes_of(axis, line));
             rests.fill([0.0; 3]);
             memberships.for_each(line, |cluster, share| {
                 for (across, &block) in blocks[cluster].iter().enumerate() {
                     let rest =
-                        D::EFFECTS.merge(point(block), far.moments_in(&known, across, cluster));
+                        D::EFFECTS.merge(point(block), far.moments_in(known, across, cluster));
                     add(&mut rests[across.min(width - 1)], share, rest);
                 }
             });
@@ -119,9 +120,10 @@ impl Tally {
         let sums = reduce(lines.clone(), grain, problem.control, &sum_part, &Table::plus)?;
 
         let moments_part = |lines: Range<usize>| {
-            let (mut moments, mut known) = (zeros(height * width)?, Vec::new());
+            let (mut moments, mut known) =
+                (zeros(height * width)?, Known::new(far, problem.cells.simd));
             for line in lines {
-                far.moments_without(problem.holes_of(axis, line), &mut known);
+                let known = known.without(problem.holes_of(axis, line));
                 near.memberships.for_each(line, |cluster, share| {
                     for (across, sum) in moments[cluster * width..][..width].iter_mut().enumerate()
                     {
@@ -129,7 +131,7 @@ impl Tally {
                         add(
                             sum,
                             share,
-                            D::EFFECTS.merge(effect, far.moments_in(&known, across, cluster)),
+                            D::EFFECTS.merge(effect, far.moments_in(known, across, cluster)),
                         );
                     }
                 });

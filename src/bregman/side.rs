@@ -114,39 +114,19 @@ impl Side {
         let len = self.n_clusters() * self.effects.width();
         let part = |lines: std::ops::Range<usize>| {
             let mut moments = zeros(len)?;
-            lines.for_each(|line| self.add_line(&mut moments, line, 1.0));
+            lines.for_each(|line| self.add_line(&mut moments, line));
             Ok(moments)
         };
         self.moments = reduce(0..self.n_lines(), grain(len).max(256), control, &part, &plus)?;
         Ok(())
     }
 
-    /// The moments without the lines in `holes`, which a line of the other side is missing.
-    pub fn moments_without(&self, holes: &[u32], out: &mut Vec<Moments>) {
-        out.clone_from(&self.moments);
-        if 2 * holes.len() < self.n_lines() {
-            holes.iter().for_each(|&line| self.add_line(out, line as usize, -1.0));
-            let mut pairs = out.as_flattened().iter().zip(self.moments.as_flattened());
-            if pairs.all(|(rest, whole)| rest.abs() >= 1e-3 * whole.abs()) {
-                return;
-            }
-        }
-        // So little is left that subtracting would leave mostly rounding error.
-        out.fill([0.0; 3]);
-        let mut holes = holes.iter().peekable();
-        for line in 0..self.n_lines() {
-            if holes.next_if(|&&hole| hole as usize == line).is_none() {
-                self.add_line(out, line, 1.0);
-            }
-        }
-    }
-
     #[inline(always)]
-    fn add_line(&self, moments: &mut [Moments], line: usize, sign: f64) {
+    pub fn add_line(&self, moments: &mut [Moments], line: usize) {
         let effects = &self.effects[line];
         self.memberships.for_each(line, |cluster, share| {
             for (sum, &effect) in moments[cluster * effects.len()..].iter_mut().zip(effects) {
-                add(sum, sign * share, point(effect));
+                add(sum, share, point(effect));
             }
         });
     }

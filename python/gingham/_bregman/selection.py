@@ -21,6 +21,7 @@ from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import check_choice, check_integer, check_number, check_seed, is_auto
 from gingham._values import Floats
 
+_QUICK_FIT: dict[str, Any] = {"n_init": 3, "max_iter": 30}
 _AUTO_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
 
@@ -65,8 +66,8 @@ def select_bregman(
     """Choose the cluster counts, the divergence and the basis by held-out cells.
 
     Some cells are hidden, each candidate is fitted without them, and its ``reconstruct`` is scored
-    on them. Of the candidates within three standard errors of the least loss, the one with the fewest
-    parameters is chosen.
+    on them. Of the candidates within three standard errors of the least loss, the one with the
+    fewest parameters is chosen.
 
     Parameters
     ----------
@@ -84,7 +85,7 @@ def select_bregman(
     random_state, n_jobs, verbose
         As for :class:`BregmanCoclustering`.
     **options
-        Its other parameters. The candidates get ``n_init=3`` unless you give another.
+        Its other parameters. Unless you give others, candidates get ``n_init=3, max_iter=30``.
 
     Notes
     -----
@@ -94,8 +95,7 @@ def select_bregman(
     matrix, seed = as_matrix(X), check_seed(random_state)
     check_choice("scoring", scoring, list(DIVERGENCES))
     share = check_number("holdout", holdout, 0, 1)
-    given = {**vars(BregmanCoclustering(random_state=seed, **options))}
-    given["n_init"] = options.get("n_init", 3)
+    given = vars(BregmanCoclustering(random_state=seed, **options)) | _QUICK_FIT | options
     check_number("threshold", given["threshold"], 0, 1)
     row_counts = _list_counts("n_row_clusters", n_row_clusters, matrix.shape[0])
     column_counts = _list_counts("n_column_clusters", n_column_clusters, matrix.shape[1])

@@ -1,0 +1,90 @@
+//! The moments of the far side over only those cells that a line has.
+
+use super::effects::Moments;
+use super::side::Side;
+use crate::kernels::combine;
+use crate::{Simd, Table};
+
+/// Subtracting the holes is trusted while it leaves this share of every moment.
+const LEAST_REST: f64 = 1e-4;
+
+/// One thread's buffers.
+pub(super) struct Known<'a> {
+    far: &'a Side,
+    simd: Simd,
+    moments: Vec<Moments>,
+    by_cluster: Vec<f64>,
+    present: Vec<u32>,
+}
+
+impl<'a> Known<'a> {
+    pub fn new(far: &'a Side, simd: Simd) -> Self {
+        Self { far, simd, moments: Vec::new(), by_cluster: Vec::new(), present: Vec::new() }
+    }
+
+    /// The far side's moments without the lines in `holes`, which ascend.
+    pub fn without(&mut self, holes: &[u32]) -> &[Moments] {
+        let whole = &self.far.moments;
+        if holes.is_empty() {
+            return whole;
+        }
+        if 2 * holes.len() < self.far.n_lines() {
+            self.sum(holes);
+            let mut is_precise = true;
+            for (rest, whole) in
+                self.moments.as_flattened_mut().iter_mut().zip(whole.as_flattened())
+            {
+                *rest = whole - *rest;
+                is_precise &= rest.abs() >= LEAST_REST * whole.abs();
+            }
+            if is_precise {
+                return &self.moments;
+            }
+        }
+        let (mut present, mut holes) = (std::mem::take(&mut self.present), holes.iter().peekable());
+        present.clear();
+        present.extend(
+            (0..self.far.n_lines() as u32).filter(|line| holes.next_if_eq(&line).is_none()),
+        );
+        self.sum(&present);
+        self.present = present;
+        &self.moments
+    }
+
+    /// Sets `moments` to those of `lines`.
+    fn sum(&mut self, lines: &[u32]) {
+        let far = self.far;
+        self.moments.clear();
+        self.moments.resize(far.moments.len(), [0.0; 3]);
+        match &far.memberships.shares {
+            None => lines.iter().for_each(|&line| far.add_line(&mut self.moments, line as usize)),
+            Some(shares) => self.simd.enter(
+                #[inline(always)]
+                || self.sum_shares(lines, shares),
+            ),
+        }
+    }
+
+    /// Takes one moment at a time, so that vectors can run across the clusters.
+    #[inline(always)]
+    fn sum_shares(&mut self, lines: &[u32], shares: &Table) {
+        let (effects, width) = (&self.far.effects, self.far.effects.width());
+        self.by_cluster.resize(shares.width(), 0.0);
+        for power in 0..3 {
+            for at in 0..width {
+                // The weights are the same in every column of effects.
+                if power > 0 || at == 0 {
+                    let terms = lines.iter().map(|&line| {
+                        let effect = effects.values()[line as usize * width + at];
+                        (line as usize, [1.0, effect, effect * effect][power])
+                    });
+                    self.by_cluster.fill(0.0);
+                    combine(terms, shares.values(), &mut self.by_cluster);
+                }
+                for (moments, &sum) in self.moments.chunks_exact_mut(width).zip(&self.by_cluster) {
+                    moments[at][power] = sum;
+                }
+            }
+        }
+    }
+}
