@@ -1,7 +1,5 @@
 """Scores the methods on both yeast matrices, beside k-means on the genes."""
 
-import time
-
 import numpy as np
 from sklearn.cluster import KMeans
 
@@ -13,26 +11,22 @@ from yardstick import read_yeast, score_biclusters, score_gene_groups, score_gri
 def main() -> None:
     data = make_parser(__doc__).parse_args().data
     prepare_machine()
-    print_header("Matrix", "Method", "Yardstick", "Seconds")
+    print_header("Matrix", "Method", "Yardstick")
     for name, n_conditions in (("gasch", 10), ("cellcycle", 5)):
         matrix = read_yeast(data, name)
-        model = gh.ItemsetBiclustering(n_jobs=1)
-        start = time.perf_counter()
+        model = gh.ItemsetBiclustering()
         model.fit(matrix)
-        seconds = f"{time.perf_counter() - start:.2f}"
-        print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data), seconds)
+        print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data))
 
         for basis in range(1, 7):
-            score = score_grid(matrix, data, n_row_clusters=n_conditions, basis=basis, n_jobs=1)
+            score = score_grid(matrix, data, n_row_clusters=n_conditions, basis=basis)
             method = f"`BregmanCoclustering({n_conditions}, 30, basis={basis})`"
-            print_row(name, method, score, "")
+            print_row(name, method, score)
 
-        start = time.perf_counter()
         labels = KMeans(30, n_init=10, random_state=0).fit_predict(matrix.values.T)
-        seconds = f"{time.perf_counter() - start:.2f}"
         groups = labels == np.arange(30)[:, None]
         score = score_gene_groups(groups, list(matrix.column_names), data)
-        print_row(name, "k-means, 30 gene clusters", score, seconds)
+        print_row(name, "k-means, 30 gene clusters", score)
 
 
 if __name__ == "__main__":

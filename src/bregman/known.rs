@@ -76,7 +76,8 @@ impl<'a> Known<'a> {
                 if power > 0 || at == 0 {
                     let terms = lines.iter().map(|&line| {
                         let effect = effects.values()[line as usize * width + at];
-                        (line as usize, [1.0, effect, effect * effect][power])
+                        let factor = |wanted: bool| if wanted { effect } else { 1.0 };
+                        (line as usize, factor(power > 0) * factor(power > 1))
                     });
                     self.by_cluster.fill(0.0);
                     combine(terms, shares.values(), &mut self.by_cluster);

@@ -61,7 +61,7 @@ impl<T: Real> Dense<'_, T> {
     /// Each position's sums over the lines, by each column of `weights`.
     pub fn scatter(&self, weights: &Table) -> Result<Table> {
         let mut sums = Table::zeros(self.line_len, weights.width())?;
-        self.add_by_stripe(self.n_lines(), &mut sums, |lines, positions, part| {
+        self.add_by_stripe(self.n_lines(), STRIPE, &mut sums, |lines, positions, part| {
             let patch = self.patch(lines, positions);
             dispatch!(self.simd, |kernels| kernels.enter(
                 #[inline(always)]
@@ -97,7 +97,8 @@ impl<T: Real> Dense<'_, T> {
         if moves.earlier.is_none() {
             sums.values_mut().fill(0.0);
         }
-        self.add_by_stripe(moves.moved.len(), sums, |among_moved, positions, part| {
+        // Few lines may have moved, so narrower stripes are what gives every thread work.
+        self.add_by_stripe(moves.moved.len(), STRIPE / 2, sums, |among_moved, positions, part| {
             self.simd.enter(
                 #[inline(always)]
                 || {
@@ -119,11 +120,12 @@ impl<T: Real> Dense<'_, T> {
     fn add_by_stripe(
         &self,
         count: usize,
+        stripe: usize,
         sums: &mut Table,
         add: impl Fn(Range<usize>, Range<usize>, &mut Table) + Sync,
     ) -> Result<()> {
         let width = sums.width();
-        update_rows(sums, STRIPE, self.control, |positions, sums| {
+        update_rows(sums, stripe, self.control, |positions, sums| {
             let part = |run| {
                 let mut part = Table::zeros(width, positions.len())?;
                 add(run, positions.clone(), &mut part);
