@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::slice::{ChunksExact, ChunksExactMut};
 
-use crate::memory::{collect, zeros};
+use crate::memory::{collect, with_capacity, zeros};
 use crate::{Error, Result};
 
 /// Rows of equal, non-zero width, one after another. `table[i]` is row `i`.
@@ -71,6 +71,13 @@ impl Table {
 
     pub(crate) fn map(&self, change: impl Fn(f64) -> f64) -> Result<Self> {
         Self::new(collect(self.values.iter().map(|&value| change(value)))?, self.width)
+    }
+
+    /// These rows, in this order.
+    pub(crate) fn take(&self, rows: &[usize]) -> Result<Self> {
+        let mut values = with_capacity(rows.len() * self.width)?;
+        rows.iter().for_each(|&row| values.extend_from_slice(&self[row]));
+        Self::new(values, self.width)
     }
 
     pub(crate) fn transposed(&self) -> Result<Self> {

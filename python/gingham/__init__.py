@@ -19,10 +19,13 @@ __all__ = [
     "BregmanCoclustering",
     "BregmanSelection",
     "Enrichment",
+    "FeaturePartitionMixture",
+    "GaussianMixture",
     "ItemsetBiclustering",
     "Itemsets",
     "LimitError",
     "Matrix",
+    "View",
     "__version__",
     "binarize",
     "closed_itemsets",
@@ -40,7 +43,10 @@ __all__ = [
 _LAZY = {
     "BregmanCoclustering": "gingham._bregman.estimator",
     "BregmanSelection": "gingham._bregman.selection",
+    "FeaturePartitionMixture": "gingham._partition.estimator",
+    "GaussianMixture": "gingham._mixture.estimator",
     "ItemsetBiclustering": "gingham._itemsets.estimator",
+    "View": "gingham._partition.views",
     "select_bregman": "gingham._bregman.selection",
 }
 
@@ -48,6 +54,9 @@ if _typing.TYPE_CHECKING:
     from gingham._bregman.estimator import BregmanCoclustering
     from gingham._bregman.selection import BregmanSelection, select_bregman
     from gingham._itemsets.estimator import ItemsetBiclustering
+    from gingham._mixture.estimator import GaussianMixture
+    from gingham._partition.estimator import FeaturePartitionMixture
+    from gingham._partition.views import View
 
 
 def __getattr__(name: str) -> object:

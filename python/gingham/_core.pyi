@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from gingham._bregman.model import Model
 from gingham._bregman.settings import Settings
+from gingham._mixture.components import Components
+from gingham._mixture.plan import Plan
+from gingham._partition.settings import Settings as PartitionSettings
 
 __all__ = [
     "BinaryMatrix",
@@ -105,3 +108,21 @@ def predict_bregman(
     cells: Cells, model: Model, runner: Runner
 ) -> tuple[NDArray[np.float64], float]:
     """The memberships of new rows, and their inertia."""
+
+def fit_mixture(
+    values: NDArray[np.float64], weights: NDArray[np.float64], plan: Plan, runner: Runner
+) -> dict[str, Any] | None:
+    """The chosen mixture and every candidate's scores, or None if every run failed."""
+
+def place_in_mixture(
+    values: NDArray[np.float64], components: Components, runner: Runner
+) -> NDArray[np.float64]:
+    """For each row, its probability in each component and then its log density."""
+
+def fit_partition(
+    values: NDArray[np.float64],
+    starts: list[list[int]],
+    settings: PartitionSettings,
+    runner: Runner,
+) -> dict[str, Any]:
+    """The views, the chains and the criterion, for standardised columns."""

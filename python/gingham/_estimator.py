@@ -1,4 +1,4 @@
-"""What the co-clustering estimators share: their input layer and their fitted attributes."""
+"""What the estimators share: their input layer and their fitted attributes."""
 
 from typing import Any
 
@@ -25,9 +25,31 @@ from gingham._values import Values
 _WITHOUT_EFFECT_ON_RESULTS = ("n_jobs", "verbose")
 
 
-class Coclustering(
-    ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerMixin, BaseEstimator
-):
+class Estimator(BaseEstimator):
+    """Takes missing cells, and holds new rows to the columns that were fitted."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _keep_columns(self, names: Names) -> None:
+        validate_data(self, _stand_in(names), skip_check_array=True)
+        self._column_names = names
+
+    def _read_new_rows(self, X: Any) -> Matrix:
+        """``X`` as a matrix with the columns that were fitted."""
+        check_is_fitted(self)
+        matrix = as_matrix(X)
+        names, fitted = matrix.column_names, self._column_names
+        validate_data(self, _stand_in(names), reset=False, skip_check_array=True)
+        if not (are_positions(names) or are_positions(fitted) or names.equals(fitted)):
+            new, old = next((a, b) for a, b in zip(names, fitted, strict=True) if a != b)
+            raise ValueError(f"X has the column {shown(new)} where the fit had {shown(old)}")
+        return matrix
+
+
+class Coclustering(ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerMixin, Estimator):
     """A subclass's ``fit`` reads X by ``as_matrix``, and ends with ``_keep_result``."""
 
     result_: Biclusters
@@ -54,7 +76,6 @@ class Coclustering(
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = True
         return tags
 
     def _keep_result(
@@ -64,7 +85,7 @@ class Coclustering(
         scores: NDArray[np.float64],
         **origin: Any,
     ) -> None:
-        validate_data(self, _stand_in(columns.names), skip_check_array=True)
+        self._keep_columns(columns.names)
         parameters = self.get_params()  # type: ignore[no-untyped-call]
         for name in _WITHOUT_EFFECT_ON_RESULTS:
             del parameters[name]
@@ -75,17 +96,6 @@ class Coclustering(
         )
         self.result_ = from_record(Record(rows, columns, scores, made))
         self._n_features_out = len(scores)
-
-    def _read_new_rows(self, X: Any) -> Matrix:
-        """``X`` as a matrix with the columns that were fitted."""
-        check_is_fitted(self)
-        matrix = as_matrix(X)
-        names, fitted = matrix.column_names, self.result_.column_names
-        validate_data(self, _stand_in(names), reset=False, skip_check_array=True)
-        if not (are_positions(names) or are_positions(fitted) or names.equals(fitted)):
-            new, old = next((a, b) for a, b in zip(names, fitted, strict=True) if a != b)
-            raise ValueError(f"X has the column {shown(new)} where the fit had {shown(old)}")
-        return matrix
 
 
 def _stand_in(names: Names) -> Any:

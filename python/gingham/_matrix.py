@@ -12,7 +12,7 @@ from scipy import sparse
 
 from gingham._names import Names, check_names, encode
 from gingham._text import shown
-from gingham._values import Values, as_numbers, as_table, name_cell, split_names, stored
+from gingham._values import MAX_SCALE, Values, as_numbers, as_table, name_cell, split_names, stored
 
 
 class Matrix:
@@ -152,6 +152,11 @@ def as_matrix(X: Any) -> Matrix:
         infinite = np.isinf(stored(matrix.values))
         refuse_cells(matrix, infinite, "but infinity cannot be used; make it finite, or missing")
     return matrix
+
+
+def refuse_huge_cells(matrix: Matrix) -> None:
+    is_huge = np.abs(stored(matrix.values)) > np.float64(MAX_SCALE)
+    refuse_cells(matrix, is_huge, f"but the limit is {MAX_SCALE:g}; rescale the matrix")
 
 
 def refuse_cells(matrix: Matrix, is_bad: NDArray[np.bool_], reason: str) -> None:

@@ -1,9 +1,9 @@
 """Checks of parameters. Each error names the parameter, what it takes and what it got."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -16,6 +16,14 @@ def is_integer(value: object) -> TypeGuard[int]:
 
 def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
+
+
+def as_list(name: str, value: object) -> list[Any]:
+    """The candidates of a parameter that takes one or several."""
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not values:
+        raise ValueError(f"{name} has no candidate")
+    return values
 
 
 def check_integer(name: str, value: object, low: int = 1) -> int:

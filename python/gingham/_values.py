@@ -16,6 +16,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Sparse: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
 Values: TypeAlias = "NDArray[Any] | Sparse"
 
+# Within this factor of 1, no square or product of statistics overflows or vanishes.
+MAX_SCALE = 1e100
 TRANSACTIONS_HINT = "for lists of items, use gingham.Matrix.from_transactions"
 
 

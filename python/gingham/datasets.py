@@ -1,15 +1,17 @@
 """Matrices with known answers."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._parameters import check_integer, check_number
+from gingham._parameters import as_list, check_integer, check_number
 from gingham._results.biclusters import Biclusters
 from gingham._text import shown
 
-__all__ = ["make_overlapping_blocks"]
+__all__ = ["PlantedViews", "make_overlapping_blocks", "make_views"]
 
 
 def make_overlapping_blocks(
@@ -75,6 +77,111 @@ def make_overlapping_blocks(
         masks.append((starts <= places) & (places < starts + size))
     X = signal * (masks[0].T @ masks[1]) + generator.normal(0.0, noise, sides)
     return X, Biclusters(masks[0], masks[1])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlantedViews:
+    """What :func:`make_views` planted.
+
+    Attributes
+    ----------
+    column_labels : integer array of shape (n_features,)
+        Each feature's view, or -1 for noise.
+    row_labels : integer array of shape (n_samples, n_views)
+    weights, means, covariances : lists with an array for each view
+        Shaped as in a full-covariance mixture, on the view's columns in ascending order. If the
+        features are not ``correlated``, only the diagonals are given.
+    """
+
+    column_labels: NDArray[np.intp]
+    row_labels: NDArray[np.intp]
+    weights: list[NDArray[np.float64]]
+    means: list[NDArray[np.float64]]
+    covariances: list[NDArray[np.float64]]
+
+
+def make_views(
+    n_samples: int = 400,
+    n_features: int | Iterable[int] = 3,
+    n_components: Iterable[int] = (3, 2, 1),
+    *,
+    n_noise: int = 0,
+    separation: float = 3.0,
+    correlated: bool = True,
+    shuffle: bool = True,
+    random_state: int | np.random.Generator | None = None,
+) -> tuple[NDArray[np.float64], PlantedViews]:
+    """Set independent Gaussian mixtures side by side, each with its own clusters of the rows.
+
+    Parameters
+    ----------
+    n_samples : int, default=400
+    n_features : int or list of int, default=3
+        For every view, or for each.
+    n_components : list of int, default=(3, 2, 1)
+        For each view.
+    n_noise : int, default=0
+        Further features, each an independent Gaussian.
+    separation : float, default=3.0
+        On each feature, a view's means are evenly spaced this many standard deviations apart, in
+        a random order. So no feature is idle, and no two components coincide.
+    correlated : bool, default=True
+        Whether features are correlated within each component, which alone holds together a view
+        of one component. Turn it off for wide tables.
+    shuffle : bool, default=True
+        Whether to shuffle the columns.
+    random_state : int or numpy.random.Generator, optional
+
+    Returns
+    -------
+    X : numpy.ndarray
+    truth : PlantedViews
+
+    Examples
+    --------
+    >>> X, truth = make_views(100, [3, 2], [2, 4], n_noise=1, shuffle=False, random_state=0)
+    >>> X.shape, truth.column_labels.tolist(), truth.row_labels.shape
+    ((100, 6), [0, 0, 0, 1, 1, -1], (100, 2))
+    """
+    n_samples, n_noise = check_integer("n_samples", n_samples), check_integer("n_noise", n_noise, 0)
+    counts = [check_integer("n_components", n) for n in as_list("n_components", n_components)]
+    widths = [check_integer("n_features", n) for n in as_list("n_features", n_features)]
+    if len(widths) not in (1, len(counts)):
+        raise ValueError(f"n_features is for {len(widths)} views, but there are {len(counts)}")
+    separation = check_number("separation", separation, 0)
+
+    generator = np.random.default_rng(random_state)
+    owners = np.repeat([*range(len(counts)), -1], [*np.resize(widths, len(counts)), n_noise])
+    truth = PlantedViews(
+        column_labels=generator.permutation(owners) if shuffle else owners,
+        row_labels=np.empty((n_samples, len(counts)), np.intp),
+        weights=[],
+        means=[],
+        covariances=[],
+    )
+    X = generator.standard_normal((n_samples, len(owners)))
+    for view, count in enumerate(counts):
+        columns = np.flatnonzero(truth.column_labels == view)
+        shares = generator.uniform(1, 2, count)
+        truth.weights.append(shares / shares.sum())
+        labels = truth.row_labels[:, view] = generator.choice(count, n_samples, p=truth.weights[-1])
+        levels = np.tile(separation * (np.arange(count) - (count - 1) / 2), (len(columns), 1))
+        truth.means.append(generator.permuted(levels, axis=1).T)
+        # One factor in each component gives correlations of either sign, from 0.3 to 0.5 in size.
+        loadings = generator.uniform(0.55, 0.7, (count, len(columns))) * correlated
+        loadings *= generator.choice([-1, 1], loadings.shape)
+        X[:, columns] *= np.sqrt(1 - loadings**2)[labels]
+        X[:, columns] += loadings[labels] * generator.standard_normal((n_samples, 1))
+        X[:, columns] += truth.means[-1][labels]
+        truth.covariances.append(
+            _spread_factors(loadings) if correlated else np.ones(levels.T.shape)
+        )
+    return X, truth
+
+
+def _spread_factors(loadings: NDArray[np.float64]) -> NDArray[np.float64]:
+    products = loadings[:, :, None] * loadings[:, None, :]
+    return np.where(np.eye(loadings.shape[1], dtype=bool), 1.0, products)
 
 
 def _check_shape(name: str, shape: object) -> list[int]:

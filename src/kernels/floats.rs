@@ -28,7 +28,27 @@ pub(crate) trait Floats: Copy {
     fn centre(self, cells: Self::Vector, shift: Self::Vector) -> Self::Vector;
     /// `a * b + c`.
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The greater of two numbers, neither of which is NaN.
+    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// The numbers whose exponent fields are the low bits of each lane.
+    fn low_bits_as_exponents(self, vector: Self::Vector) -> Self::Vector;
     fn total(self, vector: Self::Vector) -> f64;
+
+    /// The first `WIDTH` of `values`.
+    #[inline(always)]
+    fn load(self, values: &[f64]) -> Self::Vector {
+        // SAFETY: the slice is cut to `WIDTH` values, or else this panics.
+        unsafe { self.read(values[..Self::WIDTH].as_ptr()) }
+    }
+
+    /// Overwrites the first `WIDTH` of `out`.
+    #[inline(always)]
+    fn store(self, vector: Self::Vector, out: &mut [f64]) {
+        // SAFETY: the slice is cut to `WIDTH` values, or else this panics.
+        unsafe { self.write(vector, out[..Self::WIDTH].as_mut_ptr()) }
+    }
 }
 
 /// A type of cell.

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod floats;
+pub(crate) mod gaussian;
 mod portable;
 #[cfg(test)]
 mod tests;
@@ -18,7 +19,7 @@ mod x86;
 #[cfg(target_arch = "x86_64")]
 mod x86_floats;
 
-pub(crate) use floats::{Patch, Real, add_lines, centre, dot_lines};
+pub(crate) use floats::{Floats, Patch, Real, add_lines, centre, dot_lines};
 pub(crate) use thin::{combine, ln, spread};
 
 use crate::{Error, Result};

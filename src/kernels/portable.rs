@@ -96,6 +96,26 @@ macro_rules! portable_floats {
             }
 
             #[inline(always)]
+            fn sub(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+                [a[0] - b[0], a[1] - b[1]]
+            }
+
+            #[inline(always)]
+            fn mul(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+                [a[0] * b[0], a[1] * b[1]]
+            }
+
+            #[inline(always)]
+            fn max(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+                [if a[0] > b[0] { a[0] } else { b[0] }, if a[1] > b[1] { a[1] } else { b[1] }]
+            }
+
+            #[inline(always)]
+            fn low_bits_as_exponents(self, [a, b]: [f64; 2]) -> [f64; 2] {
+                [f64::from_bits(a.to_bits() << 52), f64::from_bits(b.to_bits() << 52)]
+            }
+
+            #[inline(always)]
             fn total(self, vector: [f64; 2]) -> f64 {
                 vector[0] + vector[1]
             }

@@ -39,6 +39,12 @@ impl Floats for Avx2 {
             _mm256_and_pd(_mm256_sub_pd(cells, shift), _mm256_cmp_pd::<_CMP_ORD_Q>(cells, cells))
         }
         fn mul_add(a: __m256d, b: __m256d, c: __m256d) -> __m256d { _mm256_fmadd_pd(a, b, c) }
+        fn sub(a: __m256d, b: __m256d) -> __m256d { _mm256_sub_pd(a, b) }
+        fn mul(a: __m256d, b: __m256d) -> __m256d { _mm256_mul_pd(a, b) }
+        fn max(a: __m256d, b: __m256d) -> __m256d { _mm256_max_pd(a, b) }
+        fn low_bits_as_exponents(vector: __m256d) -> __m256d {
+            _mm256_castsi256_pd(_mm256_slli_epi64::<52>(_mm256_castpd_si256(vector)))
+        }
         fn total(vector: __m256d) -> f64 {
             let pair = _mm_add_pd(_mm256_castpd256_pd128(vector), _mm256_extractf128_pd::<1>(vector));
             _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)))
@@ -58,6 +64,12 @@ impl Floats for Avx512 {
             _mm512_maskz_sub_pd(_mm512_cmp_pd_mask::<_CMP_ORD_Q>(cells, cells), cells, shift)
         }
         fn mul_add(a: __m512d, b: __m512d, c: __m512d) -> __m512d { _mm512_fmadd_pd(a, b, c) }
+        fn sub(a: __m512d, b: __m512d) -> __m512d { _mm512_sub_pd(a, b) }
+        fn mul(a: __m512d, b: __m512d) -> __m512d { _mm512_mul_pd(a, b) }
+        fn max(a: __m512d, b: __m512d) -> __m512d { _mm512_max_pd(a, b) }
+        fn low_bits_as_exponents(vector: __m512d) -> __m512d {
+            _mm512_castsi512_pd(_mm512_slli_epi64::<52>(_mm512_castpd_si512(vector)))
+        }
         fn total(vector: __m512d) -> f64 { _mm512_reduce_add_pd(vector) }
     }
 }

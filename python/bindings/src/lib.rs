@@ -6,6 +6,8 @@ mod bregman;
 mod cells;
 mod errors;
 mod itemsets;
+mod mixture;
+mod partition;
 mod runner;
 
 #[pyo3::pymodule]
@@ -18,6 +20,10 @@ mod _core {
     use crate::cells::Cells;
     #[pymodule_export]
     use crate::itemsets::Miner;
+    #[pymodule_export]
+    use crate::mixture::{fit_mixture, place_in_mixture};
+    #[pymodule_export]
+    use crate::partition::fit_partition;
     #[pymodule_export]
     use crate::runner::{Runner, available_cpus, instruction_sets};
 

@@ -8,13 +8,10 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy.special import kl_div
 
-from gingham._matrix import Matrix, refuse_cells
-from gingham._values import Floats, name_cell, stored
+from gingham._matrix import Matrix, refuse_cells, refuse_huge_cells
+from gingham._values import MAX_SCALE, Floats, name_cell, stored
 
 DivergenceName: TypeAlias = Literal["euclidean", "kl", "itakura-saito", "bernoulli"]
-
-# Within this factor of 1, no square or product of statistics overflows or vanishes.
-_MAX_SCALE = 1e100
 
 
 @dataclass(frozen=True)
@@ -57,11 +54,10 @@ def check_domain(matrix: Matrix, name: str, least: float, greatest: float) -> No
             # scikit-learn's checks look for these words.
             raise ValueError(f"{'Negative values in data: ' * (least < 0)}{error}") from None
         raise ValueError(f"{_name_unstored_cell(matrix)} is 0, {reason}")
-    if max(-least, greatest) > _MAX_SCALE:
-        too_large = np.abs(stored(matrix.values)) > _MAX_SCALE
-        refuse_cells(matrix, too_large, f"but the limit is {_MAX_SCALE:g}; rescale the matrix")
-    if 0 < max(-least, greatest) < 1 / _MAX_SCALE:
-        raise ValueError(f"no value is as large as {1 / _MAX_SCALE:g}; rescale the matrix")
+    if max(-least, greatest) > MAX_SCALE:
+        refuse_huge_cells(matrix)
+    if 0 < max(-least, greatest) < 1 / MAX_SCALE:
+        raise ValueError(f"no value is as large as {1 / MAX_SCALE:g}; rescale the matrix")
 
 
 def _name_unstored_cell(matrix: Matrix) -> str:

@@ -18,7 +18,14 @@ from gingham._bregman.search import Candidate, Search
 from gingham._bregman.settings import Settings, check_basis
 from gingham._engine import running
 from gingham._matrix import Matrix, as_matrix
-from gingham._parameters import check_choice, check_integer, check_number, check_seed, is_auto
+from gingham._parameters import (
+    as_list,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    is_auto,
+)
 from gingham._values import Floats
 
 _QUICK_FIT: dict[str, Any] = {"n_init": 3, "max_iter": 30}
@@ -126,17 +133,10 @@ def select_bregman(
     return BregmanSelection(table=table, best_params=best, best_estimator=estimator.fit(matrix))
 
 
-def _as_list(name: str, value: object) -> list[Any]:
-    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not values:
-        raise ValueError(f"{name} has no candidate")
-    return values
-
-
 def _list_counts(name: str, counts: object, length: int) -> list[int]:
     if is_auto(counts):
         return [count for count in _AUTO_COUNTS if count <= max(1, length // 2)]
-    chosen = sorted({check_integer(name, count) for count in _as_list(name, counts)})
+    chosen = sorted({check_integer(name, count) for count in as_list(name, counts)})
     if chosen[-1] > length:
         raise ValueError(f"{name} has {chosen[-1]}, but that side of the matrix is only {length}")
     return chosen
@@ -146,8 +146,8 @@ def _list_models(
     matrix: Matrix, divergence: object, basis: object, extremes: tuple[float, float]
 ) -> list[tuple[str, int]]:
     suitable = [name for name, each in DIVERGENCES.items() if each.admits(*extremes)]
-    names = suitable if is_auto(divergence) else _as_list("divergence", divergence)
-    bases = range(1, 7) if is_auto(basis) else _as_list("basis", basis)
+    names = suitable if is_auto(divergence) else as_list("divergence", divergence)
+    bases = range(1, 7) if is_auto(basis) else as_list("basis", basis)
     for number in bases:
         check_basis("euclidean", number)
     for name in names:

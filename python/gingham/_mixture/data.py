@@ -1,0 +1,40 @@
+"""The dense cells and the weights that mixtures take."""
+
+from typing import Any
+
+import numpy as np
+
+from gingham._matrix import Matrix
+from gingham._values import Floats
+
+
+def as_dense(matrix: Matrix) -> Floats:
+    if not isinstance(matrix.values, np.ndarray):
+        raise TypeError(
+            "a Gaussian mixture needs dense data, and this matrix is sparse; make it dense with "
+            'toarray() or, for counts, use Bregman co-clustering with divergence="kl"'
+        )
+    return np.asarray(matrix.values, dtype=np.float64)
+
+
+def find_extremes(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's least and greatest known cell, or NaN if it has none."""
+    return np.fmin.reduce(values), np.fmax.reduce(values)
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    try:
+        weights: Floats = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"sample_weight must hold numbers: {error}") from None
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
+    if not (is_usable := (weights >= 0) & (weights <= 1e15)).all():
+        row = int(np.argmin(is_usable))
+        raise ValueError(f"sample_weight must be from 0 to 1e15, but row {row} has {weights[row]}")
+    if not weights.any():
+        raise ValueError("every sample_weight is zero; at least one must be above zero")
+    return np.ascontiguousarray(weights)

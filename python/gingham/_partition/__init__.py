@@ -1,0 +1,1 @@
+"""Feature partitions: several clusterings of one table."""

@@ -1,0 +1,291 @@
+"""The estimator: standardises the columns, runs the search and keeps its views."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from gingham import _core
+from gingham._cells import hash_cells, to_cells
+from gingham._engine import running
+from gingham._errors import LimitError
+from gingham._estimator import Coclustering
+from gingham._matrix import Matrix, as_matrix, refuse_huge_cells
+from gingham._mixture.components import Components
+from gingham._mixture.data import as_dense, find_extremes
+from gingham._mixture.estimator import GaussianMixture
+from gingham._mixture.failures import check_columns
+from gingham._mixture.plan import Shape
+from gingham._partition.settings import Settings
+from gingham._partition.starts import make_starts
+from gingham._partition.views import View, list_coclusters
+from gingham._values import Floats
+
+_MAX_PAIRED_FEATURES = 20_000
+_MAX_SAVED_STEPS = 10_000
+
+
+class FeaturePartitionMixture(Coclustering):
+    """Several unrelated clusterings of one table, each in its own features.
+
+    It follows Namkoong, Joo and Dankel (2010). The features are cut into independent views, each
+    with its own Gaussian mixture, so as to minimise the sum of the views' criteria. Columns are
+    standardised, and missing cells are marginalised.
+
+    Parameters
+    ----------
+    covariance_type : {"auto", "full", "tied", "diag", "spherical", "pooled"}, default="auto"
+        ``"pooled"`` is the model for wide tables: each feature has one variance for all of its
+        view's components. ``"auto"`` is that if there are over 40 features, or more features than
+        rows, and otherwise ``"full"``.
+    criterion : {"bic", "aic"}, default="bic"
+    search : {"anneal", "exact"}, default="anneal"
+        Annealed chains, or the best of all partitions of up to 16 features.
+    init : {"auto", "tree", "singletons", "random", "single"} or a partition, default="auto"
+        Where the chains begin. ``"auto"`` takes the four in turn, or singletons for the pooled
+        model. A partition is a label for each feature, or lists of their names or positions.
+    em, max_components, guards
+        As for :class:`GaussianMixture`.
+    n_chains : int, default=4
+    temperature : float, default=400.0
+        That of the first step, in the units of the criterion. The pooled model, whose search is
+        greedy, has no use for this or the next five.
+    cooling : float, default=0.997
+        What multiplies the temperature at each step.
+    n_steps : int or "auto", default="auto"
+        By default until the temperature is 0.1, and at least 1,000.
+    split_merge : float, default=0.2
+        The share of the steps that split or merge views. The rest move one feature.
+    polish : bool, default=True
+        Whether a greedy descent follows each chain.
+    refit : bool, default=True
+        Whether a second descent follows, on careful fits of the nearby partitions.
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int, optional
+        Threads. By default, all that the process may use. The result does not depend on it.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Attributes
+    ----------
+    views_ : list of View
+        The clustered ones first, and then the larger first.
+    column_labels_ : integer array of shape (n_features,)
+        Each feature's view. It is -1 for a constant feature, and for one that the pooled model
+        leaves unclustered.
+    row_labels_ : integer array of shape (n_rows, n_views)
+    criterion_ : float
+        On the standardised columns. Lower is better.
+    covariance_type_ : str
+    traces_ : list of arrays
+        Each chain's criterion after each step, by its quick fits. The exact search has none.
+    chain_labels_ : integer array of shape (n_chains, n_features)
+        The partition that each chain ended with.
+    result_ : Biclusters
+        A co-cluster for each component of each clustered view. The rows' strengths are their
+        probabilities, and the columns' signs and strengths give the standardised mean.
+    rows_, columns_ : boolean arrays with a row for each co-cluster of ``result_``
+    blocks_ : integer array with a row for each co-cluster of ``result_``
+        Its view and its component.
+
+    Examples
+    --------
+    >>> from gingham.datasets import make_views
+    >>> X, truth = make_views(300, [3, 2], [2, 3], shuffle=False, random_state=0)
+    >>> FeaturePartitionMixture(random_state=0).fit(X).views_
+    [<View: 2 clusters on 0, 1, 2>, <View: 3 clusters on 3, 4>]
+    """
+
+    def __init__(
+        self,
+        *,
+        covariance_type: Shape | Literal["auto", "pooled"] = "auto",
+        criterion: Literal["bic", "aic"] = "bic",
+        search: Literal["anneal", "exact"] = "anneal",
+        init: Literal["auto", "tree", "singletons", "random", "single"] | Iterable[Any] = "auto",
+        em: Literal["restarts", "daem"] = "restarts",
+        max_components: int = 9,
+        guards: bool = True,
+        n_chains: int = 4,
+        temperature: float = 400.0,
+        cooling: float = 0.997,
+        n_steps: int | Literal["auto"] = "auto",
+        split_merge: float = 0.2,
+        polish: bool = True,
+        refit: bool = True,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.covariance_type = covariance_type
+        self.criterion = criterion
+        self.search = search
+        self.init = init
+        self.em = em
+        self.max_components = max_components
+        self.guards = guards
+        self.n_chains = n_chains
+        self.temperature = temperature
+        self.cooling = cooling
+        self.n_steps = n_steps
+        self.split_merge = split_merge
+        self.polish = polish
+        self.refit = refit
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Find the views of ``X``."""
+        matrix = as_matrix(X)
+        values = as_dense(matrix)
+        check_columns(matrix, values)
+        used = np.flatnonzero(np.less(*find_extremes(values)))
+        settings = Settings.check(vars(self), (len(values), len(used)))
+        standard = values[:, used]
+        centre, scale = np.nanmean(standard, axis=0), np.nanstd(standard, axis=0)
+        standard -= centre
+        standard /= scale
+        starts = make_starts(self.init, standard, matrix.column_names, used, settings)
+        found: dict[str, Any] = {"views": [], "chains": [], "criterion": 0.0}
+        with running("partitioning", self.n_jobs, self.verbose) as runner:
+            if len(used):
+                found = _core.fit_partition(standard, starts, settings, runner)
+
+        with running("placing rows", self.n_jobs, verbose=0) as runner:
+            matrix_hash = hash_cells(to_cells(matrix.values, runner), runner)
+            views = [
+                self._make_view(
+                    matrix, used[at], fit, Components.from_fit(fit, centre[at], scale[at]), runner
+                )
+                for at, fit in found["views"]
+            ]
+        views.sort(key=lambda view: (view.n_components == 1, -len(view.columns), view.columns[0]))
+        self.views_, self.criterion_ = views, float(found["criterion"])
+        self.covariance_type_ = settings.covariance_type
+        self.column_labels_ = np.full(matrix.shape[1], -1)
+        for label, view in enumerate(views):
+            self.column_labels_[view.columns] = label
+        is_apart = self.column_labels_[used] < 0
+        self._unclustered = used[is_apart], centre[is_apart], scale[is_apart]
+        self.row_labels_ = self._stack([view.probabilities for view in views], len(values)).argmax(
+            2
+        )
+        self.traces_: list[Floats] = [trace for _, trace in found["chains"]]
+        self.chain_labels_ = np.full((len(self.traces_), matrix.shape[1]), -1)
+        for kept, (labels, _) in zip(self.chain_labels_, found["chains"], strict=True):
+            kept[used] = labels
+        self._keep_coclusters(matrix, matrix_hash, settings.seed)
+        return self
+
+    @property
+    def co_occurrence_(self) -> Floats:
+        """For each pair of features, the share of the chains that put them in one view."""
+        check_is_fitted(self)
+        width = len(self.column_labels_)
+        if width > _MAX_PAIRED_FEATURES:
+            raise LimitError(
+                f"co_occurrence_ takes up to {_MAX_PAIRED_FEATURES:,} features; use chain_labels_"
+            )
+        chains = self.chain_labels_ if len(self.chain_labels_) else self.column_labels_[None]
+        shares = np.zeros((width, width))
+        for labels in chains:
+            shares += (labels == labels[:, None]) & (labels >= 0)
+        shares /= len(chains)
+        np.fill_diagonal(shares, 1)
+        return shares
+
+    def fit_predict(self, X: Any, y: object = None) -> NDArray[np.intp]:
+        """Fit, and return ``row_labels_``."""
+        return np.asarray(self.fit(X).row_labels_)
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """Each new row's likeliest component in each view, of shape (n, n_views)."""
+        return np.asarray(self.predict_proba(X).argmax(axis=2))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities by row, view and component. Views of fewer components end in zeros."""
+        values, placed = self._place(X)
+        return self._stack([probabilities for probabilities, _ in placed], len(values))
+
+    def transform(self, X: Any) -> Floats:
+        """Each new row's probability of each co-cluster of ``result_``."""
+        return self.predict_proba(X)[:, self.blocks_[:, 0], self.blocks_[:, 1]]
+
+    def score_samples(self, X: Any) -> Floats:
+        """The log density of each row. A feature in no view is one Gaussian, unless constant."""
+        values, placed = self._place(X)
+        columns, centre, scale = self._unclustered
+        squares = ((values[:, columns] - centre) / scale) ** 2
+        apart = -np.nansum(squares / 2 + np.log(math.sqrt(math.tau) * scale), axis=1)
+        return np.asarray(apart + sum(densities for _, densities in placed))
+
+    def score(self, X: Any, y: object = None) -> float:
+        """The log-likelihood of the average row."""
+        return float(self.score_samples(X).mean())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
+
+    def _make_view(
+        self,
+        matrix: Matrix,
+        columns: NDArray[np.intp],
+        fit: dict[str, Any],
+        components: Components,
+        runner: _core.Runner,
+    ) -> View:
+        values, names = as_dense(Matrix(matrix.values[:, columns])), matrix.column_names[columns]
+        stretch = float((~np.isnan(values)).sum(axis=0) @ np.log(components.scale))
+        shared = {name: vars(self)[name] for name in ("criterion", "em", "guards", "n_jobs")}
+        mixture = GaussianMixture(
+            len(components.weights), covariance_type=fit["chosen"][0], random_state=0, **shared
+        )
+        return View(
+            columns=columns,
+            column_names=names,
+            mixture=mixture._keep(fit, components, names, len(values), stretch),
+            probabilities=components.place(values, runner)[0],
+            criterion=fit["chosen"][4],
+        )
+
+    def _keep_coclusters(self, matrix: Matrix, matrix_hash: str, seed: int) -> None:
+        rows, columns, scores, self.blocks_ = list_coclusters(
+            self.views_, matrix.row_names, matrix.column_names
+        )
+        names = ("covariance_type", "criterion", "column_labels", "blocks")
+        fitted = {name: getattr(self, f"{name}_") for name in names}
+        fitted["n_components"] = [view.n_components for view in self.views_]
+        traces = {
+            f"chain {at}": trace[:: 1 + len(trace) // _MAX_SAVED_STEPS]
+            for at, trace in enumerate(self.traces_)
+        }
+        self._keep_result(
+            rows, columns, scores, matrix_hash=matrix_hash, fitted=fitted, seed=seed, traces=traces
+        )
+
+    def _place(self, X: Any) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+        matrix = self._read_new_rows(X)
+        refuse_huge_cells(matrix)
+        values = as_dense(matrix)
+        with running("placing rows", self.n_jobs, verbose=0) as runner:
+            placed = [
+                v.mixture._components.place(values[:, v.columns], runner) for v in self.views_
+            ]
+        return values, placed
+
+    @staticmethod
+    def _stack(probabilities: list[Floats], n_rows: int) -> Floats:
+        most = max((part.shape[1] for part in probabilities), default=1)
+        stacked = np.zeros((n_rows, len(probabilities), most))
+        for at, part in enumerate(probabilities):
+            stacked[:, at, : part.shape[1]] = part
+        return stacked

@@ -1,0 +1,171 @@
+//! One pass over the rows: the E step, and the sums that the M step needs.
+
+use std::ops::Range;
+
+use super::gaps::{Filling, find_precisions};
+use super::model::Mixture;
+use super::sample::{BLOCK, Sample};
+use crate::kernels::gaussian::{
+    STRIP, Strip, add_moments, diagonal_densities, full_densities, normalise, sum_products,
+};
+use crate::kernels::{Floats, Kernels, dispatch};
+use crate::memory::zeros;
+use crate::parallel::{grain, reduce, update_rows};
+use crate::runtime::Control;
+use crate::{Result, Table};
+
+/// Vectors do about this many operations in the time of one.
+const SPEED_UP: usize = 8;
+
+/// The expected moments of each component about its current mean.
+#[derive(Debug, Clone)]
+pub(super) struct Moments {
+    pub log_likelihood: f64,
+    /// A row for each component: its size, its first moments and its second ones.
+    pub sums: Table,
+}
+
+struct Pass<'a> {
+    sample: &'a Sample,
+    mixture: &'a Mixture,
+    precisions: Option<Table>,
+    power: f64,
+}
+
+/// One task's memory for the block that it is on.
+struct Desk {
+    shares: Vec<Strip>,
+    totals: Vec<Strip>,
+    filled: Vec<Strip>,
+    fillings: Vec<Filling>,
+}
+
+/// The moments under memberships in proportion to the densities raised to `power`.
+pub(super) fn expect(
+    sample: &Sample,
+    mixture: &Mixture,
+    power: f64,
+    control: &Control,
+) -> Result<Moments> {
+    let pass = &Pass::new(sample, mixture, power)?;
+    let part = |blocks: Range<usize>| {
+        let mut sums = Table::zeros(mixture.count(), 1 + sample.width + mixture.factors.width())?;
+        let (mut desk, mut log_likelihood) = (pass.desk()?, 0.0);
+        dispatch!(sample.simd, |kernels| kernels.enter(
+            #[inline(always)]
+            || {
+                for block in blocks {
+                    log_likelihood += pass.share_out(kernels, block, &mut desk);
+                    pass.add_block(kernels, block, &mut desk, &mut sums);
+                }
+            }
+        ));
+        Ok(Moments { log_likelihood, sums })
+    };
+    let join = |a: Moments, b: Moments| Moments {
+        log_likelihood: a.log_likelihood + b.log_likelihood,
+        sums: a.sums.plus(b.sums),
+    };
+    reduce(0..sample.gaps.len(), pass.blocks_per_task(), control, &part, &join)
+}
+
+/// For each row, its memberships times its weight, and then its log density.
+pub(super) fn place(sample: &Sample, mixture: &Mixture, control: &Control) -> Result<Table> {
+    let (pass, count) = (&Pass::new(sample, mixture, 1.0)?, mixture.count());
+    let mut placed = Table::zeros(sample.n_rows, count + 1)?;
+    update_rows(&mut placed, pass.blocks_per_task() * BLOCK * STRIP, control, |rows, out| {
+        let mut desk = pass.desk()?;
+        let blocks = out.chunks_mut(BLOCK * STRIP * (count + 1));
+        for (block, out) in (rows.start / (BLOCK * STRIP)..).zip(blocks) {
+            dispatch!(sample.simd, |kernels| kernels.enter(
+                #[inline(always)]
+                || pass.share_out(kernels, block, &mut desk)
+            ));
+            let runs = desk.shares.chunks(sample.groups_of(block).len()).take(count);
+            for (column, strips) in runs.chain([&desk.totals[..]]).enumerate() {
+                let values = strips.iter().flat_map(|strip| strip.0);
+                out.chunks_mut(count + 1).zip(values).for_each(|(row, value)| row[column] = value);
+            }
+        }
+        Ok(())
+    })?;
+    Ok(placed)
+}
+
+impl<'a> Pass<'a> {
+    fn new(sample: &'a Sample, mixture: &'a Mixture, power: f64) -> Result<Self> {
+        let regresses = mixture.shape.has_correlations() && !sample.is_complete();
+        let precisions = regresses.then(|| find_precisions(mixture)).transpose()?;
+        Ok(Self { sample, mixture, precisions, power })
+    }
+
+    fn blocks_per_task(&self) -> usize {
+        let per_row = self.mixture.count() * (self.mixture.factors.width() + 40);
+        grain(BLOCK * STRIP * per_row / SPEED_UP).max(4)
+    }
+
+    fn desk(&self) -> Result<Desk> {
+        let (n_groups, count) = (self.sample.groups_of(0).len(), self.mixture.count());
+        let has_gaps = usize::from(!self.sample.is_complete());
+        Ok(Desk {
+            shares: zeros(n_groups * count)?,
+            totals: zeros(n_groups)?,
+            filled: zeros(has_gaps * n_groups * self.sample.width)?,
+            fillings: zeros(has_gaps * count)?,
+        })
+    }
+
+    /// Shares out a block's rows among the components, and returns its log-likelihood.
+    #[inline(always)]
+    fn share_out<F: Floats>(&self, f: F, block: usize, desk: &mut Desk) -> f64 {
+        let Self { sample, mixture, .. } = *self;
+        let (weights, gaps) = (&sample.weights[sample.groups_of(block)], &sample.gaps[block]);
+        let (stored, shares) =
+            (sample.cells_of(block), &mut desk.shares[..weights.len() * mixture.count()]);
+        if !gaps.is_empty() {
+            desk.filled[..stored.len()].copy_from_slice(stored);
+        }
+        for (component, out) in shares.chunks_exact_mut(weights.len()).enumerate() {
+            let mut cells = stored;
+            if !gaps.is_empty() {
+                let filling = &mut desk.fillings[component];
+                filling.find(mixture, component, self.precisions.as_ref(), stored, gaps);
+                filling.fill(&mut desk.filled, sample.width, gaps);
+                cells = &desk.filled[..stored.len()];
+            }
+            let (factor, offsets) = (&mixture.factors[component], &mixture.offsets[component]);
+            if mixture.shape.has_correlations() {
+                full_densities(f, cells, factor, offsets, mixture.peaks[component], out);
+            } else {
+                diagonal_densities(f, cells, factor, offsets, mixture.peaks[component], out);
+            }
+            if !gaps.is_empty() {
+                desk.fillings[component].lift(out, gaps);
+            }
+        }
+        normalise(f, shares, weights, self.power, &mut desk.totals);
+        sum_products(f, weights, &desk.totals)
+    }
+
+    #[inline(always)]
+    fn add_block<F: Floats>(&self, f: F, block: usize, desk: &mut Desk, sums: &mut Table) {
+        let Self { sample, mixture, .. } = *self;
+        let (stored, gaps, width) = (sample.cells_of(block), &sample.gaps[block], sample.width);
+        let runs = desk.shares.chunks_exact(sample.groups_of(block).len());
+        for (component, (sums, shares)) in sums.rows_mut().zip(runs).enumerate() {
+            let (size, rest) = sums.split_at_mut(1);
+            let (firsts, seconds) = rest.split_at_mut(width);
+            let (mut cells, mean) = (stored, &mixture.means[component]);
+            if !gaps.is_empty() {
+                desk.fillings[component].fill(&mut desk.filled, width, gaps);
+                desk.fillings[component].add_spreads(shares, width, gaps, seconds);
+                cells = &desk.filled[..stored.len()];
+            }
+            size[0] += if mixture.shape.has_correlations() {
+                add_moments::<F, true>(f, cells, shares, mean, firsts, seconds)
+            } else {
+                add_moments::<F, false>(f, cells, shares, mean, firsts, seconds)
+            };
+        }
+    }
+}

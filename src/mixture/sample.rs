@@ -1,0 +1,106 @@
+//! Weighted rows, laid out for the kernels, with their missing cells noted.
+
+use std::ops::Range;
+
+use crate::kernels::gaussian::{STRIP, Strip};
+use crate::memory::{collect, zeros};
+use crate::{Result, Simd, Table};
+
+/// The groups of rows that the E and M steps take together, while they are in the cache.
+pub(super) const BLOCK: usize = 8;
+
+/// The rows of a block that lack the same columns.
+pub(super) struct Gap {
+    pub columns: Vec<usize>,
+    /// Counted from the block's first row.
+    pub rows: Vec<usize>,
+}
+
+/// Some columns of a table. They should be centred, and a missing cell is stored as 0.
+pub(crate) struct Sample {
+    pub(super) width: usize,
+    pub(super) n_rows: usize,
+    pub(super) total_weight: f64,
+    pub(super) cells: Vec<Strip>,
+    /// Zero for the rows that pad the last group.
+    pub(super) weights: Vec<Strip>,
+    /// For each block.
+    pub(super) gaps: Vec<Vec<Gap>>,
+    pub(super) simd: Simd,
+}
+
+impl Sample {
+    /// Without `weights`, each row counts once.
+    pub fn new(
+        table: &Table,
+        columns: &[usize],
+        weights: Option<&[f64]>,
+        simd: Simd,
+    ) -> Result<Self> {
+        let (width, n_rows) = (columns.len(), table.height());
+        let n_groups = n_rows.div_ceil(STRIP);
+        let mut sample = Self {
+            width,
+            n_rows,
+            total_weight: weights.map_or(n_rows as f64, |weights| weights.iter().sum()),
+            cells: zeros(n_groups * width)?,
+            weights: zeros(n_groups)?,
+            gaps: collect((0..n_groups.div_ceil(BLOCK)).map(|_| Vec::new()))?,
+            simd,
+        };
+        let mut missing = Vec::new();
+        for (row, values) in table.rows().enumerate() {
+            let (group, lane) = (row / STRIP, row % STRIP);
+            sample.weights[group].0[lane] = weights.map_or(1.0, |weights| weights[row]);
+            let strips = &mut sample.cells[group * width..][..width];
+            for (at, (strip, &column)) in strips.iter_mut().zip(columns).enumerate() {
+                match values[column] {
+                    value if value.is_nan() => missing.push(at),
+                    value => strip.0[lane] = value,
+                }
+            }
+            if !missing.is_empty() {
+                let (gaps, row) = (&mut sample.gaps[group / BLOCK], row % (BLOCK * STRIP));
+                match gaps.iter_mut().find(|gap| gap.columns == missing) {
+                    Some(gap) => gap.rows.push(row),
+                    None => gaps.push(Gap { columns: missing.clone(), rows: vec![row] }),
+                }
+                missing.clear();
+            }
+        }
+        Ok(sample)
+    }
+
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = f64> {
+        let group = &self.cells[row / STRIP * self.width..][..self.width];
+        group.iter().map(move |strip| strip.0[row % STRIP])
+    }
+
+    pub(super) fn groups_of(&self, block: usize) -> Range<usize> {
+        block * BLOCK..self.weights.len().min((block + 1) * BLOCK)
+    }
+
+    pub(super) fn cells_of(&self, block: usize) -> &[Strip] {
+        let groups = self.groups_of(block);
+        &self.cells[groups.start * self.width..groups.end * self.width]
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.gaps.iter().all(Vec::is_empty)
+    }
+}
+
+/// The distinct rows that have weight, sorted, and the total weight of each. A fit of these is
+/// the same whatever the order of the rows, and whether a row is repeated or weighted.
+pub(super) fn merge_rows(table: &Table, weights: &[f64]) -> Result<(Table, Vec<f64>)> {
+    let key = |value: &f64| if value.is_nan() { f64::INFINITY } else { value + 0.0 };
+    let compare = |&a: &usize, &b: &usize| {
+        table[a].iter().map(key).partial_cmp(table[b].iter().map(key)).expect("no key is NaN")
+    };
+    let mut order = collect(0..table.height())?;
+    order.retain(|&row| weights[row] > 0.0 && table[row].iter().any(|value| !value.is_nan()));
+    order.sort_unstable_by(compare);
+    let runs: Vec<&[usize]> = order.chunk_by(|a, b| compare(a, b).is_eq()).collect();
+    let distinct = table.take(&collect(runs.iter().map(|run| run[0]))?)?;
+    Ok((distinct, collect(runs.iter().map(|run| run.iter().map(|&row| weights[row]).sum()))?))
+}

@@ -1,0 +1,176 @@
+//! Restarts for each shape and component count, and the choice among them.
+
+use rayon::prelude::*;
+
+use super::em::{Problem, Run, Stage};
+use super::model::{Mixture, Shape};
+use super::sample::Sample;
+use super::scale::Scale;
+use super::{Candidate, Effort, Fit, Plan};
+use crate::random::stream;
+use crate::runtime::Control;
+use crate::{Result, Table};
+
+/// The most rounds of k-means in a start. Starts differ in this, so that they differ more.
+const MAX_ROUNDS: usize = 5;
+/// The prior is dropped once the log-likelihood of the average row changes by less than this.
+const PRIOR_TOL: f64 = 1e-4;
+/// Trial runs whose log-likelihoods agree to this, for the average row, are taken to be one.
+const SAME_RUN: f64 = 1e-5;
+
+/// The best mixture, or None if every run emptied a component or turned singular.
+pub(crate) fn select(
+    sample: &Sample,
+    scales: &[Scale],
+    plan: &Plan,
+    report: &(impl Fn(f64) + Sync),
+    control: &Control,
+) -> Result<Option<Fit>> {
+    let of_shape = |&shape: &Shape| {
+        let compares_counts = plan.counts.len() > 1;
+        let problem =
+            Problem::new(sample, scales, shape, plan.is_guarded, compares_counts, control);
+        try_counts(&problem, plan, &|share| report(share / plan.shapes.len() as f64))
+    };
+    let tried = plan.shapes.par_iter().with_max_len(1).map(of_shape).collect::<Result<Vec<_>>>()?;
+    let candidates = tried.iter().flat_map(|(candidates, _)| candidates).copied().collect();
+    let winners = tried.into_iter().filter_map(|(_, best)| best);
+    let best = winners.reduce(|best, other| if other.0.beats(&best.0) { other } else { best });
+    Ok(best.map(|(chosen, Run { mixture, history, .. })| Fit {
+        mixture,
+        chosen,
+        history,
+        candidates,
+    }))
+}
+
+impl Candidate {
+    /// The first of equals wins, so that rounding never chooses among equal models.
+    fn beats(&self, other: &Self) -> bool {
+        match (self.is_admitted, other.is_admitted) {
+            (true, false) => true,
+            (false, true) => false,
+            _ => self.criterion < other.criterion - 1e-9 * other.criterion.abs(),
+        }
+    }
+}
+
+type Tried = (Vec<Candidate>, Option<(Candidate, Run)>);
+
+fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<Tried> {
+    let Sample { width, total_weight, n_rows, .. } = *problem.sample;
+    let penalty = plan.criterion.penalty(total_weight);
+    let (mut candidates, mut best): Tried = (Vec::new(), None);
+    let (mut latest, mut misses) = (None::<Mixture>, 0);
+    for (at, &count) in plan.counts.iter().enumerate() {
+        // Where nothing has room, the smallest model is fitted anyway, for the caller to judge.
+        let is_last_resort = at == 0 && plan.shapes.last() == Some(&problem.shape);
+        let has_room = count <= n_rows && (problem.has_room(count) || is_last_resort);
+        if !has_room || misses >= plan.effort.patience {
+            report((plan.counts.len() - at) as f64 / plan.counts.len() as f64);
+            break;
+        }
+        let n_parameters = problem.shape.count_parameters(width, count);
+        let goal = match &best {
+            Some((best, _)) if plan.effort.drops_losers && best.is_admitted => {
+                0.5 * (penalty * n_parameters as f64 - best.criterion)
+            }
+            _ => f64::NEG_INFINITY,
+        };
+        let smaller = latest.take().filter(|latest| latest.count() + 1 == count);
+        misses += 1;
+        if let Some(run) = fit_count(problem, plan, count, smaller.as_ref(), goal)? {
+            let candidate = Candidate {
+                shape: problem.shape,
+                n_components: count,
+                log_likelihood: run.moments.log_likelihood,
+                n_parameters,
+                criterion: penalty * n_parameters as f64 - 2.0 * run.moments.log_likelihood,
+                is_admitted: problem.admits(&run),
+                has_converged: run.has_converged,
+            };
+            candidates.push(candidate);
+            latest = Some(run.mixture.clone());
+            if best.as_ref().is_none_or(|(best, _)| candidate.beats(best)) {
+                (best, misses) = (Some((candidate, run)), 0);
+            }
+        }
+        report(1.0 / plan.counts.len() as f64);
+    }
+    Ok((candidates, best))
+}
+
+/// Gives every start a short trial, and finishes the most promising.
+fn fit_count(
+    problem: &Problem,
+    plan: &Plan,
+    count: usize,
+    smaller: Option<&Mixture>,
+    goal: f64,
+) -> Result<Option<Run>> {
+    let Effort { n_starts, trial_iter, n_finished, max_iter, tol, .. } = plan.effort;
+    let last = Stage { has_prior: false, max_iter, tol, goal };
+    let given = plan.means.clone().filter(|means| means.height() == count);
+    if count == 1 || given.is_some() {
+        let means = given.map_or_else(|| Table::zeros(1, problem.sample.width), Ok)?;
+        let Some(start) = problem.start_around(means, 1)? else { return Ok(None) };
+        return problem.iterate(problem.begin(start)?, last);
+    }
+
+    let guided = Stage { has_prior: problem.is_guarded, tol: tol.max(PRIOR_TOL), ..last };
+    let trial = |number: usize| match draw_start(problem, plan, count, smaller, number)? {
+        Some(start) => {
+            problem.iterate(problem.begin(start)?, Stage { max_iter: trial_iter, ..guided })
+        }
+        None => Ok(None),
+    };
+    let finish = |run: Run| match run.has_converged {
+        true => problem.iterate(run, last),
+        false => problem.iterate(run, guided)?.map_or(Ok(None), |run| problem.iterate(run, last)),
+    };
+    let mut runs = Vec::new();
+    // In batches, so that memory does not grow with the number of starts.
+    for first in (0..n_starts).step_by(64) {
+        let batch = (first..n_starts.min(first + 64)).into_par_iter().with_max_len(1);
+        runs.extend(batch.map(trial).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        runs = keep_best(problem, runs, n_finished);
+    }
+    let finished = runs.into_par_iter().with_max_len(1).map(finish).collect::<Result<Vec<_>>>()?;
+    Ok(keep_best(problem, finished.into_iter().flatten().collect(), 1).pop())
+}
+
+fn draw_start(
+    problem: &Problem,
+    plan: &Plan,
+    count: usize,
+    smaller: Option<&Mixture>,
+    number: usize,
+) -> Result<Option<Mixture>> {
+    let generator = &mut stream(plan.seed, (count as u64) << 32 | number as u64);
+    let start = match smaller {
+        Some(smaller) if number % 2 == 1 => problem.split(smaller, number / 2, generator)?,
+        _ => {
+            let seeds = problem.scatter_seeds(count, 2 - number / 2 % 2, generator)?;
+            problem.start_around(seeds, 1 + (number / 2 + 1) % MAX_ROUNDS)?
+        }
+    };
+    match start {
+        Some(start) if plan.anneals => problem.anneal(start, generator),
+        start => Ok(start),
+    }
+}
+
+/// Up to `count` distinct runs: those that the guards admit first, and the likeliest first.
+fn keep_best(problem: &Problem, mut runs: Vec<Run>, count: usize) -> Vec<Run> {
+    let (mut kept, same) = (Vec::new(), SAME_RUN * problem.sample.total_weight);
+    let merit = |run: &Run, lead: f64| (problem.admits(run), run.moments.log_likelihood + lead);
+    while kept.len() < count && !runs.is_empty() {
+        let better = |best, at| {
+            if merit(&runs[at], 0.0) > merit(&runs[best], 1e-4 * same) { at } else { best }
+        };
+        let best = runs.remove((0..runs.len()).fold(0, better));
+        runs.retain(|run| (run.moments.log_likelihood - best.moments.log_likelihood).abs() > same);
+        kept.push(best);
+    }
+    kept
+}

@@ -1,0 +1,206 @@
+//! Where EM begins: scattered seeds, a split of a smaller mixture, or deterministic annealing.
+
+use rand::RngExt;
+
+use super::em::Problem;
+use super::model::Mixture;
+use super::pass::expect;
+use crate::kernels::gaussian::{STRIP, Strip, diagonal_densities};
+use crate::kernels::{Kernels, dispatch};
+use crate::linear::dot;
+use crate::memory::{collect, zeros};
+use crate::random::Generator;
+use crate::{Result, Table};
+
+/// Densities raised to this power give each row wholly to its nearest mean.
+const HARD: f64 = 1e30;
+/// The paper's annealing: the temperature falls from 4 to 1, by this factor at each step.
+const FIRST_TEMPERATURE: f64 = 4.0;
+const COOLING: f64 = 0.998;
+/// Annealed components collapse onto each other unless their means are shaken, by this many sd.
+const JITTER: f64 = 0.1;
+/// A split puts its halves this many sd from the mean: where the halves of a Gaussian lie.
+const HALF_MEAN: f64 = 0.8;
+
+impl Problem<'_> {
+    /// Groups the rows around `means`, by as many `rounds` of k-means, and fits each group.
+    pub fn start_around(&self, mut means: Table, rounds: usize) -> Result<Option<Mixture>> {
+        let (count, width) = (means.height(), means.width());
+        let mut spreads = Table::zeros(count, self.shape.stored(width))?;
+        for spread in spreads.rows_mut() {
+            let variances = spread.iter_mut().step_by(self.shape.stride(width));
+            variances.zip(&self.units).for_each(|(variance, unit)| *variance = *unit);
+        }
+        for round in 1.. {
+            let weights = vec![1.0 / count as f64; count];
+            let Some(balls) = self.build(weights, means.clone(), spreads.clone())? else { break };
+            let moments = expect(self.sample, &balls, HARD, self.control)?;
+            if round >= rounds {
+                return self.maximise(&balls, &moments, true);
+            }
+            for (mean, sums) in means.rows_mut().zip(moments.sums.rows()) {
+                mean.iter_mut().zip(&sums[1..]).for_each(|(mean, first)| *mean += first / sums[0]);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Greedy k-means++: of a few rows drawn by squared distance, each seed is the best.
+    pub fn scatter_seeds(
+        &self,
+        count: usize,
+        draws: usize,
+        generator: &mut Generator,
+    ) -> Result<Table> {
+        let (sample, mut seeds) = (self.sample, Table::zeros(count, self.sample.width)?);
+        let factor: Vec<f64> = self.units.iter().map(|unit| unit.sqrt().recip()).collect();
+        // A row's chance is its weight times its squared distance from the nearest seed.
+        let mut chances = collect(sample.weights.iter().copied())?;
+        for (number, seed) in seeds.rows_mut().enumerate() {
+            self.control.check()?;
+            let mut best = (f64::INFINITY, Vec::new());
+            for _ in 0..if number == 0 { 1 } else { draws } {
+                let drawn = draw_row(&chances, generator);
+                let offsets: Vec<f64> =
+                    sample.row(drawn).zip(&factor).map(|(x, s)| x * s).collect();
+                let mut closer = zeros::<Strip>(chances.len())?;
+                let left = dispatch!(sample.simd, |kernels| kernels.enter(
+                    #[inline(always)]
+                    || {
+                        diagonal_densities(
+                            kernels,
+                            &sample.cells,
+                            &factor,
+                            &offsets,
+                            0.0,
+                            &mut closer,
+                        );
+                        keep_closer(&mut closer, &sample.weights, (number > 0).then_some(&chances))
+                    }
+                ));
+                if left < best.0 * (1.0 - 1e-9) {
+                    seed.iter_mut().zip(sample.row(drawn)).for_each(|(x, cell)| *x = cell);
+                    best = (left, closer);
+                }
+            }
+            chances = best.1;
+        }
+        Ok(seeds)
+    }
+
+    /// `smaller`, with its `rank`-th broadest component cut across a direction of wide spread.
+    pub fn split(
+        &self,
+        smaller: &Mixture,
+        rank: usize,
+        generator: &mut Generator,
+    ) -> Result<Option<Mixture>> {
+        let (width, count, stride) =
+            (self.sample.width, smaller.count(), self.shape.stride(self.sample.width));
+        let breadth = |at: usize| {
+            let variances = smaller.covariances[at].iter().step_by(stride).zip(&self.units);
+            smaller.weights[at] * variances.map(|(variance, unit)| variance / unit).sum::<f64>()
+        };
+        let mut order: Vec<usize> = (0..count).collect();
+        order.sort_by(|&a, &b| breadth(b).total_cmp(&breadth(a)));
+        let (parent, step) =
+            (order[rank % count], self.find_axis(smaller, order[rank % count], generator));
+
+        let source = |at: usize| if at == count { parent } else { at };
+        let side = |at: usize| f64::from(at == count) - f64::from(at == parent);
+        let weights = (0..=count).map(|at| smaller.weights[source(at)] / (1.0 + side(at).abs()));
+        let means = Table::from_fn(count + 1, width, |at, j| {
+            smaller.means[source(at)][j] + side(at) * step[j]
+        })?;
+        let narrows = f64::from(self.shape == super::Shape::Full);
+        let covariances = Table::from_fn(count + 1, smaller.covariances.width(), |at, j| {
+            let along = narrows * side(at).abs() * step[j / width] * step[j % width];
+            smaller.covariances[source(at)][j] - along
+        })?;
+        self.build(weights.collect(), means, covariances)
+    }
+
+    /// How far a half of the component lies from its mean. Few power iterations leave some chance.
+    fn find_axis(
+        &self,
+        mixture: &Mixture,
+        component: usize,
+        generator: &mut Generator,
+    ) -> Vec<f64> {
+        let (covariance, mut axis) =
+            (&mixture.covariances[component], self.draw_difference(generator));
+        for _ in 0..generator.random_range(1..=6u32) {
+            let pull: Vec<f64> = axis.iter().zip(&self.units).map(|(x, unit)| x / unit).collect();
+            for (i, x) in axis.iter_mut().enumerate() {
+                *x = match self.shape.has_correlations() {
+                    true => dot(&covariance[i * pull.len()..][..pull.len()], &pull),
+                    false => covariance[i] * pull[i],
+                };
+            }
+            let scale = HALF_MEAN / dot(&axis, &pull).max(f64::MIN_POSITIVE).sqrt();
+            axis.iter_mut().for_each(|x| *x *= scale);
+        }
+        axis
+    }
+
+    /// The deterministic annealing of Ueda and Nakano, on the paper's schedule.
+    pub fn anneal(
+        &self,
+        mut mixture: Mixture,
+        generator: &mut Generator,
+    ) -> Result<Option<Mixture>> {
+        let mut temperature = FIRST_TEMPERATURE;
+        while temperature > 1.0 {
+            let Mixture { weights, mut means, covariances, .. } = mixture;
+            for mean in means.rows_mut() {
+                let shake = self.draw_difference(generator);
+                mean.iter_mut().zip(shake).for_each(|(x, by)| *x += JITTER * by / 2f64.sqrt());
+            }
+            let Some(shaken) = self.build(weights, means, covariances)? else { return Ok(None) };
+            let moments = expect(self.sample, &shaken, temperature.recip(), self.control)?;
+            let Some(next) = self.maximise(&shaken, &moments, self.is_guarded)? else {
+                return Ok(None);
+            };
+            (mixture, temperature) = (next, temperature * COOLING);
+        }
+        Ok(Some(mixture))
+    }
+
+    /// The difference of two rows: a random direction that follows the columns' units and signs.
+    fn draw_difference(&self, generator: &mut Generator) -> Vec<f64> {
+        let n_rows = self.sample.n_rows as u64;
+        let first = generator.random_range(0..n_rows);
+        let second = (first + generator.random_range(1..n_rows.max(2))) % n_rows;
+        self.sample
+            .row(first as usize)
+            .zip(self.sample.row(second as usize))
+            .map(|(a, b)| a - b)
+            .collect()
+    }
+}
+
+/// Turns log densities into chances, none above the `earlier` ones, and returns their sum.
+#[inline(always)]
+fn keep_closer(densities: &mut [Strip], weights: &[Strip], earlier: Option<&Vec<Strip>>) -> f64 {
+    let mut sums = [0.0; STRIP];
+    for (group, (chances, weights)) in densities.iter_mut().zip(weights).enumerate() {
+        let limits = earlier.map_or([f64::INFINITY; STRIP], |earlier| earlier[group].0);
+        for lane in 0..STRIP {
+            chances.0[lane] = (-chances.0[lane] * weights.0[lane]).min(limits[lane]);
+            sums[lane] += chances.0[lane];
+        }
+    }
+    sums.iter().sum()
+}
+
+fn draw_row(chances: &[Strip], generator: &mut Generator) -> usize {
+    let of_group = |strip: &Strip| dot(&strip.0, &[1.0; STRIP]);
+    let mut rest = generator.random::<f64>() * chances.iter().map(of_group).sum::<f64>();
+    let mut falls_in = |chance: f64| {
+        let is_in = rest < chance;
+        rest -= if is_in { 0.0 } else { chance };
+        is_in
+    };
+    let group = chances.iter().position(|strip| falls_in(of_group(strip))).unwrap_or(0);
+    group * STRIP + chances[group].0.iter().position(|&chance| falls_in(chance)).unwrap_or(0)
+}

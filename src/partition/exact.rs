@@ -1,0 +1,42 @@
+//! The best partition of all, by dynamic programming over sets.
+
+use rayon::prelude::*;
+
+use super::scores::Score;
+use super::subset::{Subset, Views, subsets};
+use crate::Result;
+use crate::runtime::Control;
+
+/// It scores 2^D sets, and then takes 3^D steps.
+pub(super) fn search_all(
+    n_features: usize,
+    score: &impl Score,
+    control: &Control,
+) -> Result<Views> {
+    let n_subsets = 1usize << n_features;
+    let of_subset = |subset: usize| {
+        control.advance(1.0 / n_subsets as f64);
+        score.of_subset(subset as Subset)
+    };
+    let scores = (0..n_subsets)
+        .into_par_iter()
+        .with_max_len(4)
+        .map(of_subset)
+        .collect::<Result<Vec<_>>>()?;
+
+    // For each set: its least criterion, and the view that then holds its first feature.
+    let mut best = vec![(0.0, 0); n_subsets];
+    for whole in 1..n_subsets {
+        control.check()?;
+        let first = whole & whole.wrapping_neg();
+        let views = subsets((whole ^ first) as Subset).map(|others| others as usize | first);
+        let totals = views.map(|view| (scores[view] + best[whole ^ view].0, view));
+        best[whole] = totals.min_by(|a, b| a.0.total_cmp(&b.0)).expect("a set is its own subset");
+    }
+    let (mut views, mut rest) = (Vec::new(), n_subsets - 1);
+    while rest != 0 {
+        views.push(best[rest].1 as Subset);
+        rest ^= best[rest].1;
+    }
+    Ok(Views::new(views))
+}

@@ -1,0 +1,189 @@
+//! One chain of the pooled model: births, regroupings and merges of views, while any gains.
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+use super::panel::{Grouping, Panel};
+use super::rows::{LEAST_GAIN, group_samples};
+use super::seeds::Seed;
+use super::state::{Offer, State};
+use crate::Result;
+use crate::random::Generator;
+
+/// Births end once this many in a row have failed.
+const PATIENCE: usize = 8;
+/// How often a new view regroups the samples on the features that it has drawn in.
+const GROWTHS: usize = 3;
+const MAX_ROUNDS: usize = 20;
+/// A round is the last if it adds less than this share to the merit.
+const SETTLED: f64 = 1e-3;
+
+pub(super) struct Climb<'a> {
+    panel: &'a Panel<'a>,
+    seeds: &'a [Seed],
+    generator: Generator,
+    pub state: State,
+    /// The merit at the start, and after each change that was tried.
+    pub merits: Vec<f64>,
+}
+
+impl<'a> Climb<'a> {
+    /// Each group of `start` that has several features begins as a view.
+    pub fn run(
+        panel: &'a Panel,
+        seeds: &'a [Seed],
+        start: &[u32],
+        generator: Generator,
+    ) -> Result<Self> {
+        let state = State { views: Vec::new(), owners: vec![None; start.len()] };
+        let mut climb = Self { panel, seeds, generator, state, merits: Vec::new() };
+        let mut order: Vec<usize> = (0..start.len()).collect();
+        order.sort_by_key(|&feature| start[feature]);
+        for members in order.chunk_by(|&a, &b| start[a] == start[b]).filter(|all| all.len() > 1) {
+            if let Some(grouping) = climb.group(members, None)? {
+                climb.state.add(Offer::new(panel, grouping)?, members);
+            }
+        }
+        climb.state.settle();
+        climb.merits.push(climb.state.merit());
+
+        for _ in 0..MAX_ROUNDS {
+            let before = climb.merit();
+            climb.bear_views()?;
+            climb.regroup_views()?;
+            climb.part_views()?;
+            climb.merge_views()?;
+            if climb.merit() - before <= SETTLED * before.abs() {
+                break;
+            }
+        }
+        climb.regroup_views()?;
+        Ok(climb)
+    }
+
+    pub fn merit(&self) -> f64 {
+        self.merits[self.merits.len() - 1]
+    }
+
+    fn group(&mut self, members: &[usize], start: Option<&Grouping>) -> Result<Option<Grouping>> {
+        if members.is_empty() {
+            return Ok(None);
+        }
+        group_samples(&self.panel.take(members)?, start, &mut self.generator)
+    }
+
+    /// Keeps `other` if, once settled, it is better.
+    fn consider(&mut self, mut other: State) -> bool {
+        other.settle();
+        let (before, after) = (self.merit(), other.merit());
+        let is_better = after > before + LEAST_GAIN;
+        if is_better {
+            self.state = other;
+        }
+        self.merits.push(if is_better { after } else { before });
+        is_better
+    }
+
+    /// Tries the seeds whose neighbours have most to gain, in an order that chance disturbs.
+    fn bear_views(&mut self) -> Result<()> {
+        let luck: Vec<f64> =
+            self.seeds.iter().map(|_| 0.5 + self.generator.random::<f64>()).collect();
+        let (mut is_tried, mut failures) = (vec![false; self.panel.n_features()], 0);
+        while failures < PATIENCE {
+            let promise = |at: usize| {
+                let others =
+                    self.seeds[at].neighbours.iter().filter(|(f, _)| *f != self.seeds[at].feature);
+                let leads =
+                    others.map(|&(feature, gain)| (gain - self.state.gain_of(feature)).max(0.0));
+                (luck[at] * (leads.sum::<f64>() + 1.0), at)
+            };
+            let untried = (0..self.seeds.len()).filter(|&at| !is_tried[self.seeds[at].feature]);
+            let Some((_, at)) = untried.map(promise).max_by(|a, b| a.0.total_cmp(&b.0)) else {
+                break;
+            };
+            let seed = &self.seeds[at];
+            seed.neighbours.iter().for_each(|&(feature, _)| is_tried[feature] = true);
+            is_tried[seed.feature] = true;
+            failures = if self.bear(seed)? { 0 } else { failures + 1 };
+        }
+        Ok(())
+    }
+
+    /// A view that holds two groupings at once explains its features well, so they promise
+    /// nothing. A birth from a random seed within it can still part it.
+    fn part_views(&mut self) -> Result<()> {
+        let mut chosen = Vec::new();
+        for view in
+            (0..self.state.views.len()).filter(|&at| self.state.views[at].grouping.sizes.len() > 2)
+        {
+            let within = Vec::from_iter(
+                self.seeds.iter().filter(|seed| self.state.owners[seed.feature] == Some(view)),
+            );
+            chosen.extend(
+                within
+                    .get((self.generator.random::<f64>() * within.len() as f64) as usize)
+                    .copied(),
+            );
+        }
+        chosen.into_iter().try_for_each(|seed| self.bear(seed).map(drop))
+    }
+
+    fn bear(&mut self, seed: &Seed) -> Result<bool> {
+        let mut members: Vec<usize> = seed.neighbours.iter().map(|&(feature, _)| feature).collect();
+        let mut view = None::<Arc<Offer>>;
+        for _ in 0..=GROWTHS {
+            let earlier = view.as_ref().map(|view| &view.grouping);
+            let Some(grouping) = self.group(&members, earlier)? else { break };
+            if Some(&grouping) == earlier {
+                break;
+            }
+            members = self.state.recruit(&view.insert(Offer::new(self.panel, grouping)?).gains);
+        }
+        let Some(view) = view.filter(|_| !members.is_empty()) else { return Ok(false) };
+        let mut other = self.state.clone();
+        other.add(view, &members);
+        Ok(self.consider(other))
+    }
+
+    fn regroup_views(&mut self) -> Result<()> {
+        for _ in 0..MAX_ROUNDS {
+            let (mut other, before) = (self.state.clone(), self.merit());
+            for (at, view) in other.views.iter_mut().enumerate() {
+                let grouping = self.group(&self.state.members(at), Some(&view.grouping))?;
+                if let Some(grouping) = grouping.filter(|grouping| *grouping != view.grouping) {
+                    *view = Offer::new(self.panel, grouping)?;
+                }
+            }
+            if !self.consider(other) || self.merit() - before < 0.1 * SETTLED * before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Offers each view's features to the view that explains them next best, which then regroups.
+    fn merge_views(&mut self) -> Result<()> {
+        for view in (0..self.state.views.len()).rev() {
+            let mut members = self.state.members(view);
+            let fit = |at: usize| {
+                (members.iter().map(|&f| self.state.views[at].gains[f]).sum::<f64>(), at)
+            };
+            let others = (0..self.state.views.len()).filter(|&at| at != view).map(fit);
+            let Some((_, host)) =
+                others.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > 0.0)
+            else {
+                continue;
+            };
+            members.extend(self.state.members(host));
+            let mut other = self.state.clone();
+            if let Some(grouping) = self.group(&members, Some(&other.views[host].grouping))? {
+                other.views[host] = Offer::new(self.panel, grouping)?;
+                members.iter().for_each(|&feature| other.owners[feature] = Some(host));
+                other.remove(view);
+                self.consider(other);
+            }
+        }
+        Ok(())
+    }
+}

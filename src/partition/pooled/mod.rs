@@ -1,0 +1,86 @@
+//! The model for wide tables. A view gives each sample one cluster, and each of its features has a
+//! mean in each cluster and one variance.
+//!
+//! Given the clusters, the criterion is then a sum over the features. A view of d features among D
+//! also pays for its samples' labels, and −2 ln(d / D) for each feature. Unclustered features pay
+//! nothing, which is what keeps noise from growing views.
+
+mod climb;
+mod panel;
+mod rows;
+mod seeds;
+mod state;
+
+use rayon::prelude::*;
+
+use super::{Chain, Partition, Settings, View};
+use crate::mixture::{Candidate, Fit, Mixture, Shape};
+use crate::random::stream;
+use crate::runtime::Control;
+use crate::{Result, Simd, Table};
+use climb::Climb;
+use panel::Panel;
+use state::State;
+
+pub(super) fn search(
+    table: &Table,
+    settings: &Settings,
+    simd: Simd,
+    control: &Control,
+) -> Result<Partition> {
+    let panel = &Panel::new(table, settings, simd, control)?;
+    let seeds = &seeds::find_seeds(panel, &mut stream(settings.seed, 0))?;
+    let unclustered: f64 = (0..table.width()).map(|feature| panel.unclustered(feature)).sum();
+    let run = |(number, start): (usize, &Vec<u32>)| {
+        let climb = Climb::run(panel, seeds, start, stream(settings.seed, 1 + number as u64))?;
+        control.advance(1.0 / settings.starts.len() as f64);
+        Ok(climb)
+    };
+    let climbs = settings
+        .starts
+        .par_iter()
+        .enumerate()
+        .with_max_len(1)
+        .map(run)
+        .collect::<Result<Vec<_>>>()?;
+
+    let best =
+        climbs.iter().reduce(|a, b| if b.merit() > a.merit() * (1.0 + 1e-10) { b } else { a });
+    let best = best.expect("there is at least one chain");
+    let to_chain = |climb: &Climb| Chain {
+        labels: climb.state.owners.iter().map(|owner| owner.map_or(-1, |at| at as i64)).collect(),
+        trace: climb.merits.iter().map(|merit| unclustered - merit).collect(),
+    };
+    Ok(Partition {
+        views: (0..best.state.views.len())
+            .map(|at| describe(panel, &best.state, at))
+            .collect::<Result<_>>()?,
+        criterion: unclustered - best.merit(),
+        chains: climbs.iter().map(to_chain).collect(),
+    })
+}
+
+/// The view as a diagonal mixture whose components have the same variances.
+fn describe(panel: &Panel, state: &State, view: usize) -> Result<View> {
+    let (offer, columns) = (&state.views[view], state.members(view));
+    let (sizes, explained) =
+        (&offer.grouping.sizes, panel.take(&columns)?.explain(&offer.grouping)?);
+    let weights = sizes.iter().map(|&size| size as f64 / panel.n_samples() as f64).collect();
+    let variances = Table::from_fn(sizes.len(), columns.len(), |_, at| explained.variances[at])?;
+    let mixture = Mixture::new(Shape::Diagonal, weights, explained.means.transposed()?, variances)?;
+
+    let n_parameters = (sizes.len() + 1) * columns.len() + sizes.len() - 1;
+    let of_features: f64 = columns.iter().map(|&at| panel.unclustered(at) - offer.gains[at]).sum();
+    let chosen = Candidate {
+        shape: Shape::Diagonal,
+        n_components: sizes.len(),
+        log_likelihood: 0.5
+            * (panel.rules.penalty * n_parameters as f64 - of_features - offer.cost),
+        n_parameters,
+        criterion: of_features + offer.cost + state.charge(columns.len()),
+        is_admitted: true,
+        has_converged: true,
+    };
+    let history = vec![chosen.log_likelihood];
+    Ok(View { columns, fit: Fit { mixture, chosen, history, candidates: vec![chosen] } })
+}

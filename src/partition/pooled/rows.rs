@@ -1,0 +1,209 @@
+//! Clusters the samples on one view's features, and chooses how many clusters.
+
+use rand::RngExt;
+
+use super::panel::{Explained, Grouping, Panel};
+use crate::linear::dot;
+use crate::random::Generator;
+use crate::{Result, Table};
+
+const MAX_ROUNDS: usize = 30;
+const POWER_ITERATIONS: usize = 5;
+/// How many of the clusters, most promising first, are tried for a split.
+const SPLITS_TRIED: usize = 2;
+pub(super) const LEAST_GAIN: f64 = 1e-6;
+
+struct Judged {
+    grouping: Grouping,
+    explained: Explained,
+    /// The features' gains, less the grouping's cost.
+    merit: f64,
+}
+
+/// Improves `start` by moving samples, and by splitting and merging clusters. None if the samples
+/// cannot be cut in two.
+pub(super) fn group_samples(
+    panel: &Panel,
+    start: Option<&Grouping>,
+    generator: &mut Generator,
+) -> Result<Option<Grouping>> {
+    let whole = || Grouping::new(vec![0; panel.n_samples()]);
+    let mut best = refine(panel, start.cloned().unwrap_or_else(whole))?;
+    loop {
+        let mut changes = list_splits(panel, &best, generator)?;
+        changes.extend(merge_nearest(&best));
+        let before = best.merit;
+        for change in changes {
+            let other = refine(panel, change)?;
+            if other.merit > best.merit + LEAST_GAIN {
+                best = other;
+            }
+        }
+        if best.merit <= before {
+            return Ok(Some(best.grouping).filter(|grouping| grouping.sizes.len() > 1));
+        }
+    }
+}
+
+fn judge(panel: &Panel, grouping: Grouping) -> Result<Judged> {
+    let explained = panel.explain(&grouping)?;
+    // A few features may not repay any grouping, and yet lead to many more that do.
+    let merit = match grouping.sizes.len() {
+        1 => f64::NEG_INFINITY,
+        _ => explained.gains.iter().sum::<f64>() - grouping.cost(panel.rules.penalty),
+    };
+    Ok(Judged { grouping, explained, merit })
+}
+
+fn refine(panel: &Panel, grouping: Grouping) -> Result<Judged> {
+    let mut best = judge(panel, grouping)?;
+    for _ in 0..MAX_ROUNDS {
+        let next = reassign(panel, &best)?;
+        if next == best.grouping {
+            break;
+        }
+        let next = judge(panel, next)?;
+        if next.merit <= best.merit + LEAST_GAIN {
+            break;
+        }
+        best = next;
+    }
+    Ok(best)
+}
+
+/// Gives each sample its cheapest cluster, and dissolves clusters that become too small.
+fn reassign(panel: &Panel, Judged { grouping, explained, .. }: &Judged) -> Result<Grouping> {
+    let mut costs = measure_distances(panel, explained)?;
+    for (costs, &own) in costs.rows_mut().zip(&grouping.labels) {
+        for (g, (cost, &size)) in costs.iter_mut().zip(&grouping.sizes).enumerate() {
+            // Hartigan's correction. Over many features, a sample's pull on its own mean would
+            // otherwise hold it where it is.
+            let (size, is_own) = (size as f64, g == own);
+            let then = if is_own { (size - 1.0).max(0.5) } else { size + 1.0 };
+            *cost = *cost * size / then - 2.0 * size.ln();
+        }
+    }
+    let mut open: Vec<usize> = (0..grouping.sizes.len()).collect();
+    loop {
+        let cheapest = |costs: &[f64]| {
+            open.iter().fold(open[0], |a, &b| if costs[b] < costs[a] - 1e-9 { b } else { a })
+        };
+        let labels: Vec<usize> = costs.rows().map(cheapest).collect();
+        let size = |g: usize| labels.iter().filter(|&&label| label == g).count();
+        let smallest = open.iter().map(|&g| (size(g), g)).min().expect("one cluster stays open");
+        if smallest.0 >= panel.rules.least_size || open.len() == 1 {
+            return Ok(Grouping::new(labels));
+        }
+        open.retain(|&g| g != smallest.1);
+    }
+}
+
+/// Each sample's squared distance from each cluster, in the features' own variances.
+fn measure_distances(
+    panel: &Panel,
+    Explained { means, variances, .. }: &Explained,
+) -> Result<Table> {
+    let (height, count) = (means.height(), means.width());
+    let pulls = Table::from_fn(height, count, |f, g| -2.0 * means[f][g] / variances[f])?;
+    let squares = Table::from_fn(height, count, |f, g| -0.5 * pulls[f][g] * means[f][g])?;
+    let of_means = match &panel.known {
+        Some(known) => panel.by_sample(known, &squares)?,
+        None => {
+            let totals = Vec::from_iter((0..count).map(|g| squares.rows().map(|row| row[g]).sum()));
+            Table::from_fn(panel.n_samples(), count, |_, g| totals[g])?
+        }
+    };
+    let mut of_cells = vec![0.0; panel.n_samples()];
+    panel.rules.simd.enter(
+        #[inline(always)]
+        || {
+            for (cells, variance) in panel.values.rows().zip(variances) {
+                let weight = variance.recip();
+                of_cells.iter_mut().zip(cells).for_each(|(sum, x)| *sum += weight * x * x);
+            }
+        },
+    );
+    let mut distances = panel.by_sample(&panel.values, &pulls)?.plus(of_means);
+    for (row, own) in distances.rows_mut().zip(of_cells) {
+        row.iter_mut().for_each(|distance| *distance += own);
+    }
+    Ok(distances)
+}
+
+/// Groupings with one cluster cut across its first principal component.
+fn list_splits(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Result<Vec<Grouping>> {
+    let (Grouping { labels, sizes }, least) = (&judged.grouping, panel.rules.least_size);
+    if sizes.len() >= panel.rules.max_components {
+        return Ok(Vec::new());
+    }
+    let places = project(panel, judged, generator)?;
+    let mut cuts = Vec::new();
+    for cluster in (0..sizes.len()).filter(|&g| sizes[g] >= 2 * least) {
+        let mut line: Vec<usize> = (0..labels.len()).filter(|&u| labels[u] == cluster).collect();
+        line.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
+        let (mut below, mut best) = (0.0, (0.0, 0));
+        for (size, &sample) in (1..=line.len() - least).zip(&line) {
+            below += places[sample];
+            let between = below * below * line.len() as f64 / (size * (line.len() - size)) as f64;
+            if size >= least && between > best.0 {
+                best = (between, size);
+            }
+        }
+        line.truncate(best.1);
+        cuts.push((best.0, line));
+    }
+    cuts.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let apply = |(_, leaving): (f64, Vec<usize>)| {
+        let mut labels = labels.clone();
+        leaving.into_iter().for_each(|sample| labels[sample] = sizes.len());
+        Grouping::new(labels)
+    };
+    Ok(cuts.into_iter().take(SPLITS_TRIED).map(apply).collect())
+}
+
+/// Each sample's place along its cluster's first principal component, centred in the cluster.
+fn project(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Result<Vec<f64>> {
+    let Grouping { labels, sizes } = &judged.grouping;
+    let centre = |places: &mut [f64]| {
+        let mut sums = vec![0.0; sizes.len()];
+        labels.iter().zip(&*places).for_each(|(&g, place)| sums[g] += place);
+        labels.iter().zip(places).for_each(|(&g, place)| *place -= sums[g] / sizes[g] as f64);
+    };
+    let mut places: Vec<f64> = labels.iter().map(|_| generator.random()).collect();
+    for _ in 0..POWER_ITERATIONS {
+        centre(&mut places);
+        let spread = Table::from_fn(labels.len(), sizes.len(), |u, g| {
+            f64::from(labels[u] == g) * places[u]
+        })?;
+        let mut loadings = panel.by_feature(&panel.values, &spread)?;
+        let mut norms = vec![f64::MIN_POSITIVE; sizes.len()];
+        for (loadings, variance) in loadings.rows_mut().zip(&judged.explained.variances) {
+            for (loading, norm) in loadings.iter_mut().zip(&mut norms) {
+                *norm += *loading * *loading / variance;
+                *loading /= variance;
+            }
+        }
+        let along = panel.by_sample(&panel.values, &loadings)?;
+        places =
+            labels.iter().zip(along.rows()).map(|(&g, row)| row[g] / norms[g].sqrt()).collect();
+    }
+    centre(&mut places);
+    Ok(places)
+}
+
+/// The grouping with its two nearest clusters, by Ward's measure, as one.
+fn merge_nearest(Judged { grouping, explained, .. }: &Judged) -> Option<Grouping> {
+    let sizes = Some(&grouping.sizes).filter(|sizes| sizes.len() > 2)?;
+    let weights: Vec<f64> = explained.variances.iter().map(|variance| variance.recip()).collect();
+    let loss = |(a, b): (usize, usize)| {
+        let squares = Vec::from_iter(explained.means.rows().map(|row| (row[a] - row[b]).powi(2)));
+        (
+            dot(&squares, &weights) * (sizes[a] * sizes[b]) as f64 / (sizes[a] + sizes[b]) as f64,
+            a,
+            b,
+        )
+    };
+    let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+    let (_, a, b) = pairs.map(loss).min_by(|x, y| x.0.total_cmp(&y.0))?;
+    Some(Grouping::new(grouping.labels.iter().map(|&g| if g == b { a } else { g }).collect()))
+}

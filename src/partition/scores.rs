@@ -1,0 +1,111 @@
+//! The criterion of a set of features: that of its best mixture.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use rayon::prelude::*;
+
+use super::Settings;
+use super::subset::{Move, Subset, Views, members};
+use crate::mixture::{Effort, Fit, Plan, Sample, Scale, select};
+use crate::runtime::Control;
+use crate::{Result, Simd, Table};
+
+/// Enough to steer a chain. Such a fit now and then misses its optimum by far.
+pub(super) const QUICK: Effort = Effort {
+    n_starts: 2,
+    trial_iter: 4,
+    n_finished: 1,
+    max_iter: 20,
+    tol: 1e-3,
+    patience: 2,
+    drops_losers: true,
+};
+pub(super) const CAREFUL: Effort = Effort {
+    n_starts: 20,
+    trial_iter: 10,
+    n_finished: 3,
+    max_iter: 500,
+    tol: 1e-6,
+    patience: 3,
+    drops_losers: true,
+};
+/// A set that no mixture fits costs this times its size squared, so that any cut of it gains.
+const UNFIT: f64 = 1e9;
+
+/// A criterion that adds up over views.
+pub(super) trait Score: Sync {
+    fn of_subset(&self, subset: Subset) -> Result<f64>;
+
+    fn of_views(&self, views: &Views) -> Result<f64> {
+        views.subsets().iter().map(|&view| self.of_subset(view)).sum()
+    }
+
+    /// What a move adds to the criterion.
+    fn of_move(&self, change: Move) -> Result<f64> {
+        let of_pair = |[a, b]: [Subset; 2]| Result::Ok(self.of_subset(a)? + self.of_subset(b)?);
+        Ok(of_pair(change.after())? - of_pair(change.before())?)
+    }
+
+    /// [`Self::of_move`] for each, with no set fitted twice.
+    fn of_moves(&self, moves: &[Move]) -> Result<Vec<f64>> {
+        let mut needed: Vec<_> =
+            moves.iter().flat_map(|m| [m.before(), m.after()]).flatten().collect();
+        needed.sort_unstable();
+        needed.dedup();
+        needed
+            .par_iter()
+            .with_max_len(1)
+            .try_for_each(|&subset| self.of_subset(subset).map(drop))?;
+        moves.iter().map(|&change| self.of_move(change)).collect()
+    }
+}
+
+/// Scores that all chains share. A fit is seeded by its set alone, so it does not matter who asks
+/// first, and two threads that ask at once need not wait for each other.
+pub(super) struct Scores<'a> {
+    pub table: &'a Table,
+    pub scales: &'a [Scale],
+    pub settings: &'a Settings,
+    pub effort: Effort,
+    pub simd: Simd,
+    pub control: &'a Control,
+    pub cache: Mutex<HashMap<Subset, f64>>,
+}
+
+impl Scores<'_> {
+    /// None if the set has too few rows for its width, or is singular and unguarded.
+    pub fn fit(&self, subset: Subset) -> Result<Option<Fit>> {
+        let (settings, columns) = (self.settings, Vec::from_iter(members(subset)));
+        let sample = Sample::new(self.table, &columns, None, self.simd)?;
+        let scales: Vec<Scale> = columns.iter().map(|&column| self.scales[column]).collect();
+        // Annealing is slow, and is meant to need no restarts.
+        let n_starts = if settings.anneals { self.effort.n_finished } else { self.effort.n_starts };
+        let plan = Plan {
+            shapes: settings.shapes.clone(),
+            counts: (1..=settings.max_components).collect(),
+            criterion: settings.criterion,
+            anneals: settings.anneals,
+            is_guarded: settings.is_guarded,
+            means: None,
+            effort: Effort { n_starts, ..self.effort },
+            seed: subset as u64 ^ ((subset >> 64) as u64).rotate_left(32),
+        };
+        let fit = select(&sample, &scales, &plan, &|_| (), self.control)?;
+        Ok(fit.filter(|fit| fit.chosen.is_admitted))
+    }
+}
+
+impl Score for Scores<'_> {
+    fn of_subset(&self, subset: Subset) -> Result<f64> {
+        let cache = || self.cache.lock().expect("nothing panics under the lock");
+        let known = if subset == 0 { Some(0.0) } else { cache().get(&subset).copied() };
+        if let Some(score) = known {
+            return Ok(score);
+        }
+        let unfit = UNFIT * f64::from(subset.count_ones().pow(2));
+        let score = self.fit(subset)?.map_or(unfit, |fit| fit.chosen.criterion);
+        cache().insert(subset, score);
+        Ok(score)
+    }
+}
