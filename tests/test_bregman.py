@@ -298,3 +298,33 @@ def test_gasch_passes_the_yardstick(data):
     score = score_grid(read_yeast(data, "gasch"), data, n_row_clusters=10)
     assert score.share_enriched >= 0.83
     assert score.n_distinct_terms >= 23
+
+
+@pytest.mark.parametrize("temperature", [0, "auto"])
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_lines_that_say_nothing_are_in_no_cocluster(temperature, convert):
+    X = np.random.default_rng(0).poisson(1 + 5 * np.kron(np.eye(2), np.ones((10, 8)))).astype(float)
+    X[3], X[:, 2], X[15], X[:, 9] = 0, 0, np.nan, np.nan
+    for basis, rows, columns in [(5, [3, 15], [2, 9]), (3, [3, 15], [9]), (2, [15], [9])]:
+        options = {"divergence": "kl", "basis": basis, "temperature": temperature}
+        model = gh.BregmanCoclustering(2, 2, **options, random_state=0).fit(convert(X))
+        assert np.flatnonzero(~model.rows_.any(axis=0)).tolist() == rows
+        assert np.flatnonzero(~model.columns_.any(axis=0)).tolist() == columns
+
+
+def test_spare_clusters_do_not_part_equal_rows():
+    X = np.kron(np.eye(2), np.ones((10, 6)))
+    model = gh.BregmanCoclustering(4, 3, random_state=0).fit(X)
+    assert [block.shape for block in model.result_] == [(10, 6)] * 4
+    assert np.array_equal(model.predict(X), model.row_labels_)
+    (whole,) = gh.BregmanCoclustering(4, 3, random_state=0).fit(np.full((20, 12), 0.1)).result_
+    assert whole.shape == (20, 12)
+
+
+def test_a_temperature_that_merges_clusters_is_reported():
+    X = np.random.default_rng(0).normal(size=(30, 20))
+    with pytest.warns(UserWarning, match="clusters have merged at a temperature of 1000"):
+        model = gh.BregmanCoclustering(2, 2, temperature=np.array([1e3, 1e3])).fit(X)
+    assert not model.result_.to_frame()["sign"].any()
+    with pytest.raises(ValueError, match="rows must be positions below 30"):
+        model.reconstruct(X)

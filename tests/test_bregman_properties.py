@@ -13,7 +13,9 @@ import gingham as gh
 from gingham import _core
 from strategies import seeds
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*clusters have merged"
+)
 
 MODELS = [(name, basis) for name in ("euclidean", "kl") for basis in range(1, 7)]
 MODELS += [("itakura-saito", 2), ("bernoulli", 2)]

@@ -62,3 +62,19 @@ def test_given_candidates_are_all_tried_and_sparse_equals_dense():
 def test_bad_input_names_its_cause(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         gh.select_bregman(MEANS, **options)
+
+
+def test_sparse_counts_are_scored_as_counts():
+    X = np.random.default_rng(0).poisson(0.1 + np.kron(np.eye(2), np.ones((20, 15))))
+    tables = [
+        gh.select_bregman(X, 2, 2, basis=2, scoring=scoring, random_state=0).table
+        for scoring in ("auto", "kl", "euclidean")
+    ]
+    assert tables[0].equals(tables[1])
+    assert not tables[0].equals(tables[2])
+    with pytest.raises(ValueError, match='scoring="kl" needs'):
+        gh.select_bregman(X - 1, scoring="kl")
+    with pytest.raises(ValueError, match="every cell"):
+        gh.select_bregman(X * np.nan)
+    with pytest.raises(TypeError, match="init must be a name"):
+        gh.select_bregman(X, init=([0] * 40, [0] * 30))

@@ -39,13 +39,15 @@ DIVERGENCES = {
 }
 
 
-def check_domain(matrix: Matrix, name: str, least: float, greatest: float) -> None:
+def check_domain(
+    matrix: Matrix, name: str, least: float, greatest: float, parameter: str = "divergence"
+) -> None:
     """Raise a ValueError that names a cell outside the domain, and a divergence that would do."""
     divergence = DIVERGENCES[name]
     if not divergence.admits(least, greatest):
         others = [other for other, each in DIVERGENCES.items() if each.admits(least, greatest)]
-        remedy = " or ".join(f'divergence="{other}"' for other in others)
-        reason = f'but divergence="{name}" needs {divergence.needs}; use {remedy}'
+        remedy = " or ".join(f'{parameter}="{other}"' for other in others)
+        reason = f'but {parameter}="{name}" needs {divergence.needs}; use {remedy}'
         cells = stored(matrix.values)
         try:
             is_outside = (cells < np.float64(divergence.low)) | (cells > divergence.high)

@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from gingham._bregman.degenerate import find_blank_lines, merge_copies, warn_of_collapse
 from gingham._bregman.divergences import DivergenceName
 from gingham._bregman.model import Model, read_cells
 from gingham._bregman.settings import Settings
@@ -76,7 +77,8 @@ class BregmanCoclustering(Coclustering):
     block_means_ : array of shape (n_row_clusters_, n_column_clusters_)
     result_ : Biclusters
         The blocks that have members, ranked by how far they stand out. Strengths are memberships,
-        and the sign of a block's columns says whether it lies high or low.
+        and the sign of a block's columns says whether it lies above or below what the basis
+        expects without the grid.
     rows_, columns_ : boolean arrays with a row for each co-cluster of ``result_``
     blocks_ : integer array with a row for each co-cluster of ``result_``
         Its row cluster and its column cluster.
@@ -141,11 +143,13 @@ class BregmanCoclustering(Coclustering):
             cells = read_cells(matrix, settings.divergence, runner)
             matrix_hash = hash_cells(cells, runner)
         with running("co-clustering", self.n_jobs, self.verbose) as runner:
-            model = Model.fit(cells, settings, runner)
+            model = merge_copies(Model.fit(cells, settings, runner))
         del cells  # A sparse matrix's copy of its indices is large.
         if not model.has_converged:
-            message = f"no convergence in max_iter={self.max_iter}; raise it, or raise tol"
+            message = f"no convergence in max_iter={self.max_iter}; raise it, or tol={self.tol:g}"
             warn(message, ConvergenceWarning)
+        if settings.temperatures is not None:
+            warn_of_collapse(model)
 
         self._model = model
         self.row_membership_ = model.row_memberships
@@ -188,7 +192,14 @@ class BregmanCoclustering(Coclustering):
         check_is_fitted(self)
         everyone = np.arange(len(self.row_labels_))
         index: Any = list(rows) if isinstance(rows, tuple) else rows
-        return self._model.reconstruct(everyone if rows is None else everyone[index].reshape(-1))
+        try:
+            chosen = everyone if rows is None else everyone[index].reshape(-1)
+        except IndexError:
+            raise ValueError(
+                f"rows must be positions below {len(everyone)}, a slice or a mask of the fitted "
+                "rows; for new rows, use transform"
+            ) from None
+        return self._model.reconstruct(chosen)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -203,10 +214,13 @@ class BregmanCoclustering(Coclustering):
             return self._model.predict(matrix, runner)
 
     def _keep_blocks(self, matrix: Matrix, matrix_hash: str, threshold: float, seed: int) -> None:
-        rows = _list_members(matrix.row_names, self.row_membership_, threshold)
-        columns = _list_members(matrix.column_names, self.column_membership_, threshold)
+        blanks = [find_blank_lines(matrix.values, self._model, side) for side in (0, 1)]
+        rows = _list_members(matrix.row_names, self.row_membership_, threshold, blanks[0])
+        columns = _list_members(matrix.column_names, self.column_membership_, threshold, blanks[1])
         blocks = np.argwhere(np.outer(rows.sizes > 0, columns.sizes > 0))
         contrasts = self._model.contrasts[tuple(blocks.T)]
+        # What is left of rounding must not pass for a direction.
+        contrasts[np.abs(contrasts) <= 1e-13 * (self.inertia_ + np.abs(contrasts).sum())] = 0
         order = np.argsort(-np.abs(contrasts), kind="stable")
         self.blocks_, contrasts = blocks[order], contrasts[order]
 
@@ -227,9 +241,13 @@ class BregmanCoclustering(Coclustering):
         )
 
 
-def _list_members(names: Names, memberships: Floats, threshold: float) -> Members:
+def _list_members(
+    names: Names, memberships: Floats, threshold: float, blanks: NDArray[np.intp]
+) -> Members:
     """The members of each cluster of one side."""
-    clusters, lines = np.nonzero((memberships >= max(threshold, np.finfo(float).tiny)).T)
+    belongs = memberships >= max(threshold, np.finfo(float).tiny)
+    belongs[blanks] = False
+    clusters, lines = np.nonzero(belongs.T)
     indptr = np.searchsorted(clusters, np.arange(memberships.shape[1] + 1))
     return Members(
         names, indptr, lines, np.zeros(len(lines), np.int8), memberships[lines, clusters]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ def select_bregman(
     *,
     divergence: str | Iterable[str] = "auto",
     basis: int | Iterable[int] | str = "auto",
-    scoring: DivergenceName = "euclidean",
+    scoring: DivergenceName | Literal["auto"] = "auto",
     holdout: float = 0.1,
     random_state: int | np.random.RandomState | np.random.Generator | None = None,
     n_jobs: int | None = None,
@@ -85,8 +85,9 @@ def select_bregman(
         By default all whose domain holds the data.
     basis : int, list of int or "auto", default="auto"
         By default all that each divergence has.
-    scoring : str, default="euclidean"
-        The divergence that scores every candidate, so that they can be compared.
+    scoring : str, default="auto"
+        The divergence that scores every candidate, so that they can be compared. By default
+        ``"kl"`` for counts that are mostly zero, and otherwise ``"euclidean"``.
     holdout : float, default=0.1
         The share of the cells to hide, up to 100,000 of them.
     random_state, n_jobs, verbose
@@ -100,7 +101,9 @@ def select_bregman(
     row count, the column count and the model at a time, until the choice stays the same.
     """
     matrix, seed = as_matrix(X), check_seed(random_state)
-    check_choice("scoring", scoring, list(DIVERGENCES))
+    check_choice("scoring", scoring, ["auto", *DIVERGENCES])
+    if not isinstance(options.get("init", ""), str):
+        raise TypeError("init must be a name here, since labels suit only one count of clusters")
     share = check_number("holdout", holdout, 0, 1)
     given = vars(BregmanCoclustering(random_state=seed, **options)) | _QUICK_FIT | options
     check_number("threshold", given["threshold"], 0, 1)
@@ -111,9 +114,15 @@ def select_bregman(
         running("selecting", n_jobs, verbose=0) as runner,
         tqdm(desc="candidates", unit="", disable=not verbose) as bar,
     ):
-        extremes = read_cells(matrix, scoring, runner).range()
+        extremes = read_cells(matrix, "euclidean", runner).range()
+        if extremes[0] > extremes[1]:
+            raise ValueError("every cell of the matrix is missing")
         models = _list_models(matrix, divergence, basis, extremes)
         training, rows, columns, hidden = hide_cells(matrix, share, np.random.default_rng(seed))
+        if is_auto(scoring):
+            # On such counts, squared error is ruled by the few large cells that were hidden.
+            scoring = "kl" if extremes[0] >= 0 and (hidden == 0).mean() > 0.5 else "euclidean"
+        check_domain(matrix, scoring, *extremes, parameter="scoring")
         cells = read_cells(training, scoring, runner)
 
         def find_losses(candidate: Candidate) -> Floats:

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from gingham._bregman.divergences import DIVERGENCES
 from gingham._errors import LimitError
-from gingham._parameters import check_choice, check_integer, check_number, check_seed, is_auto
+from gingham._parameters import (
+    as_list,
+    check_choice,
+    check_integer,
+    check_number,
+    check_seed,
+    is_auto,
+)
 from gingham._text import shown
 
 Labels: TypeAlias = NDArray[np.uint32]
@@ -94,9 +101,10 @@ def _count_clusters(side: int, given: dict[str, Any], length: int, labels: Label
 def _check_temperatures(value: object) -> tuple[float, float] | None:
     if is_auto(value):
         return None
-    is_pair = isinstance(value, tuple | list) and len(value) == 2
-    rows, columns = (check_number("temperature", t, 0) for t in (value if is_pair else [value] * 2))  # type: ignore[attr-defined]
-    return rows, columns
+    given = [value] if isinstance(value, str) else as_list("temperature", value)
+    if len(given) > 2 or isinstance(value, str):
+        raise ValueError(f'temperature must be a number, a pair or "auto", not {shown(value)}')
+    return check_number("temperature", given[0], 0), check_number("temperature", given[-1], 0)
 
 
 def _check_init(init: object, shape: tuple[int, int]) -> str | tuple[Labels, Labels]:
