@@ -33,7 +33,7 @@ def test_the_public_names_are_pinned():
             "reference",
             "select_bregman",
         ],
-        "gingham.datasets": ["make_overlapping_blocks"],
+        "gingham.datasets": ["PlantedViews", "make_overlapping_blocks", "make_views"],
         "gingham.metrics": ["ce_score", "consensus_score", "recovery_score", "relevance_score"],
         "gingham.reference": ["bregman_coclustering", "closed_itemsets", "count_closed_itemsets"],
     }

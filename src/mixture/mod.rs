@@ -13,6 +13,7 @@
 //!     criterion: Criterion::Bic,
 //!     anneals: false,
 //!     is_guarded: true,
+//!     least_lead: None,
 //!     means: None,
 //!     effort: Effort::thorough(4, 100, 1e-6),
 //!     seed: 0,
@@ -102,6 +103,8 @@ pub struct Plan {
     pub anneals: bool,
     /// Whether variances have floors, starts have a prior and components have a least size.
     pub is_guarded: bool,
+    /// Several components are admitted only if their criterion is this much below that of one.
+    pub least_lead: Option<f64>,
     /// The only start, for the count that it matches.
     pub means: Option<Table>,
     /// The restarts and the stopping rules.

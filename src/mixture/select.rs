@@ -71,22 +71,25 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
             break;
         }
         let n_parameters = problem.shape.count_parameters(width, count);
+        let single = candidates.first().filter(|first| first.n_components == 1);
+        let bar = single.zip(plan.least_lead).map_or(f64::INFINITY, |(one, by)| one.criterion - by);
         let goal = match &best {
             Some((best, _)) if plan.effort.drops_losers && best.is_admitted => {
-                0.5 * (penalty * n_parameters as f64 - best.criterion)
+                0.5 * (penalty * n_parameters as f64 - best.criterion.min(bar))
             }
             _ => f64::NEG_INFINITY,
         };
         let smaller = latest.take().filter(|latest| latest.count() + 1 == count);
         misses += 1;
         if let Some(run) = fit_count(problem, plan, count, smaller.as_ref(), goal)? {
+            let criterion = penalty * n_parameters as f64 - 2.0 * run.moments.log_likelihood;
             let candidate = Candidate {
                 shape: problem.shape,
                 n_components: count,
                 log_likelihood: run.moments.log_likelihood,
                 n_parameters,
-                criterion: penalty * n_parameters as f64 - 2.0 * run.moments.log_likelihood,
-                is_admitted: problem.admits(&run),
+                criterion,
+                is_admitted: problem.admits(&run) && criterion < bar,
                 has_converged: run.has_converged,
             };
             candidates.push(candidate);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Settings;
 use super::subset::{Move, Subset, Views, members};
-use crate::mixture::{Effort, Fit, Plan, Sample, Scale, select};
+use crate::mixture::{Criterion, Effort, Fit, Plan, Sample, Scale, select};
 use crate::runtime::Control;
 use crate::{Result, Simd, Table};
 
@@ -81,12 +81,14 @@ impl Scores<'_> {
         let scales: Vec<Scale> = columns.iter().map(|&column| self.scales[column]).collect();
         // Annealing is slow, and is meant to need no restarts.
         let n_starts = if settings.anneals { self.effort.n_finished } else { self.effort.n_starts };
+        let guards_noise = settings.is_guarded && settings.criterion == Criterion::Bic;
         let plan = Plan {
             shapes: settings.shapes.clone(),
             counts: (1..=settings.max_components).collect(),
             criterion: settings.criterion,
             anneals: settings.anneals,
             is_guarded: settings.is_guarded,
+            least_lead: guards_noise.then(|| lead_by_luck(self.table.width(), columns.len())),
             means: None,
             effort: Effort { n_starts, ..self.effort },
             seed: subset as u64 ^ ((subset >> 64) as u64).rotate_left(32),
@@ -94,6 +96,13 @@ impl Scores<'_> {
         let fit = select(&sample, &scales, &plan, &|_| (), self.control)?;
         Ok(fit.filter(|fit| fit.chosen.is_admitted))
     }
+}
+
+/// The search picks its sets among many, and some will look clustered by luck. So a set's clusters
+/// must repay the price of naming it among all sets of its size, and odds of twenty to one.
+fn lead_by_luck(n_features: usize, size: usize) -> f64 {
+    let log_sets: f64 = (0..size).map(|at| ((n_features - at) as f64 / (at + 1) as f64).ln()).sum();
+    2.0 * (log_sets + 20f64.ln())
 }
 
 impl Score for Scores<'_> {

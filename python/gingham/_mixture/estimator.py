@@ -145,7 +145,7 @@ class GaussianMixture(DensityMixin, Estimator):
         components = Components.from_fit(fit, centre, np.ones(len(centre)))
         self._keep(fit, components, names, float(weights.sum()), 0.0)
         if not self.converged_:
-            message = f"no convergence in max_iter={self.max_iter}; raise it, or raise tol"
+            message = f"no convergence in max_iter={self.max_iter}; raise it, or tol={self.tol:g}"
             warn(message, ConvergenceWarning)
         if not self.scores_["admitted"].any():
             warn(

@@ -71,11 +71,13 @@ fn describe(panel: &Panel, state: &State, view: usize) -> Result<View> {
 
     let n_parameters = (sizes.len() + 1) * columns.len() + sizes.len() - 1;
     let of_features: f64 = columns.iter().map(|&at| panel.unclustered(at) - offer.gains[at]).sum();
+    let of_cells: f64 = (columns.iter().zip(&explained.variances))
+        .map(|(&at, variance)| panel.deviance(at, *variance))
+        .sum();
     let chosen = Candidate {
         shape: Shape::Diagonal,
         n_components: sizes.len(),
-        log_likelihood: 0.5
-            * (panel.rules.penalty * n_parameters as f64 - of_features - offer.cost),
+        log_likelihood: -0.5 * (of_cells + offer.grouping.cost(0.0)),
         n_parameters,
         criterion: of_features + offer.cost + state.charge(columns.len()),
         is_admitted: true,

@@ -126,7 +126,12 @@ impl<'a> Panel<'a> {
 
     /// A feature's criterion as one Gaussian.
     pub fn unclustered(&self, feature: usize) -> f64 {
-        self.features[feature].n_known * (TAU.ln() + 1.0) + 2.0 * self.rules.penalty
+        self.deviance(feature, 1.0) + 2.0 * self.rules.penalty
+    }
+
+    /// −2 ln L of a feature whose residuals have this `variance`.
+    pub fn deviance(&self, feature: usize, variance: f64) -> f64 {
+        self.features[feature].n_known * ((TAU * variance).ln() + 1.0)
     }
 
     /// For each feature, its `cells` summed by each column of `weights`, which are the samples'.
@@ -159,7 +164,10 @@ impl<'a> Panel<'a> {
             let within = (1.0 - between / feature.n_known).max(0.0);
             let variance = within.max(feature.floor);
             variances.push(variance);
-            let fit = feature.n_known * (1.0 - ln(variance) - within / variance);
+            // The Bayes factor of a unit-information prior on the means. It tends to the BIC's
+            // gain, which with few samples is so large that noise would grow views.
+            let unexplained = variance + (1.0 - variance) / (feature.n_known + 1.0);
+            let fit = -(feature.n_known - 1.0) * ln(unexplained);
             gains.push(fit - self.rules.penalty * (count - 1) as f64);
         }
         Ok(Explained { means, variances, gains })
