@@ -23,6 +23,9 @@ def main() -> None:
             method = f"`BregmanCoclustering({n_conditions}, 30, basis={basis})`"
             print_row(name, method, score)
 
+        views = gh.FeaturePartitionMixture(random_state=0).fit(matrix)
+        print_row(name, "`FeaturePartitionMixture()`", score_biclusters(views.result_, data))
+
         labels = KMeans(30, n_init=10, random_state=0).fit_predict(matrix.values.T)
         groups = labels == np.arange(30)[:, None]
         score = score_gene_groups(groups, list(matrix.column_names), data)

@@ -147,3 +147,17 @@ def test_yeast_from_file_to_go_terms(data, tmp_path):
     terms = pd.read_csv(tmp_path / "enrichment.tsv", sep="\t")
     assert terms["q_value"].min() < 1e-50
     assert len(gh.load(tmp_path / "result.json")) == 100
+
+
+def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
+    X, truth = gh.datasets.make_views(200, [2, 2], [3, 2], separation=8, n_noise=1, random_state=0)
+    pd.DataFrame(X, columns=list("abcde")).to_csv(tmp_path / "table.csv", index=False)
+    result = run("partition", tmp_path / "table.csv", "--out", tmp_path / "out")
+    assert "Found 2 clustered views, and 1 feature without clusters" in result.stderr
+    features = pd.read_csv(tmp_path / "out" / "feature_views.tsv", sep="\t")
+    assert features["n_clusters"].tolist() == [[3, 2, 1][view] for view in truth.column_labels]
+    samples = pd.read_csv(tmp_path / "out" / "sample_clusters.tsv", sep="\t")
+    view = features["view"][truth.column_labels == 0].iloc[0]
+    assert len(set(zip(samples[f"view_{view}"], truth.row_labels[:, 0], strict=True))) == 3
+    run("itemsets", tmp_path / "table.csv", "--out", tmp_path / "out")
+    assert set(contents(tmp_path / "out")) == {"result.json", "biclusters.tsv", "members.tsv"}

@@ -54,6 +54,8 @@ def test_the_progress_hook_runs_on_the_calling_thread_and_can_stop_the_engine():
         "gh.closed_itemsets(X, 30, 31)",
         "model.fit(X)",
         "gh.BregmanCoclustering(n_init=10**9).fit(X)",
+        "gh.GaussianMixture(2, n_init=10**6).fit(X)",
+        "gh.FeaturePartitionMixture(covariance_type='diag', n_steps=10**7).fit(X)",
     ],
 )
 def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
@@ -63,7 +65,7 @@ def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = 1 - np.eye(60)
         model = gh.ItemsetBiclustering(binarize=None, min_support=30, min_size=31)
-        gh.BregmanCoclustering
+        gh.BregmanCoclustering, gh.GaussianMixture, gh.FeaturePartitionMixture
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {call}

@@ -35,7 +35,13 @@ def test_the_public_names_are_pinned():
         ],
         "gingham.datasets": ["PlantedViews", "make_overlapping_blocks", "make_views"],
         "gingham.metrics": ["ce_score", "consensus_score", "recovery_score", "relevance_score"],
-        "gingham.reference": ["bregman_coclustering", "closed_itemsets", "count_closed_itemsets"],
+        "gingham.reference": [
+            "best_feature_partition",
+            "bregman_coclustering",
+            "closed_itemsets",
+            "count_closed_itemsets",
+            "gaussian_mixture",
+        ],
     }
     assert all(hasattr(gh, name) for name in gh.__all__)
     assert {name for name in vars(gh) if not name.startswith("_")} <= set(gh.__all__)

@@ -23,15 +23,25 @@ Writer: TypeAlias = Callable[[TextIO], object]
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d+(\.\d+)?$)|[\t\r]")
 _MAX_DESCRIPTION = 50
+_OWN_TABLES = ("feature_views.tsv", "sample_clusters.tsv")
 
 
-def report(result: Biclusters, sets: list[GeneSet] | None, out: Path | None, top: int) -> None:
-    """The end of every method's command: enrich, write the files and print the first rows."""
+def report(
+    result: Biclusters,
+    sets: list[GeneSet] | None,
+    out: Path | None,
+    top: int,
+    tables: Mapping[str, pd.DataFrame] | None = None,
+) -> None:
+    """The end of every method's command: enrich, write the files and print the first rows.
+
+    ``tables`` are the method's own files, by their names in ``_OWN_TABLES``.
+    """
     enrichment = find_enrichment(record_of(result), sets) if sets else None
     if enrichment is not None:
         note(f"{enrichment.n_matched} of {enrichment.n_names} names matched the gene sets")
     if out is not None:
-        _write_result(out, result, enrichment)
+        _write_result(out, result, enrichment, tables or {})
     _print_result(result, enrichment, top)
 
 
@@ -63,7 +73,12 @@ def _frame_writer(frame: pd.DataFrame) -> Writer:
     return partial(write_rows, list(frame.columns), frame.itertuples(index=False))
 
 
-def _write_result(folder: Path, result: Biclusters, enrichment: Enrichment | None) -> None:
+def _write_result(
+    folder: Path,
+    result: Biclusters,
+    enrichment: Enrichment | None,
+    tables: Mapping[str, pd.DataFrame],
+) -> None:
     terms = None if enrichment is None else enrichment.to_frame()
     if terms is not None:
         terms["genes"] = [",".join(map(str, genes)) for genes in terms["genes"]]
@@ -72,6 +87,9 @@ def _write_result(folder: Path, result: Biclusters, enrichment: Enrichment | Non
         "biclusters.tsv": _frame_writer(result.summary().reset_index()),
         "members.tsv": _frame_writer(result.to_frame()),
         "enrichment.tsv": None if terms is None else _frame_writer(terms),
+    }
+    writers |= {
+        name: _frame_writer(tables[name]) if name in tables else None for name in _OWN_TABLES
     }
     write_files(folder, writers)
 

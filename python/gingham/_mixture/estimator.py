@@ -49,7 +49,8 @@ class GaussianMixture(DensityMixin, Estimator):
         Whether to keep components from shrinking onto a few rows or onto one rounded value. The
         guards follow each column's units. Without them, a singular fit is dropped.
     n_init : int or "auto", default="auto"
-        The starts for each candidate: by default 32, or 2 if they are annealed.
+        The starts for each candidate: by default 32, or up to 512 for a small table and few
+        candidates, or 2 if they are annealed.
     means_init : array of shape (n_components, n_features), optional
         The only start. Each row begins in the component of the nearest mean.
     max_iter : int, default=1000
@@ -131,7 +132,7 @@ class GaussianMixture(DensityMixin, Estimator):
             raise ValueError(f"column {name} has no value; drop it")
         check_columns(matrix, values)
         centre = np.nanmedian(values, axis=0)
-        plan = Plan.check(vars(self), centre)
+        plan = Plan.check(vars(self), centre, float(weights.sum()))
         if len(plan.counts) > 1 and weights.sum() < min(10, len(weights) / 2):
             warn(
                 f"sample_weight counts rows, and sums to only {weights.sum():.3g}, too few to "

@@ -27,7 +27,9 @@ CORRELATED = ("full", "tied")
 MAX_COMPONENTS = 10_000
 _MAX_CORRELATED_COLUMNS = 2_000
 _PATIENCE = 3
-_AUTO_STARTS = {"restarts": 32, "daem": 2}
+_AUTO_STARTS = {"restarts": (32, 512), "daem": (2, 2)}
+# Few rows have the most local optima, and can afford the starts that those call for.
+_AUTO_CELLS = 1_200_000
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,17 @@ class Plan:
     seed: int
 
     @classmethod
-    def check(cls, given: dict[str, Any], centre: Floats) -> Plan:
+    def check(cls, given: dict[str, Any], centre: Floats, n_rows: float) -> Plan:
         shared, n_init = check_shared(given), given["n_init"]
         most = shared.pop("max_components")
         means = _check_means(given["means_init"], centre)
         counts = _list_counts(given["n_components"], most, means)
-        n_init = _AUTO_STARTS[shared["em"]] if is_auto(n_init) else n_init
+        shapes = _list_shapes(given["covariance_type"], len(centre))
+        if is_auto(n_init):
+            n_cells = max(1, n_rows * len(centre) * len(shapes) * len(counts))
+            n_init = int(np.clip(_AUTO_CELLS / n_cells, *_AUTO_STARTS[shared["em"]]))
         return cls(
-            shapes=_list_shapes(given["covariance_type"], len(centre)),
+            shapes=shapes,
             counts=counts,
             patience=_PATIENCE if is_auto(given["n_components"]) else len(counts),
             means=means,

@@ -174,9 +174,8 @@ class FeaturePartitionMixture(Coclustering):
             self.column_labels_[view.columns] = label
         is_apart = self.column_labels_[used] < 0
         self._unclustered = used[is_apart], centre[is_apart], scale[is_apart]
-        self.row_labels_ = self._stack([view.probabilities for view in views], len(values)).argmax(
-            2
-        )
+        probabilities = self._stack([view.probabilities for view in views], len(values))
+        self.row_labels_ = probabilities.argmax(axis=2)
         self.traces_: list[Floats] = [trace for _, trace in found["chains"]]
         self.chain_labels_ = np.full((len(self.traces_), matrix.shape[1]), -1)
         for kept, (labels, _) in zip(self.chain_labels_, found["chains"], strict=True):

@@ -5,5 +5,12 @@ They never call the extension. The tests compare each engine with its twin.
 
 from gingham.reference._bregman import bregman_coclustering
 from gingham.reference._itemsets import closed_itemsets, count_closed_itemsets
+from gingham.reference._mixture import best_feature_partition, gaussian_mixture
 
-__all__ = ["bregman_coclustering", "closed_itemsets", "count_closed_itemsets"]
+__all__ = [
+    "best_feature_partition",
+    "bregman_coclustering",
+    "closed_itemsets",
+    "count_closed_itemsets",
+    "gaussian_mixture",
+]

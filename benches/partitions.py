@@ -1,0 +1,109 @@
+"""Scores and times feature partitions, beside mclust and k-means."""
+
+import json
+import subprocess
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
+
+import gingham as gh
+from common import make_parser, prepare_machine, print_header, print_row, race
+
+SYNTHETIC = ["s1", "s2", "s2x", "s3"]
+JOINED = ["concat_iris_faithful_penguins", "concat_banknote_thyroid_crabs"]
+FIVE_STARTS = [("singletons", 0), ("single", 0), ("random", 1), ("random", 2), ("random", 3)]
+CHAIN_ALONE = {"polish": False, "refit": False}
+PAPER = {"criterion": "aic", "em": "daem", "split_merge": 0, **CHAIN_ALONE}
+MCLUST = """
+    suppressMessages(library(mclust))
+    table <- read.csv(commandArgs(TRUE))
+    cat(system.time(Mclust(table, verbose = FALSE))[["elapsed"]])
+"""
+
+
+def read_views(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """The table, each feature's view, and each row's label in each view."""
+    truth = json.loads((data / "views" / f"{name}.truth.json").read_text())
+    table = pd.read_csv(data / "views" / f"{name}.csv")
+    return table, np.array(truth["feature_view"]), np.transpose(truth["row_labels"])
+
+
+def score_views(model: Any, columns: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
+    """The features' ARI, and the rows' in the view that holds most of each clustered true view."""
+    row_scores = []
+    for view, labels in enumerate(rows.T):
+        if np.ptp(labels) > 0:
+            found = np.bincount(model.column_labels_[columns == view] + 1).argmax() - 1
+            score = adjusted_rand_score(labels, model.row_labels_[:, found]) if found >= 0 else 0
+            row_scores.append(score)
+    return adjusted_rand_score(columns, model.column_labels_), float(np.mean(row_scores))
+
+
+def make_wide(seed: int) -> tuple[np.ndarray, gh.datasets.PlantedViews]:
+    """173 rows, eight views of two to four clusters, and a quarter of 3,000 features noise."""
+    sizes, counts = [282, 282, 281, 281, 281, 281, 281, 281], [2, 3, 4, 2, 3, 4, 2, 3]
+    return gh.datasets.make_views(
+        173, sizes, counts, n_noise=750, correlated=False, random_state=seed
+    )
+
+
+def report_recovery(data: Path) -> None:
+    settings = {"Defaults": {}, "The chain alone": CHAIN_ALONE, "The paper's setting": PAPER}
+    print_header("Table", *settings)
+    for name in [*SYNTHETIC, *JOINED, "concat_wine_iris_thyroid"]:
+        table, columns, rows = read_views(data, name)
+        cells = []
+        for options in settings.values():
+            make = partial(gh.FeaturePartitionMixture, n_chains=1, **options)
+            if options is PAPER and name not in SYNTHETIC:
+                cells.append("")
+                continue
+            models = [make(init=init, random_state=seed).fit(table) for init, seed in FIVE_STARTS]
+            scores = np.array([score_views(model, columns, rows) for model in models])
+            means = scores.mean(axis=0)
+            cells.append(f"{(scores[:, 0] == 1).sum()} of 5; {means[0]:.2f}, {means[1]:.2f}")
+        print_row(name, *cells)
+    wide = [make_wide(seed) for seed in range(5)]
+    scores = np.array(
+        [
+            score_views(gh.FeaturePartitionMixture(random_state=0).fit(X), *truth[:2])
+            for X, truth in wide
+        ]
+    )
+    print(f"\n173 × 3000, the worst of five draws: {scores.min(axis=0).round(3)}")
+
+
+def report_speed(data: Path) -> None:
+    print_header("Table", "Threads", "gingham s", "Peer", "Peer s", "Lead")
+    make = partial(gh.FeaturePartitionMixture, random_state=0)
+    [own] = race(3, partial(make(n_jobs=2).fit, read_views(data, "s3")[0]))
+    command = ["Rscript", "-e", MCLUST, str(data / "views" / "s3.csv")]
+    peer = float(subprocess.run(command, capture_output=True, check=True).stdout)
+    print_row("s3", 2, f"{own:.2f}", "One default `Mclust`", f"{peer:.1f}", f"{peer / own:.0f}×")
+    X = make_wide(0)[0]
+    features, kmeans = np.ascontiguousarray(X.T), KMeans(30, n_init=10, random_state=0)
+    for n_jobs in (1, 2):
+        with threadpool_limits(n_jobs):
+            runners = partial(make(n_jobs=n_jobs).fit, X), partial(kmeans.fit, features)
+            own, peer = race(5, *runners)
+        cells = f"{own:.2f}", "`KMeans(30, n_init=10)`", f"{peer:.2f}", f"{peer / own:.1f}×"
+        print_row("173 × 3000", n_jobs, *cells)
+
+
+def main() -> None:
+    reports = {"recovery": report_recovery, "speed": report_speed}
+    parser = make_parser(__doc__)
+    parser.add_argument("report", choices=list(reports))
+    arguments = parser.parse_args()
+    prepare_machine()
+    reports[arguments.report](arguments.data)
+
+
+if __name__ == "__main__":
+    main()
