@@ -6,6 +6,9 @@ use super::panel::{Grouping, Panel};
 use super::rows::LEAST_GAIN;
 use crate::Result;
 
+/// Among thousands of features, a handful will now and then agree on a grouping by luck.
+const ODDS_AGAINST_A_VIEW: f64 = 1000.0;
+
 /// A grouping, and what each feature of the whole table would gain from it.
 pub(super) struct Offer {
     pub grouping: Grouping,
@@ -15,7 +18,8 @@ pub(super) struct Offer {
 
 impl Offer {
     pub fn new(panel: &Panel, grouping: Grouping) -> Result<Arc<Self>> {
-        let (gains, cost) = (panel.explain(&grouping)?.gains, grouping.cost(panel.rules.penalty));
+        let gains = panel.explain(&grouping)?.gains;
+        let cost = grouping.cost(panel.rules.penalty) + 2.0 * ODDS_AGAINST_A_VIEW.ln();
         Ok(Arc::new(Self { grouping, gains, cost }))
     }
 }
