@@ -70,12 +70,8 @@ def report_recovery(data: Path) -> None:
             cells.append(f"{(scores[:, 0] == 1).sum()} of 5; {means[0]:.2f}, {means[1]:.2f}")
         print_row(name, *cells)
     wide = [make_wide(seed) for seed in range(5)]
-    scores = np.array(
-        [
-            score_views(gh.FeaturePartitionMixture(random_state=0).fit(X), *truth[:2])
-            for X, truth in wide
-        ]
-    )
+    fit = gh.FeaturePartitionMixture(random_state=0).fit
+    scores = np.array([score_views(fit(X), t.column_labels, t.row_labels) for X, t in wide])
     print(f"\n173 × 3000, the worst of five draws: {scores.min(axis=0).round(3)}")
 
 
