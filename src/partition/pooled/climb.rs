@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::panel::{Grouping, Panel};
 use super::rows::{LEAST_GAIN, group_samples};
 use super::seeds::Seed;
-use super::state::{Offer, State};
+use super::state::{Offer, Offers, State};
 use crate::Result;
 use crate::random::Generator;
 
@@ -22,6 +22,7 @@ const SETTLED: f64 = 1e-3;
 pub(super) struct Climb<'a> {
     panel: &'a Panel<'a>,
     seeds: &'a [Seed],
+    offers: &'a Offers,
     generator: Generator,
     pub state: State,
     /// The merit at the start, and after each change that was tried.
@@ -33,16 +34,17 @@ impl<'a> Climb<'a> {
     pub fn run(
         panel: &'a Panel,
         seeds: &'a [Seed],
+        offers: &'a Offers,
         start: &[u32],
         generator: Generator,
     ) -> Result<Self> {
         let state = State { views: Vec::new(), owners: vec![None; start.len()] };
-        let mut climb = Self { panel, seeds, generator, state, merits: Vec::new() };
+        let mut climb = Self { panel, seeds, offers, generator, state, merits: Vec::new() };
         let mut order: Vec<usize> = (0..start.len()).collect();
         order.sort_by_key(|&feature| start[feature]);
         for members in order.chunk_by(|&a, &b| start[a] == start[b]).filter(|all| all.len() > 1) {
             if let Some(grouping) = climb.group(members, None)? {
-                climb.state.add(Offer::new(panel, grouping)?, members);
+                climb.state.add(offers.of(panel, grouping)?, members);
             }
         }
         climb.state.settle();
@@ -138,7 +140,7 @@ impl<'a> Climb<'a> {
             if Some(&grouping) == earlier {
                 break;
             }
-            members = self.state.recruit(&view.insert(Offer::new(self.panel, grouping)?).gains);
+            members = self.state.recruit(&view.insert(self.offers.of(self.panel, grouping)?).gains);
         }
         let Some(view) = view.filter(|_| !members.is_empty()) else { return Ok(false) };
         let mut other = self.state.clone();
@@ -152,7 +154,7 @@ impl<'a> Climb<'a> {
             for (at, view) in other.views.iter_mut().enumerate() {
                 let grouping = self.group(&self.state.members(at), Some(&view.grouping))?;
                 if let Some(grouping) = grouping.filter(|grouping| *grouping != view.grouping) {
-                    *view = Offer::new(self.panel, grouping)?;
+                    *view = self.offers.of(self.panel, grouping)?;
                 }
             }
             if !self.consider(other) || self.merit() - before < 0.1 * SETTLED * before {
@@ -178,7 +180,7 @@ impl<'a> Climb<'a> {
             members.extend(self.state.members(host));
             let mut other = self.state.clone();
             if let Some(grouping) = self.group(&members, Some(&other.views[host].grouping))? {
-                other.views[host] = Offer::new(self.panel, grouping)?;
+                other.views[host] = self.offers.of(self.panel, grouping)?;
                 members.iter().for_each(|&feature| other.owners[feature] = Some(host));
                 other.remove(view);
                 self.consider(other);

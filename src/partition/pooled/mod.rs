@@ -20,7 +20,7 @@ use crate::runtime::Control;
 use crate::{Result, Simd, Table};
 use climb::Climb;
 use panel::Panel;
-use state::State;
+use state::{Offers, State};
 
 pub(super) fn search(
     table: &Table,
@@ -30,9 +30,11 @@ pub(super) fn search(
 ) -> Result<Partition> {
     let panel = &Panel::new(table, settings, simd, control)?;
     let seeds = &seeds::find_seeds(panel, &mut stream(settings.seed, 0))?;
+    let offers = &Offers::default();
     let unclustered: f64 = (0..table.width()).map(|feature| panel.unclustered(feature)).sum();
     let run = |(number, start): (usize, &Vec<u32>)| {
-        let climb = Climb::run(panel, seeds, start, stream(settings.seed, 1 + number as u64))?;
+        let generator = stream(settings.seed, 1 + number as u64);
+        let climb = Climb::run(panel, seeds, offers, start, generator)?;
         control.advance(1.0 / settings.starts.len() as f64);
         Ok(climb)
     };

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::random::Generator;
 
 /// More features than this are sampled, so that the time grows only as their number.
-const MAX_SEEDS: usize = 1500;
+const MAX_SEEDS: usize = 1000;
 const NEIGHBOURS: usize = 24;
 /// A seed keeps this many features however weak their correlations, itself among them.
 const LEAST_NEIGHBOURS: usize = 3;
