@@ -53,22 +53,25 @@ def make_wide(seed: int) -> tuple[np.ndarray, gh.datasets.PlantedViews]:
     )
 
 
+def try_five_starts(data: Path, name: str, options: dict[str, Any]) -> str:
+    """How many found the planted partition, and the mean ARIs of the features and of the rows."""
+    table, columns, rows = read_views(data, name)
+    make = partial(gh.FeaturePartitionMixture, n_chains=1, **options)
+    models = [make(init=init, random_state=seed).fit(table) for init, seed in FIVE_STARTS]
+    scores = np.array([score_views(model, columns, rows) for model in models])
+    return "{} of 5; {:.2f}, {:.2f}".format((scores[:, 0] == 1).sum(), *scores.mean(axis=0))
+
+
+def report_paper(data: Path) -> None:
+    print_header("Table", "The paper's setting")
+    for name in SYNTHETIC:
+        print_row(name, try_five_starts(data, name, PAPER))
+
+
 def report_recovery(data: Path) -> None:
-    settings = {"Defaults": {}, "The chain alone": CHAIN_ALONE, "The paper's setting": PAPER}
-    print_header("Table", *settings)
+    print_header("Table", "Defaults", "The chain alone")
     for name in [*SYNTHETIC, *JOINED, "concat_wine_iris_thyroid"]:
-        table, columns, rows = read_views(data, name)
-        cells = []
-        for options in settings.values():
-            make = partial(gh.FeaturePartitionMixture, n_chains=1, **options)
-            if options is PAPER and name not in SYNTHETIC:
-                cells.append("")
-                continue
-            models = [make(init=init, random_state=seed).fit(table) for init, seed in FIVE_STARTS]
-            scores = np.array([score_views(model, columns, rows) for model in models])
-            means = scores.mean(axis=0)
-            cells.append(f"{(scores[:, 0] == 1).sum()} of 5; {means[0]:.2f}, {means[1]:.2f}")
-        print_row(name, *cells)
+        print_row(name, *(try_five_starts(data, name, options) for options in ({}, CHAIN_ALONE)))
     wide = [make_wide(seed) for seed in range(5)]
     fit = gh.FeaturePartitionMixture(random_state=0).fit
     scores = np.array([score_views(fit(X), t.column_labels, t.row_labels) for X, t in wide])
@@ -93,7 +96,7 @@ def report_speed(data: Path) -> None:
 
 
 def main() -> None:
-    reports = {"recovery": report_recovery, "speed": report_speed}
+    reports = {"recovery": report_recovery, "paper": report_paper, "speed": report_speed}
     parser = make_parser(__doc__)
     parser.add_argument("report", choices=list(reports))
     arguments = parser.parse_args()

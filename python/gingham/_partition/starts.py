@@ -6,6 +6,7 @@ from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
@@ -45,7 +46,7 @@ def make_starts(
 
 
 def _renumber(labels: NDArray[Any]) -> list[int]:
-    return encode(labels, sort=False)[0].tolist()  # type: ignore[no-any-return]
+    return pd.factorize(labels)[0].tolist()  # type: ignore[no-any-return]
 
 
 def _cut_tree(standard: Floats) -> NDArray[Any]:
