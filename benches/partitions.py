@@ -59,7 +59,9 @@ def try_five_starts(data: Path, name: str, options: dict[str, Any]) -> str:
     make = partial(gh.FeaturePartitionMixture, n_chains=1, **options)
     models = [make(init=init, random_state=seed).fit(table) for init, seed in FIVE_STARTS]
     scores = np.array([score_views(model, columns, rows) for model in models])
-    return "{} of 5; {:.2f}, {:.2f}".format((scores[:, 0] == 1).sum(), *scores.mean(axis=0))
+    # Not all of the real tables have classes.
+    means = scores.mean(axis=0)[: 2 if name in SYNTHETIC else 1]
+    return f"{(scores[:, 0] == 1).sum()} of 5; " + ", ".join(f"{mean:.2f}" for mean in means)
 
 
 def report_paper(data: Path) -> None:

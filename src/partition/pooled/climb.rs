@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+use super::memo::Memo;
 use super::panel::{Grouping, Panel};
 use super::rows::{LEAST_GAIN, group_samples};
 use super::seeds::Seed;
-use super::state::{Offer, Offers, State};
+use super::state::{Offer, State};
 use crate::Result;
-use crate::random::Generator;
+use crate::random::{Generator, stream};
 
 /// Births end once this many in a row have failed.
 const PATIENCE: usize = 8;
@@ -19,10 +20,34 @@ const MAX_ROUNDS: usize = 20;
 /// A round is the last if it adds less than this share to the merit.
 const SETTLED: f64 = 1e-3;
 
-pub(super) struct Climb<'a> {
+/// What all chains have in common.
+pub(super) struct Shared<'a> {
     panel: &'a Panel<'a>,
-    seeds: &'a [Seed],
-    offers: &'a Offers,
+    seeds: Vec<Seed>,
+    offers: Memo<Grouping, Arc<Offer>>,
+    groupings: Memo<(Vec<usize>, Option<Grouping>), Option<Grouping>>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(panel: &'a Panel, seeds: Vec<Seed>) -> Self {
+        Self { panel, seeds, offers: Memo::new(panel), groupings: Memo::new(panel) }
+    }
+
+    fn offer(&self, grouping: Grouping) -> Result<Arc<Offer>> {
+        self.offers.recall(grouping.clone(), || Offer::new(self.panel, grouping))
+    }
+
+    fn group(&self, members: &[usize], start: Option<&Grouping>) -> Result<Option<Grouping>> {
+        let Some(&first) = members.first() else { return Ok(None) };
+        self.groupings.recall((members.to_vec(), start.cloned()), || {
+            let generator = &mut stream(first as u64, members.len() as u64);
+            group_samples(&self.panel.take(members)?, start, generator)
+        })
+    }
+}
+
+pub(super) struct Climb<'a> {
+    shared: &'a Shared<'a>,
     generator: Generator,
     pub state: State,
     /// The merit at the start, and after each change that was tried.
@@ -31,20 +56,14 @@ pub(super) struct Climb<'a> {
 
 impl<'a> Climb<'a> {
     /// Each group of `start` that has several features begins as a view.
-    pub fn run(
-        panel: &'a Panel,
-        seeds: &'a [Seed],
-        offers: &'a Offers,
-        start: &[u32],
-        generator: Generator,
-    ) -> Result<Self> {
+    pub fn run(shared: &'a Shared, start: &[u32], generator: Generator) -> Result<Self> {
         let state = State { views: Vec::new(), owners: vec![None; start.len()] };
-        let mut climb = Self { panel, seeds, offers, generator, state, merits: Vec::new() };
+        let mut climb = Self { shared, generator, state, merits: Vec::new() };
         let mut order: Vec<usize> = (0..start.len()).collect();
         order.sort_by_key(|&feature| start[feature]);
         for members in order.chunk_by(|&a, &b| start[a] == start[b]).filter(|all| all.len() > 1) {
-            if let Some(grouping) = climb.group(members, None)? {
-                climb.state.add(offers.of(panel, grouping)?, members);
+            if let Some(grouping) = shared.group(members, None)? {
+                climb.state.add(shared.offer(grouping)?, members);
             }
         }
         climb.state.settle();
@@ -68,13 +87,6 @@ impl<'a> Climb<'a> {
         self.merits[self.merits.len() - 1]
     }
 
-    fn group(&mut self, members: &[usize], start: Option<&Grouping>) -> Result<Option<Grouping>> {
-        if members.is_empty() {
-            return Ok(None);
-        }
-        group_samples(&self.panel.take(members)?, start, &mut self.generator)
-    }
-
     /// Keeps `other` if, once settled, it is better.
     fn consider(&mut self, mut other: State) -> bool {
         other.settle();
@@ -90,21 +102,24 @@ impl<'a> Climb<'a> {
     /// Tries the seeds whose neighbours have most to gain, in an order that chance disturbs.
     fn bear_views(&mut self) -> Result<()> {
         let luck: Vec<f64> =
-            self.seeds.iter().map(|_| 0.5 + self.generator.random::<f64>()).collect();
-        let (mut is_tried, mut failures) = (vec![false; self.panel.n_features()], 0);
+            self.shared.seeds.iter().map(|_| 0.5 + self.generator.random::<f64>()).collect();
+        let (mut is_tried, mut failures) = (vec![false; self.shared.panel.n_features()], 0);
         while failures < PATIENCE {
             let promise = |at: usize| {
-                let others =
-                    self.seeds[at].neighbours.iter().filter(|(f, _)| *f != self.seeds[at].feature);
+                let others = self.shared.seeds[at]
+                    .neighbours
+                    .iter()
+                    .filter(|(f, _)| *f != self.shared.seeds[at].feature);
                 let leads =
                     others.map(|&(feature, gain)| (gain - self.state.gain_of(feature)).max(0.0));
                 (luck[at] * (leads.sum::<f64>() + 1.0), at)
             };
-            let untried = (0..self.seeds.len()).filter(|&at| !is_tried[self.seeds[at].feature]);
+            let untried =
+                (0..self.shared.seeds.len()).filter(|&at| !is_tried[self.shared.seeds[at].feature]);
             let Some((_, at)) = untried.map(promise).max_by(|a, b| a.0.total_cmp(&b.0)) else {
                 break;
             };
-            let seed = &self.seeds[at];
+            let seed = &self.shared.seeds[at];
             seed.neighbours.iter().for_each(|&(feature, _)| is_tried[feature] = true);
             is_tried[seed.feature] = true;
             failures = if self.bear(seed)? { 0 } else { failures + 1 };
@@ -120,7 +135,10 @@ impl<'a> Climb<'a> {
             (0..self.state.views.len()).filter(|&at| self.state.views[at].grouping.sizes.len() > 2)
         {
             let within = Vec::from_iter(
-                self.seeds.iter().filter(|seed| self.state.owners[seed.feature] == Some(view)),
+                self.shared
+                    .seeds
+                    .iter()
+                    .filter(|seed| self.state.owners[seed.feature] == Some(view)),
             );
             chosen.extend(
                 within
@@ -136,11 +154,11 @@ impl<'a> Climb<'a> {
         let mut view = None::<Arc<Offer>>;
         for _ in 0..=GROWTHS {
             let earlier = view.as_ref().map(|view| &view.grouping);
-            let Some(grouping) = self.group(&members, earlier)? else { break };
+            let Some(grouping) = self.shared.group(&members, earlier)? else { break };
             if Some(&grouping) == earlier {
                 break;
             }
-            members = self.state.recruit(&view.insert(self.offers.of(self.panel, grouping)?).gains);
+            members = self.state.recruit(&view.insert(self.shared.offer(grouping)?).gains);
         }
         let Some(view) = view.filter(|_| !members.is_empty()) else { return Ok(false) };
         let mut other = self.state.clone();
@@ -152,9 +170,9 @@ impl<'a> Climb<'a> {
         for _ in 0..MAX_ROUNDS {
             let (mut other, before) = (self.state.clone(), self.merit());
             for (at, view) in other.views.iter_mut().enumerate() {
-                let grouping = self.group(&self.state.members(at), Some(&view.grouping))?;
+                let grouping = self.shared.group(&self.state.members(at), Some(&view.grouping))?;
                 if let Some(grouping) = grouping.filter(|grouping| *grouping != view.grouping) {
-                    *view = self.offers.of(self.panel, grouping)?;
+                    *view = self.shared.offer(grouping)?;
                 }
             }
             if !self.consider(other) || self.merit() - before < 0.1 * SETTLED * before {
@@ -179,8 +197,10 @@ impl<'a> Climb<'a> {
             };
             members.extend(self.state.members(host));
             let mut other = self.state.clone();
-            if let Some(grouping) = self.group(&members, Some(&other.views[host].grouping))? {
-                other.views[host] = self.offers.of(self.panel, grouping)?;
+            if let Some(grouping) =
+                self.shared.group(&members, Some(&other.views[host].grouping))?
+            {
+                other.views[host] = self.shared.offer(grouping)?;
                 members.iter().for_each(|&feature| other.owners[feature] = Some(host));
                 other.remove(view);
                 self.consider(other);

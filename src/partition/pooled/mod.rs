@@ -6,6 +6,7 @@
 //! nothing, which is what keeps noise from growing views.
 
 mod climb;
+mod memo;
 mod panel;
 mod rows;
 mod seeds;
@@ -18,9 +19,9 @@ use crate::mixture::{Candidate, Fit, Mixture, Shape};
 use crate::random::stream;
 use crate::runtime::Control;
 use crate::{Result, Simd, Table};
-use climb::Climb;
+use climb::{Climb, Shared};
 use panel::Panel;
-use state::{Offers, State};
+use state::State;
 
 pub(super) fn search(
     table: &Table,
@@ -29,12 +30,10 @@ pub(super) fn search(
     control: &Control,
 ) -> Result<Partition> {
     let panel = &Panel::new(table, settings, simd, control)?;
-    let seeds = &seeds::find_seeds(panel, &mut stream(settings.seed, 0))?;
-    let offers = &Offers::default();
+    let shared = &Shared::new(panel, seeds::find_seeds(panel, &mut stream(settings.seed, 0))?);
     let unclustered: f64 = (0..table.width()).map(|feature| panel.unclustered(feature)).sum();
     let run = |(number, start): (usize, &Vec<u32>)| {
-        let generator = stream(settings.seed, 1 + number as u64);
-        let climb = Climb::run(panel, seeds, offers, start, generator)?;
+        let climb = Climb::run(shared, start, stream(settings.seed, 1 + number as u64))?;
         control.advance(1.0 / settings.starts.len() as f64);
         Ok(climb)
     };

@@ -40,7 +40,7 @@ pub(super) struct Panel<'a> {
 }
 
 /// Each sample's cluster. None is empty.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Grouping {
     pub labels: Vec<usize>,
     pub sizes: Vec<usize>,

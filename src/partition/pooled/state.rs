@@ -1,7 +1,6 @@
 //! Which view each feature is in, given every view's grouping of the samples.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::panel::{Grouping, Panel};
 use super::rows::LEAST_GAIN;
@@ -9,7 +8,6 @@ use crate::Result;
 
 /// Among thousands of features, a handful will now and then agree on a grouping by luck.
 const ODDS_AGAINST_A_VIEW: f64 = 1000.0;
-const MAX_KEPT_NUMBERS: usize = 1 << 21;
 
 /// A grouping, and what each feature of the whole table would gain from it.
 pub(super) struct Offer {
@@ -18,24 +16,11 @@ pub(super) struct Offer {
     pub cost: f64,
 }
 
-/// The offers made so far, by their labels. Chains come upon the same groupings again and again.
-#[derive(Default)]
-pub(super) struct Offers(Mutex<HashMap<Vec<usize>, Arc<Offer>>>);
-
-impl Offers {
-    pub fn of(&self, panel: &Panel, grouping: Grouping) -> Result<Arc<Offer>> {
-        let lock = || self.0.lock().expect("nothing panics while it is held");
-        if let Some(offer) = lock().get(&grouping.labels) {
-            return Ok(offer.clone());
-        }
+impl Offer {
+    pub fn new(panel: &Panel, grouping: Grouping) -> Result<Arc<Self>> {
         let gains = panel.explain(&grouping)?.gains;
         let cost = grouping.cost(panel.rules.penalty) + 2.0 * ODDS_AGAINST_A_VIEW.ln();
-        let (offer, mut kept) = (Arc::new(Offer { grouping, gains, cost }), lock());
-        if kept.len() * (panel.n_features() + 2 * panel.n_samples()) > MAX_KEPT_NUMBERS {
-            kept.clear();
-        }
-        kept.insert(offer.grouping.labels.clone(), offer.clone());
-        Ok(offer)
+        Ok(Arc::new(Self { grouping, gains, cost }))
     }
 }
 
