@@ -46,7 +46,7 @@ def make_starts(
 
 
 def _renumber(labels: NDArray[Any]) -> list[int]:
-    return pd.factorize(labels)[0].tolist()  # type: ignore[no-any-return]
+    return pd.factorize(labels)[0].tolist()
 
 
 def _cut_tree(standard: Floats) -> NDArray[Any]:
