@@ -42,5 +42,5 @@ def test_views_are_drawn_from_the_parameters_that_they_report(correlated):
 
 
 def test_widths_must_match_the_views():
-    with pytest.raises(ValueError, match="n_features is for 2 views, but there are 3"):
+    with pytest.raises(ValueError, match="n_features is for 2 views, but n_components 3"):
         make_views(10, [2, 2], [1, 2, 3])

@@ -212,3 +212,10 @@ def test_sparse_input_is_refused_with_advice():
 def test_running_out_of_iterations_warns():
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
         assert not fit(X, 5, max_iter=1, tol=0).converged_
+
+
+def test_a_stray_row_is_named():
+    table = np.random.default_rng(0).normal(size=(100, 2))
+    table[7] = 999
+    with pytest.warns(UserWarning, match=r"1 row lying far from all the others \(7\)"):
+        gh.GaussianMixture(random_state=0).fit(table)

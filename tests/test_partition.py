@@ -278,3 +278,32 @@ def test_a_bad_parameter_is_named(options):
 def test_too_many_features_are_refused(options, width):
     with pytest.raises(gh.LimitError, match=str(width - 1)):
         fit(np.random.default_rng(0).random((200, width)), **options)
+
+
+@pytest.mark.parametrize(("n_rows", "widths", "value"), [(300, [3, 2], 50), (60, 100, 5)])
+def test_a_stray_row_is_named_and_spoils_nothing(n_rows, widths, value):
+    table = make_views(n_rows, widths, [2, 3], correlated=n_rows > 60, random_state=2)[0]
+    clean = gh.FeaturePartitionMixture(random_state=0).fit(table[1:])
+    table[0] = value
+    with pytest.warns(UserWarning, match=r"without 1 row lying far from all the others \(0\)"):
+        model = gh.FeaturePartitionMixture(random_state=0).fit(table)
+    assert_array_equal(model.column_labels_, clean.column_labels_)
+    assert_array_equal(model.row_labels_[1:], clean.row_labels_)
+
+
+def test_copies_of_a_noise_feature_are_no_view():
+    noise = np.random.default_rng(0).normal(size=(60, 200))
+    table = np.hstack([noise, noise[:, :10], 3 - 2 * noise[:, 5:15]])
+    assert gh.FeaturePartitionMixture(random_state=0).fit(table).views_ == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_small_noise_with_gaps_has_no_clustered_view(seed):
+    generator = np.random.default_rng(seed)
+    table = np.where(generator.random((30, 10)) < 0.3, np.nan, generator.normal(size=(30, 10)))
+    assert len(gh.FeaturePartitionMixture(random_state=0).fit(table).result_) == 0
+
+
+def test_skewed_wide_data_gets_advice():
+    with pytest.warns(UserWarning, match="take logarithms"):
+        gh.FeaturePartitionMixture().fit(np.random.default_rng(0).exponential(size=(100, 50)))

@@ -147,7 +147,7 @@ def make_views(
     counts = [check_integer("n_components", n) for n in as_list("n_components", n_components)]
     widths = [check_integer("n_features", n) for n in as_list("n_features", n_features)]
     if len(widths) not in (1, len(counts)):
-        raise ValueError(f"n_features is for {len(widths)} views, but there are {len(counts)}")
+        raise ValueError(f"n_features is for {len(widths)} views, but n_components {len(counts)}")
     separation = check_number("separation", separation, 0)
 
     generator = np.random.default_rng(random_state)

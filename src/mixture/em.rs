@@ -171,7 +171,10 @@ impl<'a> Problem<'a> {
 
     /// Whether the guards admit the run.
     pub fn admits(&self, run: &Run) -> bool {
-        let least = self.shape.least_size(self.sample.width) - 0.5;
+        // A component goes flat once few of its rows know two or three columns together.
+        let together = if self.shape == Shape::Full { self.sample.width.min(3) } else { 1 };
+        let usable = self.sample.known_share.powi(together as i32);
+        let least = self.shape.least_size(self.sample.width) / usable - 0.5;
         let (count, mut sums) = (run.mixture.count(), run.moments.sums.rows());
         self.has_room(count)
             && (!self.is_guarded || count == 1 || sums.all(|sums| sums[0] >= least))

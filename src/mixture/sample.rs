@@ -21,6 +21,8 @@ pub(crate) struct Sample {
     pub(super) width: usize,
     pub(super) n_rows: usize,
     pub(super) total_weight: f64,
+    /// The share of the weight of the cells that lies on known ones.
+    pub(super) known_share: f64,
     pub(super) cells: Vec<Strip>,
     /// Zero for the rows that pad the last group.
     pub(super) weights: Vec<Strip>,
@@ -43,6 +45,7 @@ impl Sample {
             width,
             n_rows,
             total_weight: weights.map_or(n_rows as f64, |weights| weights.iter().sum()),
+            known_share: 1.0,
             cells: zeros(n_groups * width)?,
             weights: zeros(n_groups)?,
             gaps: collect((0..n_groups.div_ceil(BLOCK)).map(|_| Vec::new()))?,
@@ -60,6 +63,8 @@ impl Sample {
                 }
             }
             if !missing.is_empty() {
+                let share = sample.weights[group].0[lane] / sample.total_weight;
+                sample.known_share -= share * missing.len() as f64 / width as f64;
                 let (gaps, row) = (&mut sample.gaps[group / BLOCK], row % (BLOCK * STRIP));
                 match gaps.iter_mut().find(|gap| gap.columns == missing) {
                     Some(gap) => gap.rows.push(row),

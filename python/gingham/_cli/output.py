@@ -32,17 +32,19 @@ def report(
     out: Path | None,
     top: int,
     tables: Mapping[str, pd.DataFrame] | None = None,
+    details: Mapping[str, Sequence[object]] | None = None,
 ) -> None:
     """The end of every method's command: enrich, write the files and print the first rows.
 
-    ``tables`` are the method's own files, by their names in ``_OWN_TABLES``.
+    ``tables`` are the method's own files, by their names in ``_OWN_TABLES``. ``details`` are its
+    own printed columns, with a value for each co-cluster.
     """
     enrichment = find_enrichment(record_of(result), sets) if sets else None
     if enrichment is not None:
         note(f"{enrichment.n_matched} of {enrichment.n_names} names matched the gene sets")
     if out is not None:
         _write_result(out, result, enrichment, tables or {})
-    _print_result(result, enrichment, top)
+    _print_result(result, enrichment, top, details or {})
 
 
 def write_files(folder: Path, writers: Mapping[str, Writer | None]) -> None:
@@ -94,13 +96,19 @@ def _write_result(
     write_files(folder, writers)
 
 
-def _print_result(result: Biclusters, enrichment: Enrichment | None, top: int) -> None:
+def _print_result(
+    result: Biclusters,
+    enrichment: Enrichment | None,
+    top: int,
+    details: Mapping[str, Sequence[object]],
+) -> None:
     """The first ``top`` biclusters: their sizes, their directions and their best terms."""
     summary = result[:top].summary()
     columns = {"#": summary.index, "samples": summary["n_rows"], "features": summary["n_columns"]}
     if summary["n_up"].any() or summary["n_down"].any():
         columns |= {"up": summary["n_up"], "down": summary["n_down"]}
     table = {title: [str(cell) for cell in cells] for title, cells in columns.items()}
+    table |= {title: [str(cell) for cell in cells[:top]] for title, cells in details.items()}
     if enrichment is not None:
         best = enrichment.best().to_dict("index")
         terms = [best.get(at) for at in summary.index]

@@ -84,7 +84,8 @@ def partition(top: int, out: Path | None, seed: int, **options: Any) -> None:
         }
         print_table(table, left=["names"])
         click.echo()
-    report(model.result_, sets, out, top, _tabulate(model, matrix))
+    details = dict(zip(("view", "cluster"), model.blocks_.T.tolist(), strict=True))
+    report(model.result_, sets, out, top, _tabulate(model, matrix), details)
 
 
 def _tabulate(model: FeaturePartitionMixture, matrix: Matrix) -> dict[str, pd.DataFrame]:

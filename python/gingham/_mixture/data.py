@@ -11,8 +11,8 @@ from gingham._values import Floats
 def as_dense(matrix: Matrix) -> Floats:
     if not isinstance(matrix.values, np.ndarray):
         raise TypeError(
-            "a Gaussian mixture needs dense data, and this matrix is sparse; make it dense with "
-            'toarray() or, for counts, use Bregman co-clustering with divergence="kl"'
+            "a Gaussian mixture needs a dense table of measurements, and this matrix is sparse; "
+            "use another method for counts and baskets, or in Python call toarray()"
         )
     return np.asarray(matrix.values, dtype=np.float64)
 

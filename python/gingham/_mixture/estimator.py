@@ -22,6 +22,7 @@ from gingham._mixture.components import Components
 from gingham._mixture.data import as_dense, check_weights
 from gingham._mixture.failures import check_columns, explain_failure
 from gingham._mixture.plan import Plan, Shape
+from gingham._mixture.suspects import describe_strays, find_stray_rows
 from gingham._names import Names
 from gingham._parameters import check_integer, check_seed
 from gingham._text import shown
@@ -145,6 +146,9 @@ class GaussianMixture(DensityMixin, Estimator):
             raise ValueError(explain_failure(values, names, plan))
         components = Components.from_fit(fit, centre, np.ones(len(centre)))
         self._keep(fit, components, names, float(weights.sum()), 0.0)
+        if self.guards and len(plan.counts) > 1 and (is_stray := find_stray_rows(values)).any():
+            strays = describe_strays(matrix.row_names[is_used][is_stray])
+            warn(f"the choice of n_components may be spoilt by {strays}; check or drop such rows")
         if not self.converged_:
             message = f"no convergence in max_iter={self.max_iter}; raise it, or tol={self.tol:g}"
             warn(message, ConvergenceWarning)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from gingham import _core
 from gingham._cells import hash_cells, to_cells
 from gingham._engine import running
-from gingham._errors import LimitError
+from gingham._errors import LimitError, warn
 from gingham._estimator import Coclustering
 from gingham._matrix import Matrix, as_matrix, refuse_huge_cells
 from gingham._mixture.components import Components
@@ -22,6 +22,9 @@ from gingham._mixture.data import as_dense, find_extremes
 from gingham._mixture.estimator import GaussianMixture
 from gingham._mixture.failures import check_columns
 from gingham._mixture.plan import Shape
+from gingham._mixture.suspects import describe_strays, find_stray_rows, is_skewed
+from gingham._names import Names
+from gingham._parameters import check_flag
 from gingham._partition.settings import Settings
 from gingham._partition.starts import make_starts
 from gingham._partition.views import View, list_coclusters
@@ -146,12 +149,15 @@ class FeaturePartitionMixture(Coclustering):
         matrix = as_matrix(X)
         values = as_dense(matrix)
         check_columns(matrix, values)
-        used = np.flatnonzero(np.less(*find_extremes(values)))
-        settings = Settings.check(vars(self), (len(values), len(used)))
-        standard = values[:, used]
+        kept = self._set_strays_aside(values, matrix.row_names)
+        used = np.flatnonzero(np.less(*find_extremes(kept)))
+        settings = Settings.check(vars(self), (len(kept), len(used)))
+        standard = kept[:, used]
         centre, scale = np.nanmean(standard, axis=0), np.nanstd(standard, axis=0)
         standard -= centre
         standard /= scale
+        if settings.search == "pooled" and len(used) and is_skewed(standard):
+            warn("most features are skewed, which can pass for clusters; take logarithms first")
         starts = make_starts(self.init, standard, matrix.column_names, used, settings)
         found: dict[str, Any] = {"views": [], "chains": [], "criterion": 0.0}
         with running("partitioning", self.n_jobs, self.verbose) as runner:
@@ -233,6 +239,13 @@ class FeaturePartitionMixture(Coclustering):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = False
         return tags
+
+    def _set_strays_aside(self, values: Floats, names: Names) -> Floats:
+        is_stray = find_stray_rows(values[:, np.less(*find_extremes(values))])
+        if not (check_flag("guards", self.guards) and is_stray.any()):
+            return values
+        warn(f"the views were fitted without {describe_strays(names[is_stray])}")
+        return values[~is_stray]
 
     def _make_view(
         self,

@@ -1,5 +1,6 @@
 //! Features as rows of a table, and how much a grouping of the samples explains of each.
 
+use std::collections::HashMap;
 use std::f64::consts::TAU;
 
 use crate::cells::Axis;
@@ -27,6 +28,8 @@ pub(super) struct Rules<'a> {
 struct Feature {
     n_known: f64,
     floor: f64,
+    /// Copies of a feature share one vote, or their agreement would pass for a view.
+    vote: f64,
 }
 
 /// A row for each standardised feature, and a column for each sample.
@@ -87,11 +90,13 @@ impl<'a> Panel<'a> {
         let mut values = table.transposed()?;
         let has_gaps = values.values().iter().any(|value| value.is_nan());
         let known = has_gaps.then(|| values.map(|value| f64::from(!value.is_nan()))).transpose()?;
-        let describe = |(cells, scale): (&[f64], Scale)| Feature {
+        let describe = |((cells, scale), vote): ((&[f64], Scale), f64)| Feature {
+            vote,
             n_known: cells.iter().filter(|value| !value.is_nan()).count() as f64,
             floor: if settings.is_guarded { scale.floor(true) } else { UNGUARDED_FLOOR },
         };
-        let features = values.rows().zip(Scale::of_columns(table, None)?).map(describe).collect();
+        let scaled = values.rows().zip(Scale::of_columns(table, None)?);
+        let features = scaled.zip(share_votes(&values)).map(describe).collect();
         values
             .values_mut()
             .iter_mut()
@@ -168,8 +173,21 @@ impl<'a> Panel<'a> {
             // gain, which with few samples is so large that noise would grow views.
             let unexplained = variance + (1.0 - variance) / (feature.n_known + 1.0);
             let fit = -(feature.n_known - 1.0) * ln(unexplained);
-            gains.push(fit - self.rules.penalty * (count - 1) as f64);
+            gains.push(feature.vote * (fit - self.rules.penalty * (count - 1) as f64));
         }
         Ok(Explained { means, variances, gains })
     }
+}
+
+/// One over the number of features that are the same as each, but for their units and signs.
+fn share_votes(values: &Table) -> Vec<f64> {
+    // Different features all but never agree on a sum with such irregular weights.
+    let weights = Vec::from_iter((1..=values.width()).map(|at| (at as f64).sin()));
+    let mark = |cells: &[f64]| {
+        let terms = cells.iter().zip(&weights).map(|(cell, weight)| cell * weight);
+        (terms.filter(|term| !term.is_nan()).sum::<f64>().abs() * 1e9).round() as u64
+    };
+    let (marks, mut counts) = (Vec::from_iter(values.rows().map(mark)), HashMap::new());
+    marks.iter().for_each(|mark| *counts.entry(mark).or_insert(0.0) += 1.0);
+    marks.iter().map(|mark| 1.0 / counts[mark]).collect()
 }
