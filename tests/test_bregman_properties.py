@@ -73,9 +73,13 @@ def test_the_objective_never_rises(divergence, basis, data, temperature, init, l
     )
     assert (np.diff(model.objective_history_) <= rounding).all()
     assert np.isfinite(model.reconstruct()).all()
-    for memberships in (model.row_membership_, model.column_membership_):
+    blocks = model._model.blocks
+    for memberships, means in (model.row_membership_, blocks), (model.column_membership_, blocks.T):
         assert_allclose(memberships.sum(axis=1), 1)
-        assert memberships.sum(axis=0).min() > 0
+        # Only the copy of another cluster may be left empty.
+        is_used = memberships.any(axis=0)
+        for unused in means[~is_used]:
+            assert np.abs(means[is_used] - unused).max(axis=1).min() <= 1e-11 * np.abs(means).max()
 
 
 @every_model
