@@ -20,7 +20,10 @@ __all__ = [
     "__version__",
     "available_cpus",
     "fit_bregman",
+    "fit_mixture",
+    "fit_partition",
     "instruction_sets",
+    "place_in_mixture",
     "predict_bregman",
 ]
 __version__: str
