@@ -13,6 +13,7 @@ mod kernels;
 mod linear;
 pub mod memory;
 pub mod mixture;
+pub mod overlap;
 mod parallel;
 pub mod partition;
 mod random;

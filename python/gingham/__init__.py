@@ -25,6 +25,7 @@ __all__ = [
     "Itemsets",
     "LimitError",
     "Matrix",
+    "OverlappingCoclustering",
     "View",
     "__version__",
     "binarize",
@@ -46,6 +47,7 @@ _LAZY = {
     "FeaturePartitionMixture": "gingham._partition.estimator",
     "GaussianMixture": "gingham._mixture.estimator",
     "ItemsetBiclustering": "gingham._itemsets.estimator",
+    "OverlappingCoclustering": "gingham._overlap.estimator",
     "View": "gingham._partition.views",
     "select_bregman": "gingham._bregman.selection",
 }
@@ -55,6 +57,7 @@ if _typing.TYPE_CHECKING:
     from gingham._bregman.selection import BregmanSelection, select_bregman
     from gingham._itemsets.estimator import ItemsetBiclustering
     from gingham._mixture.estimator import GaussianMixture
+    from gingham._overlap.estimator import OverlappingCoclustering
     from gingham._partition.estimator import FeaturePartitionMixture
     from gingham._partition.views import View
 

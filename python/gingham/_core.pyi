@@ -10,6 +10,8 @@ from gingham._bregman.model import Model
 from gingham._bregman.settings import Settings
 from gingham._mixture.components import Components
 from gingham._mixture.plan import Plan
+from gingham._overlap.model import Model as OverlapModel
+from gingham._overlap.settings import Settings as OverlapSettings
 from gingham._partition.settings import Settings as PartitionSettings
 
 __all__ = [
@@ -21,9 +23,11 @@ __all__ = [
     "available_cpus",
     "fit_bregman",
     "fit_mixture",
+    "fit_overlap",
     "fit_partition",
     "instruction_sets",
     "place_in_mixture",
+    "place_in_overlap",
     "predict_bregman",
 ]
 __version__: str
@@ -111,6 +115,12 @@ def predict_bregman(
     cells: Cells, model: Model, runner: Runner
 ) -> tuple[NDArray[np.float64], float]:
     """The memberships of new rows, and their inertia."""
+
+def fit_overlap(cells: Cells, settings: OverlapSettings, runner: Runner) -> dict[str, Any]:
+    """The model, its findings and its history. The cells must lie in the divergence's domain."""
+
+def place_in_overlap(cells: Cells, model: OverlapModel, runner: Runner) -> list[NDArray[np.float64]]:
+    """For each layer, the nats that each new row saves by belonging."""
 
 def fit_mixture(
     values: NDArray[np.float64], weights: NDArray[np.float64], plan: Plan, runner: Runner

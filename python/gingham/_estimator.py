@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import (
     BaseEstimator,
     BiclusterMixin,
@@ -96,6 +96,19 @@ class Coclustering(ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerM
         )
         self.result_ = from_record(Record(rows, columns, scores, made))
         self._n_features_out = len(scores)
+
+
+def choose_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]:
+    """The positions of some fitted rows, or by default of all."""
+    everyone = np.arange(n_rows)
+    index: Any = list(rows) if isinstance(rows, tuple) else rows
+    try:
+        return everyone if rows is None else everyone[index].reshape(-1)
+    except IndexError:
+        raise ValueError(
+            f"rows must be positions below {n_rows}, a slice or a mask of the fitted rows; "
+            "for new rows, use transform"
+        ) from None
 
 
 def _stand_in(names: Names) -> Any:

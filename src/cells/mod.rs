@@ -4,11 +4,13 @@
 //! NaN is a missing cell, and adds nothing to any sum.
 
 mod dense;
+mod planes;
 mod sparse;
 mod survey;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use planes::{Planes, for_common};
 pub use survey::Survey;
 
 use crate::runtime::Control;
@@ -28,6 +30,22 @@ impl Axis {
 
     pub fn other(self) -> Self {
         Self::BOTH[1 - self as usize]
+    }
+}
+
+impl<T> std::ops::Index<Axis> for [T; 2] {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, axis: Axis) -> &T {
+        &self[axis as usize]
+    }
+}
+
+impl<T> std::ops::IndexMut<Axis> for [T; 2] {
+    #[inline(always)]
+    fn index_mut(&mut self, axis: Axis) -> &mut T {
+        &mut self[axis as usize]
     }
 }
 
@@ -138,6 +156,19 @@ impl<'a> Cells<'a> {
 
     pub(crate) fn n_stored(&self) -> usize {
         with_values!(self.values, |values| values.len())
+    }
+
+    /// One cell, before any shift.
+    pub(crate) fn get(&self, place: [usize; 2]) -> f64 {
+        let (line, position) = (place[self.major], place[self.major.other()]);
+        let at = match self.pattern {
+            None => Some(line * self.line_len + position),
+            Some(pattern) => {
+                let found = pattern.row(line).binary_search(&(position as u32));
+                found.ok().map(|at| pattern.span(line).start + at)
+            }
+        };
+        at.map_or(0.0, |at| with_values!(self.values, |values| survey::widen(values[at])))
     }
 
     /// X·W for the rows, or Xᵀ·W for the columns: a row for each member of `axis`.

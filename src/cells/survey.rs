@@ -175,7 +175,7 @@ impl Cells<'_> {
 }
 
 #[inline(always)]
-fn widen(cell: impl Real) -> f64 {
+pub(super) fn widen(cell: impl Real) -> f64 {
     cell.into()
 }
 

@@ -8,6 +8,7 @@
 
 mod floats;
 pub(crate) mod gaussian;
+pub(crate) mod lanes;
 mod portable;
 #[cfg(test)]
 mod tests;

@@ -7,6 +7,7 @@ mod cells;
 mod errors;
 mod itemsets;
 mod mixture;
+mod overlap;
 mod partition;
 mod runner;
 
@@ -22,6 +23,8 @@ mod _core {
     use crate::itemsets::Miner;
     #[pymodule_export]
     use crate::mixture::{fit_mixture, place_in_mixture};
+    #[pymodule_export]
+    use crate::overlap::{fit_overlap, place_in_overlap};
     #[pymodule_export]
     use crate::partition::fit_partition;
     #[pymodule_export]

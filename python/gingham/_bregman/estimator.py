@@ -19,7 +19,7 @@ from gingham._bregman.settings import Settings
 from gingham._cells import hash_cells
 from gingham._engine import running
 from gingham._errors import warn
-from gingham._estimator import Coclustering
+from gingham._estimator import Coclustering, choose_rows
 from gingham._matrix import Matrix, as_matrix
 from gingham._names import Names
 from gingham._parameters import check_number
@@ -190,16 +190,7 @@ class BregmanCoclustering(Coclustering):
         ``rows`` chooses some of the rows, by positions, a slice or a mask. The result is dense.
         """
         check_is_fitted(self)
-        everyone = np.arange(len(self.row_labels_))
-        index: Any = list(rows) if isinstance(rows, tuple) else rows
-        try:
-            chosen = everyone if rows is None else everyone[index].reshape(-1)
-        except IndexError:
-            raise ValueError(
-                f"rows must be positions below {len(everyone)}, a slice or a mask of the fitted "
-                "rows; for new rows, use transform"
-            ) from None
-        return self._model.reconstruct(chosen)
+        return self._model.reconstruct(choose_rows(rows, len(self.row_labels_)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

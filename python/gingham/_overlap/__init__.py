@@ -1,0 +1,1 @@
+"""Overlapping co-clusters, as the layers that give a matrix its shortest description."""

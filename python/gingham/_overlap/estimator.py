@@ -1,0 +1,200 @@
+"""The estimator, and the ranked co-clusters that its layers give."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from gingham._bregman.model import read_cells
+from gingham._cells import hash_cells
+from gingham._engine import running
+from gingham._errors import warn
+from gingham._estimator import Coclustering, choose_rows
+from gingham._matrix import Matrix, as_matrix
+from gingham._names import Names
+from gingham._overlap.model import BITS_PER_NAT, Finding, fit_model
+from gingham._overlap.settings import PatternName, Settings
+from gingham._parameters import check_index, is_auto
+from gingham._results.members import Members
+from gingham._values import Floats
+
+
+class OverlappingCoclustering(Coclustering):
+    """The overlapping co-clusters that are really in a matrix, and none if there are none.
+
+    Each co-cluster is a layer with its own rows, columns and pattern, over a background of offsets
+    and noise. A layer stays only if it shortens the description of the matrix by more than it
+    takes to describe the layer. That decides how many there are, and the pattern of each.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto", default="auto"
+        An upper limit. By default the search stops at 50, with a warning.
+    pattern : str or list of str, default="auto"
+        What a layer may add to its cells: ``"constant"`` (μ), ``"constant-rows"`` (μ + a_row),
+        ``"constant-columns"`` (μ + b_column), ``"additive"`` (μ + a_row + b_column),
+        ``"multiplicative"`` (μ + u_row · v_column), ``"affine-rows"`` (that and a_row) or
+        ``"affine-columns"`` (that and b_column). By default any, or the first four if the
+        divergence is not Euclidean.
+    divergence : {"euclidean", "kl", "bernoulli"}, default="euclidean"
+        For any numbers, for counts (the Poisson loss), or for 0/1 data. Under the last two,
+        effects and offsets are log ratios and log odds.
+    overlap : {"auto", "add", "replace"}, default="auto"
+        Whether a cell in several layers gets the sum of their effects, or follows one of them.
+        By default both are tried.
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int, optional
+        Threads. By default, all that the process may use. The result does not depend on it.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Attributes
+    ----------
+    result_ : Biclusters
+        Ranked by the bits that they save. A member's strength is the bits that it saves, and its
+        sign says whether its cells in the co-cluster lie above or below the background on average.
+    rows_, columns_ : boolean arrays with a row for each co-cluster
+    n_clusters_ : int
+    patterns_ : list of str
+    effects_ : array of shape (n_clusters_,)
+        Each co-cluster's mean effect. :meth:`get_effect` gives it cell by cell.
+    bits_saved_ : array of shape (n_clusters_,)
+        How much longer the description would be without each.
+    row_membership_, column_membership_ : arrays with a column for each co-cluster
+        The probability of belonging, given the rest of the model. Members have more than 0.5.
+    row_offsets_, column_offsets_ : arrays
+        What each line adds to all its cells. It is 0 unless the data call for it.
+    overlap_ : {"add", "replace"}
+    objective_history_ : array
+        The description length in bits: without co-clusters, and after each move. It never rises.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 40))
+    >>> X[:20, :10] += 4
+    >>> X[15:30, 5:25] -= 4
+    >>> model = OverlappingCoclustering(random_state=0).fit(X)
+    >>> [found.shape for found in model.result_], model.patterns_, model.overlap_
+    ([(15, 20), (20, 10)], ['constant', 'constant'], 'add')
+    >>> print(model.effects_.round())
+    [-4.  4.]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | Literal["auto"] = "auto",
+        *,
+        pattern: Literal["auto"] | PatternName | Sequence[PatternName] = "auto",
+        divergence: Literal["euclidean", "kl", "bernoulli"] = "euclidean",
+        overlap: Literal["auto", "add", "replace"] = "auto",
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.pattern = pattern
+        self.divergence = divergence
+        self.overlap = overlap
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Find the co-clusters of ``X``. Missing cells are left out."""
+        matrix = as_matrix(X)
+        settings = Settings.check(vars(self))
+        with running("reading", self.n_jobs, verbose=0) as runner:
+            cells = read_cells(matrix, settings.divergence, runner)
+            matrix_hash = hash_cells(cells, runner)
+        with running("searching", self.n_jobs, self.verbose) as runner:
+            model, findings, history = fit_model(cells, settings, runner)
+        if is_auto(self.n_clusters) and len(findings) == settings.max_layers:
+            warn(f"the search stopped at {len(findings)} co-clusters; n_clusters sets that limit")
+
+        self._model = model
+        self._ranking = np.argsort([-finding.saving for finding in findings], kind="stable")
+        findings = [findings[at] for at in self._ranking]
+        self._layers = [finding.layer for finding in findings]
+        self._blank_values = [
+            _first_known(matrix, side, margin.blanks)
+            for side, margin in enumerate((model.rows, model.columns))
+        ]
+        self.n_clusters_ = len(findings)
+        self.patterns_ = [layer.pattern for layer in self._layers]
+        self.effects_ = model.unit * np.array([lay.mean_effects(0).mean() for lay in self._layers])
+        self.bits_saved_ = BITS_PER_NAT * np.array([finding.saving for finding in findings])
+        self.row_membership_, rows = _list_members(matrix.row_names, findings, 0)
+        self.column_membership_, columns = _list_members(matrix.column_names, findings, 1)
+        self.row_offsets_ = model.unit * model.rows.offsets.astype(float)
+        self.column_offsets_ = model.unit * model.columns.offsets.astype(float)
+        self.overlap_ = "add" if model.is_adding else "replace"
+        self.objective_history_ = BITS_PER_NAT * history
+        names = ["n_clusters", "overlap", "patterns", "effects"]
+        self._keep_result(
+            rows,
+            columns,
+            self.bits_saved_.copy(),
+            matrix_hash=matrix_hash,
+            fitted={name: getattr(self, f"{name}_") for name in names},
+            seed=settings.seed,
+            traces={"objective": self.objective_history_},
+        )
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The probability that each new row belongs to each co-cluster."""
+        matrix = self._read_new_rows(X)
+        with running("placing rows", self.n_jobs, verbose=0) as runner:
+            return np.asarray(expit(self._model.place(matrix, runner)[:, self._ranking]))
+
+    def get_effect(self, i: int) -> Floats:
+        """What co-cluster ``i`` adds to the background, on its rows and columns."""
+        check_is_fitted(self)
+        layer = self._layers[check_index("co-cluster", i, self.n_clusters_)]
+        return self._model.unit * layer.effect()
+
+    def reconstruct(self, rows: ArrayLike | slice | None = None) -> Floats:
+        """The model's value for each cell of the fitted matrix, the missing ones too.
+
+        ``rows`` chooses some of the rows, by positions, a slice or a mask. The result is dense.
+        """
+        check_is_fitted(self)
+        model, chosen = self._model, choose_rows(rows, len(self.row_offsets_))
+        values = model.reconstruct(chosen)
+        values[:, model.columns.blanks] = self._blank_values[1]
+        is_blank = np.isin(chosen, model.rows.blanks)
+        places = np.searchsorted(model.rows.blanks, chosen[is_blank])
+        values[is_blank] = self._blank_values[0][places, None]
+        return values
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.divergence != "euclidean"
+        return tags
+
+
+def _first_known(matrix: Matrix, side: int, lines: Any) -> Floats:
+    """The one value of each of some blank rows (0) or columns (1)."""
+    cells = matrix.values[:, lines].T if side else matrix.values[lines]
+    return np.fmax.reduce(cells if isinstance(cells, np.ndarray) else cells.toarray(), 1, float)
+
+
+def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Floats, Members]:
+    """The probabilities of the rows (0) or columns (1), and their lists."""
+    evidence = np.array([finding.evidence[side] for finding in findings]).reshape(-1, len(names))
+    owners, lines = np.nonzero(evidence > 0)
+    effects = np.concatenate([[], *(finding.layer.mean_effects(side) for finding in findings)])
+    members = Members(
+        names,
+        np.searchsorted(owners, np.arange(len(findings) + 1)),
+        lines,
+        np.sign(effects).astype(np.int8),
+        BITS_PER_NAT * evidence[owners, lines],
+    )
+    return expit(evidence.T), members

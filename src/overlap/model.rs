@@ -1,0 +1,202 @@
+//! A model in the making, and the moves that change it. None lengthens the description.
+
+use rayon::prelude::*;
+
+use super::background::Background;
+use super::block::{Block, Scored, saving};
+use super::data::Data;
+use super::layer::{Layer, Pattern};
+use super::offsets::{self, Evidence};
+use super::scene::{Overlap, Scene};
+use super::step::{settle, turn};
+use crate::Result;
+
+/// A move must save this many nats, so that rounding never decides it.
+pub(super) const LEAST_SAVING: f64 = 0.05;
+
+#[derive(Clone)]
+pub(super) struct Model<'a> {
+    pub data: &'a Data<'a>,
+    pub patterns: &'a [Pattern],
+    pub max_layers: usize,
+    pub overlap: Overlap,
+    pub background: Background,
+    /// From the bottom up.
+    pub layers: Vec<Layer>,
+    /// The description length in nats: at the start, and after each move.
+    pub history: Vec<f64>,
+}
+
+/// A layer that might be added, either over all the others or under them.
+pub(super) struct Proposal {
+    pub scored: Scored,
+    pub is_on_top: bool,
+}
+
+impl Model<'_> {
+    pub fn length(&self) -> f64 {
+        *self.history.last().expect("the history has a start")
+    }
+
+    /// The model as a new layer on top would see it.
+    pub fn scene(&self) -> Scene<'_> {
+        Scene::new(self.data, &self.background, self.overlap, &self.layers)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.layers.len() >= self.max_layers
+    }
+
+    pub fn record(&mut self, saving: f64) {
+        self.history.push(self.length() - saving);
+    }
+
+    /// What each layer saves, given all the others.
+    pub fn savings(&self) -> Result<Vec<f64>> {
+        let scene = self.scene();
+        let layers = self.layers.par_iter().enumerate();
+        layers.map(|(at, layer)| saving(&scene.without(at), layer)).collect()
+    }
+
+    /// Adds the `proposals` that still pay when their turn comes, and returns how many. A full
+    /// model gives up its weakest layer for a stronger one.
+    pub fn adopt(&mut self, mut proposals: Vec<Proposal>) -> Result<usize> {
+        proposals.sort_by(|a, b| a.scored.saving.total_cmp(&b.scored.saving));
+        let mut n_adopted = 0;
+        let mut savings = Vec::new();
+        while let Some(Proposal { mut scored, is_on_top }) = proposals.pop() {
+            if scored.saving < LEAST_SAVING {
+                break;
+            }
+            let mut scene = self.scene();
+            let (mut weakest, mut loss) = (None, 0.0);
+            if self.is_full() {
+                if savings.is_empty() {
+                    savings = self.savings()?;
+                }
+                let at = (0..savings.len()).min_by(|&a, &b| savings[a].total_cmp(&savings[b]));
+                let at = at.expect("a full model has a layer");
+                if scored.saving < savings[at] {
+                    break;
+                }
+                scene = scene.without(at);
+                (weakest, loss) = (Some(at), saving(&scene, &self.layers[at])?);
+            }
+            scene.depth = if is_on_top { scene.layers.len() } else { 0 };
+            let hoped = scored.saving;
+            scored.saving = saving(&scene, &scored.layer)?;
+            // A copy of a layer just adopted is not worth a turn.
+            if scored.saving < 0.9 * hoped && scored.saving > 0.2 * hoped {
+                scored = settle(&scene, scored, &[], 1)?;
+            }
+            if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped) {
+                continue;
+            }
+            let depth = scene.depth;
+            if let Some(at) = weakest {
+                self.layers.remove(at);
+                savings.remove(at);
+                savings.insert(depth, scored.saving);
+            }
+            n_adopted += 1;
+            self.layers.insert(depth, scored.layer);
+            self.record(scored.saving - loss);
+        }
+        Ok(n_adopted)
+    }
+
+    /// Gives each layer a turn, and drops those that do not pay. Turns are worked out side by side,
+    /// and each is then judged in the model as it has become.
+    pub fn sweep(&mut self, tries_patterns: bool) -> Result<()> {
+        let (scene, patterns) = (self.scene(), if tries_patterns { self.patterns } else { &[] });
+        let turns = self.layers.par_iter().enumerate();
+        let turns = turns.map(|(at, layer)| turn(&scene.without(at), layer, patterns, false));
+        for (at, next) in turns.collect::<Result<Vec<_>>>()?.into_iter().enumerate().rev() {
+            let scene = self.scene().without(at);
+            let (before, after) =
+                rayon::join(|| saving(&scene, &self.layers[at]), || saving(&scene, &next.layer));
+            let (before, after) = (before?, after?);
+            if before.max(after) < 0.0 {
+                self.layers.remove(at);
+                self.record(-before);
+            } else if after > before + LEAST_SAVING {
+                self.layers[at] = next.layer;
+                self.record(after - before);
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries each layer over all the others and under them.
+    pub fn restack(&mut self) -> Result<()> {
+        if self.overlap == Overlap::Add {
+            return Ok(());
+        }
+        let scene = self.scene();
+        let try_layer = |(at, layer): (usize, &Layer)| -> Result<Option<(Layer, Proposal)>> {
+            let others = scene.without(at);
+            let (mut bar, mut best) = (saving(&others, layer)? + LEAST_SAVING, None);
+            let (below, above) = others.layers.split_at(at);
+            for (is_on_top, passed) in [(false, below), (true, above)] {
+                if passed.iter().any(|other| other.meets(layer)) {
+                    let depth = if is_on_top { others.layers.len() } else { 0 };
+                    let scored = turn(&others.at(depth), layer, &[], false)?;
+                    if scored.saving > bar {
+                        (bar, best) = (scored.saving, Some(Proposal { scored, is_on_top }));
+                    }
+                }
+            }
+            Ok(best.map(|best| (layer.clone(), best)))
+        };
+        let moves =
+            self.layers.par_iter().enumerate().map(try_layer).collect::<Result<Vec<_>>>()?;
+        for (old, Proposal { scored, is_on_top }) in moves.into_iter().flatten() {
+            let Some(at) = self.layers.iter().position(|layer| *layer == old) else { continue };
+            let others = self.scene().without(at);
+            let depth = if is_on_top { others.layers.len() } else { 0 };
+            let gain = saving(&others.at(depth), &scored.layer)? - saving(&others, &old)?;
+            if gain > LEAST_SAVING {
+                self.layers.remove(at);
+                self.layers.insert(depth, scored.layer);
+                self.record(gain);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refits the background, and the layers on it.
+    pub fn rebase(&mut self) -> Result<()> {
+        for evidence in [Evidence::Bare, Evidence::All] {
+            let background = offsets::fit(&self.scene(), evidence, 2, false)?;
+            if self.try_background(background)? || self.layers.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves to `background` if, with the layers refitted, that is shorter.
+    pub fn try_background(&mut self, background: Background) -> Result<bool> {
+        // Patterns that made up for false offsets can be simpler without them.
+        let is_simpler = 2 * background.n_corrections() < self.background.n_corrections();
+        let patterns = if is_simpler { self.patterns } else { &[] };
+        let mut layers = self.layers.clone();
+        let has_own_noise = self.scene().has_own_noise();
+        for layer in layers.iter_mut().filter(|_| !has_own_noise) {
+            layer.noise = background.density.spread;
+        }
+        let scene =
+            Scene { background: &background, layers: layers.iter().collect(), ..self.scene() };
+        let refits = layers.par_iter().enumerate().map(|(at, layer)| {
+            Ok(Block::new(&scene.without(at), layer.members())?.best(Some(layer), patterns)?.layer)
+        });
+        let layers = refits.collect::<Result<Vec<_>>>()?;
+        let length = offsets::measure(&Scene { layers: layers.iter().collect(), ..scene })?;
+        let is_shorter = length < self.length() - LEAST_SAVING;
+        if is_shorter {
+            (self.background, self.layers) = (background, layers);
+            self.history.push(length);
+        }
+        Ok(is_shorter)
+    }
+}
