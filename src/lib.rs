@@ -23,7 +23,7 @@ mod table;
 mod testing;
 
 pub use binary::BinaryMatrix;
-pub use cells::{Cells, Survey, Values};
+pub use cells::{Axis, Cells, Survey, Values};
 pub use error::{Error, Result};
 pub use kernels::Simd;
 pub use table::Table;

@@ -49,6 +49,7 @@ mod state;
 pub use effects::Basis;
 pub use problem::Frame;
 pub use start::Start;
+pub(crate) use start::cluster_rows;
 
 use crate::runtime::Control;
 use crate::{Cells, Result, Survey, Table};

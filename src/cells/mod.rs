@@ -20,15 +20,17 @@ use sparse::Sparse;
 
 /// The rows or the columns. As a number, it indexes a pair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Axis {
+pub enum Axis {
+    /// Samples.
     Rows = 0,
+    /// Features.
     Columns = 1,
 }
 
 impl Axis {
-    pub const BOTH: [Self; 2] = [Self::Rows, Self::Columns];
+    pub(crate) const BOTH: [Self; 2] = [Self::Rows, Self::Columns];
 
-    pub fn other(self) -> Self {
+    pub(crate) fn other(self) -> Self {
         Self::BOTH[1 - self as usize]
     }
 }

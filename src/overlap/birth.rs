@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use super::block::{Block, Scored};
 use super::layer::{Layer, Rectangle, likeness};
 use super::model::{Model, Proposal};
-use super::scene::{Overlap, Scene};
+use super::recut::lay;
+use super::scene::Scene;
 use super::sketch::Sketch;
 use super::step::{choose, refit, settle, turn};
 use super::{bright, coherent};
@@ -32,7 +33,7 @@ pub(super) fn propose(
     drop(sketch);
     let mut starts = bright
         .par_iter()
-        .map(|rectangle| from_rectangle(model, &scene, rectangle))
+        .map(|seed| from_rectangle(model, &scene, &seed.rectangle))
         .collect::<Result<Vec<_>>>()?;
 
     // Only a layer with its own noise gains by being tight.
@@ -45,10 +46,11 @@ pub(super) fn propose(
         }
     }
 
-    let starts = distinct(starts);
+    let starts = distinct(starts, 0.7);
     let grown = starts.into_par_iter().map(|start| settle(&scene, start, model.patterns, N_TURNS));
-    let grown = distinct(grown.collect::<Result<_>>()?);
-    grown.into_par_iter().map(|scored| place(&scene, scored)).collect()
+    let grown = distinct(grown.collect::<Result<_>>()?, 0.7);
+    let paying = grown.into_par_iter().filter(|scored| scored.saving > 0.0);
+paying.map(|scored| lay(&scene, scored, true)).collect()
 }
 
 pub(super) fn from_rectangle(
@@ -64,29 +66,19 @@ fn from_lines(model: &Model, scene: &Scene, mut layer: Layer, axis: Axis) -> Res
     choose(scene, &mut layer, axis, 5)?;
     let young = refit(scene, &layer, &[])?;
     let older = turn(scene, &young.layer, &[], true)?.layer;
-    let is_allowed = model.patterns.contains(&older.pattern);
+    let is_allowed = model.allowed.contains(&older.pattern);
     Block::new(scene, older.members())?.best(is_allowed.then_some(&older), model.patterns)
 }
 
-/// The best of each group of near copies.
-fn distinct(mut all: Vec<Scored>) -> Vec<Scored> {
+/// The best of each group whose likeness reaches `bar`.
+pub(super) fn distinct(mut all: Vec<Scored>, bar: f64) -> Vec<Scored> {
     all.sort_by(|a, b| b.saving.total_cmp(&a.saving));
     let mut kept: Vec<Scored> = Vec::new();
     for scored in all {
-        if kept.iter().all(|other| likeness(other.layer.members(), scored.layer.members()) < 0.7) {
+        if kept.iter().all(|other| likeness(other.layer.members(), scored.layer.members()) < bar) {
             kept.push(scored);
         }
     }
     kept
 }
 
-/// Puts a layer that was grown on top under the others instead, if it saves more there.
-fn place(scene: &Scene, scored: Scored) -> Result<Proposal> {
-    if scene.overlap == Overlap::Replace && scored.saving > 0.0 && !scene.layers.is_empty() {
-        let under = turn(&scene.at(0), &scored.layer, &[], false)?;
-        if under.saving > scored.saving {
-            return Ok(Proposal { scored: under, is_on_top: false });
-        }
-    }
-    Ok(Proposal { scored, is_on_top: true })
-}

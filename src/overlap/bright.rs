@@ -20,6 +20,14 @@ const SLOPE_PRICE: f32 = 1.2;
 /// Members, as positions in the sketch, with weights whose squares sum to 1.
 type Weights = Vec<(u32, f32)>;
 
+/// Where a climb ended.
+pub(super) struct Seed {
+    /// Roughly, the nats that a layer would save there.
+    score: f64,
+    pub rectangle: Rectangle,
+    pub weights: [Weights; 2],
+}
+
 /// The best `n_kept` unlike rectangles that `n_climbs` reach.
 pub(super) fn seeds(
     sketch: &Sketch,
@@ -27,20 +35,20 @@ pub(super) fn seeds(
     n_kept: usize,
     seed: u64,
     control: &Control,
-) -> Result<Vec<Rectangle>> {
+) -> Result<Vec<Seed>> {
     let climbs = (0..n_climbs).into_par_iter().map_init(Climber::default, |climber, number| {
         control.check()?;
         Ok(climber.climb(sketch, number, &mut stream(seed, number as u64)))
     });
     let mut found = climbs.collect::<Result<Vec<_>>>()?;
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut kept: Vec<Rectangle> = Vec::new();
-    for (_, rectangle) in found {
-        let is_like = |[rows, columns]: &Rectangle| {
-            likeness([rows, columns], [&rectangle[0], &rectangle[1]]) > 0.4
+    found.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut kept: Vec<Seed> = Vec::new();
+    for seed in found {
+        let is_like = |Seed { rectangle: [rows, columns], .. }: &Seed| {
+            likeness([rows, columns], [&seed.rectangle[0], &seed.rectangle[1]]) > 0.4
         };
         if kept.len() < n_kept && !kept.iter().any(is_like) {
-            kept.push(rectangle);
+            kept.push(seed);
         }
     }
     Ok(kept)
@@ -60,7 +68,7 @@ impl Climber {
         sketch: &Sketch,
         number: usize,
         chance: &mut Generator,
-    ) -> (f64, Rectangle) {
+    ) -> Seed {
         let mut axis = Axis::BOTH[number % 2];
         let sign = [None, Some(1.0), None, Some(-1.0)][number / 2 % 4];
         let quotas = Axis::BOTH.map(|axis| {
@@ -91,7 +99,7 @@ impl Climber {
             lines.sort_unstable();
             lines
         });
-        (score, rectangle)
+        Seed { score, rectangle, weights: sides }
     }
 
     /// Takes the `least` strongest lines, or more if `is_free` and they pay. Returns the saving.

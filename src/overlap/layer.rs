@@ -28,6 +28,11 @@ impl Pattern {
         Self { has_shifts: [row_shifts, column_shifts], has_slopes }
     }
 
+    /// All the lines of `axis` follow one profile.
+    pub(super) fn profile(axis: Axis) -> Self {
+        Self::new(axis == Axis::Columns, axis == Axis::Rows, false)
+    }
+
     /// Each line of `axis` shifts and scales one profile.
     pub(super) fn affine(axis: Axis) -> Self {
         Self::new(axis == Axis::Rows, axis == Axis::Columns, true)
@@ -42,6 +47,10 @@ impl Pattern {
     /// What users call it.
     pub fn name(self) -> &'static str {
         Self::NAMED.iter().find(|named| named.1 == self).expect("every pattern is named").0
+    }
+
+    pub(super) fn is_affine(self) -> bool {
+        self.has_slopes && self.has_shifts != [false; 2]
     }
 
     /// How many coefficients a member of `axis` has.
@@ -102,6 +111,10 @@ impl Layer {
 
     pub(super) fn members(&self) -> [&[u32]; 2] {
         self.sides.each_ref().map(|side| &side.members[..])
+    }
+
+    pub(super) fn rectangle(&self) -> Rectangle {
+        self.members().map(<[u32]>::to_vec)
     }
 
     pub(super) fn n_cells(&self) -> usize {

@@ -39,6 +39,7 @@ mod search;
 mod sketch;
 mod step;
 mod tile;
+mod tiling;
 
 pub use background::{Background, Margin};
 pub use belonging::Belonging;
@@ -60,7 +61,7 @@ pub struct Settings {
     pub loss: Loss,
     /// The patterns that a layer may have.
     pub patterns: Vec<Pattern>,
-    /// By default, whichever is shorter.
+    /// By default a crowded matrix is partitioned, and any other gets the shorter of the rest.
     pub overlap: Option<Overlap>,
     /// The most layers.
     pub max_layers: usize,

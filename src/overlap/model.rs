@@ -17,6 +17,8 @@ pub(super) const LEAST_SAVING: f64 = 0.05;
 #[derive(Clone)]
 pub(super) struct Model<'a> {
     pub data: &'a Data<'a>,
+    pub allowed: &'a [Pattern],
+    /// Those of the allowed patterns that moves try.
     pub patterns: &'a [Pattern],
     pub max_layers: usize,
     pub overlap: Overlap,
@@ -28,6 +30,7 @@ pub(super) struct Model<'a> {
 }
 
 /// A layer that might be added, either over all the others or under them.
+#[derive(Clone)]
 pub(super) struct Proposal {
     pub scored: Scored,
     pub is_on_top: bool,
@@ -56,6 +59,11 @@ impl Model<'_> {
         let scene = self.scene();
         let layers = self.layers.par_iter().enumerate();
         layers.map(|(at, layer)| saving(&scene.without(at), layer)).collect()
+    }
+
+    /// The place of the layer that saves least, and its saving.
+    pub fn weakest(&self) -> Result<Option<(usize, f64)>> {
+        Ok(self.savings()?.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)))
     }
 
     /// Adds the `proposals` that still pay when their turn comes, and returns how many. A full
@@ -129,7 +137,7 @@ impl Model<'_> {
 
     /// Tries each layer over all the others and under them.
     pub fn restack(&mut self) -> Result<()> {
-        if self.overlap == Overlap::Add {
+        if self.overlap != Overlap::Replace {
             return Ok(());
         }
         let scene = self.scene();
@@ -150,18 +158,43 @@ impl Model<'_> {
         };
         let moves =
             self.layers.par_iter().enumerate().map(try_layer).collect::<Result<Vec<_>>>()?;
-        for (old, Proposal { scored, is_on_top }) in moves.into_iter().flatten() {
-            let Some(at) = self.layers.iter().position(|layer| *layer == old) else { continue };
-            let others = self.scene().without(at);
-            let depth = if is_on_top { others.layers.len() } else { 0 };
-            let gain = saving(&others.at(depth), &scored.layer)? - saving(&others, &old)?;
-            if gain > LEAST_SAVING {
-                self.layers.remove(at);
-                self.layers.insert(depth, scored.layer);
-                self.record(gain);
-            }
+        for (old, proposal) in moves.into_iter().flatten() {
+            self.exchange(&[old], vec![proposal])?;
         }
         Ok(())
+    }
+
+    /// The model without some `old` layers, seen from the top, and the nats that it loses. None if
+    /// one has gone already.
+    pub fn without(&self, old: &[Layer]) -> Result<Option<(Scene<'_>, f64)>> {
+        let (mut scene, mut loss) = (self.scene(), 0.0);
+        for layer in old {
+            let Some(at) = scene.layers.iter().position(|other| *other == layer) else { return Ok(None) };
+            scene = scene.without(at);
+            loss += saving(&scene, layer)?;
+        }
+        Ok(Some((scene.at(scene.layers.len()), loss)))
+    }
+
+    /// Puts `new` layers in the place of `old` ones, if that is shorter. Weak ones make room.
+    pub fn exchange(&mut self, old: &[Layer], new: Vec<Proposal>) -> Result<bool> {
+        let mut old = old.to_vec();
+        if self.layers.len() + new.len() > self.max_layers + old.len() {
+            let others = self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
+            let Some((weakest, _)) = others.min_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(false) };
+            old.push(weakest.clone());
+        }
+        let Some((mut scene, loss)) = self.without(&old)? else { return Ok(false) };
+        let mut gain = -loss;
+        for proposal in &new {
+            gain += saving(&scene.facing(proposal), &proposal.scored.layer)?;
+            scene = scene.holding(proposal);
+        }
+        if gain > LEAST_SAVING {
+            self.layers = scene.layers.into_iter().cloned().collect();
+            self.record(gain);
+        }
+        Ok(gain > LEAST_SAVING)
     }
 
     /// Refits the background, and the layers on it.

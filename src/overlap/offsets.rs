@@ -276,6 +276,10 @@ pub(super) fn measure(scene: &Scene) -> Result<f64> {
     let part = |strip: &Strip, places: &[u32]| -> f64 {
         places.chunks(WIDTH).map(|places| of_tile(strip, places)).sum()
     };
-    let layers: f64 = scene.layers.iter().map(|layer| scene.bill(layer).total()).sum();
+    let (mut beneath, mut layers) = (scene.bare(), 0.0);
+    for &layer in &scene.layers {
+        layers += beneath.bill(layer).total();
+        beneath.layers.push(layer);
+    }
     Ok(scene.sweep(axis, part, |a, b| a + b)? + layers + scene.background.price(scene.data.loss))
 }

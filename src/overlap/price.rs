@@ -105,6 +105,8 @@ impl Tally {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Bill {
     shape: [usize; 2],
+    /// How many lines the members are named among.
+    n_lines: [usize; 2],
     pattern: Pattern,
     level: f64,
     /// The information in a cell of weight 1.
@@ -113,11 +115,12 @@ pub(super) struct Bill {
 }
 
 impl Bill {
-    pub fn new(layer: &Layer, loss: Loss, weights: &[Vec<f32>; 2]) -> Self {
+    pub fn new(layer: &Layer, loss: Loss, weights: &[Vec<f32>; 2], n_lines: [usize; 2]) -> Self {
         let level = f64::from(layer.level);
         Self {
             shape: weights.each_ref().map(Vec::len),
-            pattern: layer.pattern,
+            n_lines,
+pattern: layer.pattern,
             level,
             unit: match loss {
                 Loss::Student => f64::from(layer.noise).powi(-2),
@@ -141,7 +144,7 @@ impl Bill {
             total += 0.5 * (information * size).ln_1p();
         }
         for axis in Axis::BOTH {
-            total += naming(self.shape[axis], self.tallies[axis].weights.len());
+            total += naming(self.n_lines[axis], self.tallies[axis].weights.len());
             let vectors = self.vectors(axis).into_iter().flatten();
             total += vectors.map(|(spread, information)| spread.price(information)).sum::<f64>();
         }
@@ -150,7 +153,7 @@ impl Bill {
 
     /// What one more member of `axis` would add to the total, nearly.
     pub fn toll(&self, axis: Axis) -> Toll {
-        let (n, count) = (self.shape[axis] as f64, self.tallies[axis].weights.count);
+        let (n, count) = (self.n_lines[axis] as f64, self.tallies[axis].weights.count);
         let mut base = ((n - count + 0.5) / (count + 0.5)).ln();
         for (spread, information) in self.vectors(axis.other()).into_iter().flatten() {
             let width = spread.width(information);

@@ -1,137 +1,169 @@
-//! Takes two related layers away, and looks for one or two that cover their cells better.
+//! Takes one or two layers away, and looks for others that cover their cells better.
+//!
+//! This splits a layer that has glued two blocks together, merges the pieces of one block, and
+//! mends a pair that is cut along the wrong lines.
 
 use rayon::prelude::*;
 
-use super::birth::from_rectangle;
+use super::birth::{distinct, from_rectangle};
 use super::block::{Scored, saving};
-use super::layer::{Layer, Rectangle, likeness, n_shared};
-use super::model::{LEAST_SAVING, Model};
-use super::scene::Scene;
-use super::step::settle;
+use super::layer::{Layer, Rectangle, n_shared};
+use super::model::{LEAST_SAVING, Model, Proposal};
+use super::scene::{Overlap, Scene};
+use super::step::{refit, settle};
 use crate::Result;
 use crate::cells::Axis;
 
-/// Re-cuts up to `n_pairs`, the most related first, and returns how many were changed.
-pub(super) fn recut(model: &mut Model, n_pairs: usize) -> Result<usize> {
-    let layers = model.layers.clone();
-    let mut pairs = Vec::new();
-    for (at, a) in layers.iter().enumerate() {
-        let related = layers[at + 1..].iter().map(|b| (kinship(a, b), [a, b]));
-        pairs.extend(related.filter(|pair| pair.0 > 0.3));
-    }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    pairs.truncate(n_pairs);
+/// Coefficients fall in two groups if these explain this share of their variance. For a normal
+/// law the share is 0.64.
+const TWO_GROUPS: f32 = 0.7;
 
-    let cuts = pairs.par_iter().map(|(_, pair)| match take_away(model, *pair)? {
-        Some((scene, loss, _)) => Ok(best_cut(model, &scene, *pair, loss)?),
-        None => Ok(None),
-    });
-    let cuts = cuts.collect::<Result<Vec<_>>>()?;
+/// Some layers to take away, and where to look for their successors.
+struct Trial {
+    promise: f64,
+    old: Vec<Layer>,
+    rectangles: Vec<Rectangle>,
+}
+
+/// The rectangles of the layers of each trial that has failed.
+pub(super) type Failures = std::collections::HashSet<Vec<Rectangle>>;
+
+/// Makes up to `n_trials`, the most promising first, and returns how many succeeded.
+pub(super) fn recut(model: &mut Model, n_trials: usize, failures: &mut Failures) -> Result<usize> {
+    let key = |trial: &Trial| trial.old.iter().map(Layer::rectangle).collect::<Vec<_>>();
+    let mut trials = pairs(&model.layers);
+    trials.extend(model.layers.iter().filter_map(split));
+    trials.sort_by(|a, b| b.promise.total_cmp(&a.promise));
+    trials.retain(|trial| !failures.contains(&key(trial)));
+    trials.truncate(n_trials);
+
+    let outcomes = trials.par_iter().map(|trial| regrow(model, trial)).collect::<Result<Vec<_>>>()?;
     let mut n_changed = 0;
-    for ((_, pair), cut) in pairs.iter().zip(cuts) {
-        let Some(cut) = cut else { continue };
-        let Some((mut scene, loss, [lower, upper])) = take_away(model, *pair)? else { continue };
-        let (depth, mut gain) = (scene.depth, -loss);
-        for layer in &cut {
-            gain += saving(&scene, layer)?;
-            scene = scene.with(layer);
-        }
-        if gain > LEAST_SAVING {
-            model.layers.remove(upper);
-            model.layers.remove(lower);
-            model.layers.splice(depth..depth, cut);
-            model.record(gain);
-            n_changed += 1;
+    for (trial, new) in trials.iter().zip(outcomes) {
+        if new.is_empty() {
+            failures.insert(key(trial));
+        } else {
+            n_changed += usize::from(model.exchange(&trial.old, new)?);
         }
     }
     Ok(n_changed)
 }
 
-/// From 0 to 2: on each side, the share of the smaller layer's members that the other has too.
-fn kinship(a: &Layer, b: &Layer) -> f64 {
-    let share = |axis: Axis| {
-        let (a, b) = (a.members()[axis], b.members()[axis]);
-        n_shared(a, b) as f64 / a.len().min(b.len()) as f64
+/// The successors of a trial's layers, or none if they would save less.
+fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
+    let (scene, loss) = model.without(&trial.old)?.expect("the trial's layers are in the model");
+    let grow = |rectangle: &Rectangle| {
+        settle(&scene, from_rectangle(model, &scene, rectangle)?, model.patterns, 3)
     };
-    let [rows, columns] = Axis::BOTH.map(share);
-    if rows.max(columns) > 0.5 { rows + columns } else { 0.0 }
-}
-
-/// The model without a pair, the nats that it loses, and their places, if both are still there.
-fn take_away<'a>(
-    model: &'a Model,
-    pair: [&Layer; 2],
-) -> Result<Option<(Scene<'a>, f64, [usize; 2])>> {
-    let places = pair.map(|layer| model.layers.iter().position(|other| other == layer));
-    let [Some(lower), Some(upper)] = places else { return Ok(None) };
-    let without_one = model.scene().without(upper);
-    let without_both = without_one.without(lower);
-    let loss = saving(&without_one, pair[1])? + saving(&without_both, pair[0])?;
-    Ok(Some((without_both, loss, [lower, upper])))
-}
-
-/// One or two layers, from the bottom up, that save more than `bar`.
-fn best_cut(
-    model: &Model,
-    scene: &Scene,
-    pair: [&Layer; 2],
-    bar: f64,
-) -> Result<Option<Vec<Layer>>> {
-    let grow = |scene: &Scene, rectangle: &Rectangle| {
-        settle(scene, from_rectangle(model, scene, rectangle)?, model.patterns, 3)
-    };
-    let mut firsts: Vec<Scored> = Vec::new();
-    for rectangle in cuts(pair) {
-        let first = grow(scene, &rectangle)?;
-        if firsts.iter().all(|other| likeness(other.layer.members(), first.layer.members()) < 0.9) {
-            firsts.push(first);
+    let grown = distinct(trial.rectangles.iter().map(grow).collect::<Result<_>>()?, 0.9);
+    let (mut bar, mut best) = (loss + LEAST_SAVING, Vec::new());
+    for (at, first) in grown.iter().enumerate().filter(|(_, first)| first.saving > 0.3 * loss) {
+        let first = lay(&scene, first.clone(), false)?;
+        let with_first = scene.holding(&first);
+        let mut second: Option<Scored> = None;
+        for other in &grown[at + 1..] {
+            let other = refit(&with_first, &other.layer, &[])?;
+            second = second.filter(|second| second.saving >= other.saving).or(Some(other));
         }
-    }
-    let (mut bar, mut best) = (bar + LEAST_SAVING, None);
-    for (at, first) in firsts.iter().enumerate() {
-        if first.saving > bar {
-            (bar, best) = (first.saving, Some(vec![first.layer.clone()]));
-        }
-        for second in firsts.iter().take(at) {
-            let over = scene.with(&first.layer);
-            let total = first.saving + saving(&over, &second.layer)?;
-            if total > bar {
-                (bar, best) = (total, Some(vec![first.layer.clone(), second.layer.clone()]));
-            }
-        }
-    }
-    // The strongest may want a partner that is neither of the old ones.
-    let Some(first) = firsts.iter().max_by(|a, b| a.saving.total_cmp(&b.saving)) else {
-        return Ok(best);
-    };
-    let over = scene.with(&first.layer);
-    for old in pair {
-        if likeness(old.members(), first.layer.members()) < 0.9 {
-            let second = grow(&over, &old.members().map(<[u32]>::to_vec))?;
-            if first.saving + second.saving > bar {
-                (bar, best) =
-                    (first.saving + second.saving, Some(vec![first.layer.clone(), second.layer]));
-            }
+        let second = second.map(|second| settle(&with_first, second, model.patterns, 2));
+        let second = second.map(|second| lay(&with_first, second?, false)).transpose()?;
+        let mut new = vec![first.clone()];
+        new.extend(second.filter(|second| second.scored.saving > 0.0));
+        let total: f64 = new.iter().map(|proposal| proposal.scored.saving).sum();
+        if total > bar {
+            (bar, best) = (total, new);
         }
     }
     Ok(best)
 }
 
-/// Each layer alone; all their lines; and the lines that they share on one side with all, or
-/// with each one's own, on the other.
-fn cuts([a, b]: [&Layer; 2]) -> Vec<Rectangle> {
+/// Puts a layer that was grown on top under the others instead, if it saves more there. With
+/// `may_move`, it may change its members on the way.
+pub(super) fn lay(scene: &Scene, scored: Scored, may_move: bool) -> Result<Proposal> {
+    let meets = scene.layers.iter().any(|other| other.meets(&scored.layer));
+    if scene.overlap == Overlap::Replace && !scene.layers.is_empty() && (meets || may_move) {
+        let bottom = scene.at(0);
+        let sunk = Scored { saving: saving(&bottom, &scored.layer)?, layer: scored.layer.clone() };
+        let sunk = settle(&bottom, sunk, &[], 1)?;
+        if sunk.saving > scored.saving {
+            return Ok(Proposal { scored: sunk, is_on_top: false });
+        }
+    }
+    Ok(Proposal { scored, is_on_top: true })
+}
+
+/// Cuts each side of a layer in two, where its coefficients fall in two groups.
+fn split(layer: &Layer) -> Option<Trial> {
+    let (mut promise, mut rectangles) = (0.0, Vec::new());
+    for axis in Axis::BOTH {
+        let side = &layer.sides[axis];
+        let cuts = [&side.shifts, &side.slopes].map(|values| (widest_cut(values), values));
+        let ((share, bar), values) = cuts.into_iter().max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
+        for is_high in [false, true].into_iter().filter(|_| share > TWO_GROUPS) {
+            let mut rectangle = layer.rectangle();
+            let half = side.members.iter().zip(values).filter(|(_, value)| (**value > bar) == is_high);
+            rectangle[axis] = half.map(|(&member, _)| member).collect();
+            rectangles.push(rectangle);
+            promise = f64::max(promise, f64::from(2.0 * share));
+        }
+    }
+    (!rectangles.is_empty()).then(|| Trial { promise, old: vec![layer.clone()], rectangles })
+}
+
+/// The share of the variance of `values` that the best two groups explain, and the lower's top.
+fn widest_cut(values: &[f32]) -> (f32, f32) {
+    let centre = super::layer::mean(values);
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let squares: f32 = sorted.iter().map(|value| (value - centre).powi(2)).sum();
+    let (n, mut sum, mut best) = (sorted.len(), 0.0, (0.0, 0.0));
+    for (count, pair) in (1..).zip(sorted.windows(2)) {
+        sum += pair[0] - centre;
+        let share = sum * sum * n as f32 / (count * (n - count)) as f32 / squares;
+        if count >= 2 && n - count >= 2 && pair[0] < pair[1] && share > best.0 {
+            best = (share, pair[0]);
+        }
+    }
+    best
+}
+
+/// The pairs that share most of a side, or that other layers might be hiding the links between.
+fn pairs(layers: &[Layer]) -> Vec<Trial> {
+    let [rows, columns] = Axis::BOTH.map(|axis| -> Vec<Vec<f64>> {
+        let shared = |a: &Layer, b: &Layer| n_shared(a.members()[axis], b.members()[axis]) as f64;
+        layers.iter().map(|a| layers.iter().map(|b| shared(a, b)).collect()).collect()
+    });
+    // The share that layers cover of the cells in the rows of `a` and the columns of `b`.
+    let covered = |a: usize, b: usize| {
+        let cells: f64 = rows[a].iter().zip(&columns[b]).map(|(high, wide)| high * wide).sum();
+        (cells / (rows[a][a] * columns[b][b])).min(1.0)
+    };
+    let mut trials = Vec::new();
+    for (a, b) in (0..layers.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
+        let shares = [&rows, &columns].map(|side| side[a][b] / side[a][a].min(side[b][b]));
+        let links = covered(a, b).min(covered(b, a));
+        if shares[0].max(shares[1]) > 0.5 || links > 0.8 {
+            let old = vec![layers[a].clone(), layers[b].clone()];
+            let promise = shares[0] + shares[1] + 0.5 * links;
+            trials.push(Trial { promise, rectangles: cuts(&old[0], &old[1]), old });
+        }
+    }
+    trials
+}
+
+/// All the lines of two layers; each alone; the lines that they share on one side with all on the
+/// other; and what one has beyond the other.
+fn cuts(a: &Layer, b: &Layer) -> Vec<Rectangle> {
     let [rows, columns] = Axis::BOTH.map(|axis| {
         let (a, b) = (a.members()[axis], b.members()[axis]);
         let mut either = [a, b].concat();
         either.sort_unstable();
         either.dedup();
-        let both: Vec<u32> =
-            a.iter().copied().filter(|line| b.binary_search(line).is_ok()).collect();
+        let both = a.iter().copied().filter(|line| b.binary_search(line).is_ok()).collect();
         [a.to_vec(), b.to_vec(), either, both]
     });
-    let choices = [(2, 2), (0, 0), (1, 1), (2, 3), (3, 2)];
     let mut all: Vec<Rectangle> = Vec::new();
-    for (row, column) in choices {
+    for (row, column) in [(2, 2), (0, 0), (1, 1), (2, 3), (3, 2)] {
         let rectangle = [rows[row].clone(), columns[column].clone()];
         if rectangle.iter().all(|side| side.len() >= 2) && !all.contains(&rectangle) {
             all.push(rectangle);

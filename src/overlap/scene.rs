@@ -8,8 +8,9 @@ use super::background::Background;
 use super::data::Data;
 use super::layer::Layer;
 use super::loss::{Loss, PEAK_COST};
+use super::model::Proposal;
 use super::price::Bill;
-use crate::Result;
+use crate::{Error, Result};
 use crate::cells::{Axis, for_common};
 use crate::kernels::lanes::{Lanes, WIDTH, gather, lanes};
 use crate::parallel::{grain, reduce};
@@ -21,6 +22,29 @@ pub enum Overlap {
     Add,
     /// It follows the topmost, and each layer has its own noise.
     Replace,
+    /// There is none, because each line of this axis is in one layer at most. Each layer has its
+    /// own noise, and is named among the lines that the others leave.
+    Partition(Axis),
+}
+
+impl Overlap {
+    const NAMED: [(&str, Self); 4] = [
+        ("add", Self::Add),
+        ("replace", Self::Replace),
+        ("partition-rows", Self::Partition(Axis::Rows)),
+        ("partition-columns", Self::Partition(Axis::Columns)),
+    ];
+
+    /// The kind that has this [`Self::name`].
+    pub fn named(name: &str) -> Result<Self> {
+        let found = Self::NAMED.iter().find(|(known, _)| *known == name);
+        found.map(|named| named.1).ok_or_else(|| Error::Invalid(format!("no overlap '{name}'")))
+    }
+
+    /// What users call it.
+    pub fn name(self) -> &'static str {
+        Self::NAMED.iter().find(|named| named.1 == self).expect("every kind is named").0
+    }
 }
 
 #[derive(Clone)]
@@ -57,11 +81,16 @@ impl<'a> Scene<'a> {
         scene
     }
 
-    /// The model with `layer` in the place from which it is seen, seen from just above that.
-    pub fn with(&self, layer: &'a Layer) -> Self {
-        let mut scene = self.at(self.depth + 1);
-        scene.layers.insert(self.depth, layer);
-        scene
+    /// The model as a `proposal` would see it.
+    pub fn facing(&self, proposal: &Proposal) -> Self {
+        self.at(if proposal.is_on_top { self.layers.len() } else { 0 })
+    }
+
+    /// The model with a `proposal` in it, seen from the top.
+    pub fn holding(&self, proposal: &'a Proposal) -> Self {
+        let mut scene = self.facing(proposal);
+        scene.layers.insert(scene.depth, &proposal.scored.layer);
+        scene.at(scene.layers.len())
     }
 
     /// The background alone.
@@ -70,12 +99,16 @@ impl<'a> Scene<'a> {
     }
 
     pub fn bill(&self, layer: &Layer) -> Bill {
-        Bill::new(layer, self.data.loss, &self.background.weights)
+        let mut n_lines = self.background.weights.each_ref().map(Vec::len);
+        if let Overlap::Partition(axis) = self.overlap {
+            n_lines[axis] -= self.layers.iter().map(|other| other.sides[axis].len()).sum::<usize>();
+        }
+        Bill::new(layer, self.data.loss, &self.background.weights, n_lines)
     }
 
     /// Whether a layer chooses the scale of its own noise.
     pub fn has_own_noise(&self) -> bool {
-        self.overlap == Overlap::Replace && self.data.loss == Loss::Student
+        self.overlap != Overlap::Add && self.data.loss == Loss::Student
     }
 
     /// The noise of a new layer.

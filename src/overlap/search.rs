@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::Settings;
+use super::sketch::Sketch;
+use super::{Settings, tiling};
 use super::background::Background;
 use super::birth::propose;
 use super::data::Data;
 use super::model::Model;
 use super::offsets::{self, Evidence};
-use super::recut::recut;
+use super::recut::{Failures, recut};
 use super::scene::Overlap;
 use crate::Result;
 use crate::random::{Generator, stream};
@@ -24,21 +25,38 @@ const N_FULL_ROUNDS: usize = 4;
 struct Runner<'a> {
     model: Model<'a>,
     chance: Generator,
+    failures: Failures,
     n_dry: usize,
     n_full: usize,
     n_rounds: usize,
 }
 
 pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
-    let start = start(data, mean, settings)?;
+    let mut start = start(data, mean, settings)?;
     if data.shape().iter().any(|&len| len < 2) {
         return Ok(start);
     }
+    if !matches!(settings.overlap, Some(Overlap::Add | Overlap::Replace)) {
+        let chance = &mut stream(settings.seed, 2);
+        let sketch = Sketch::new(&start.scene(), chance)?;
+        let axis = match settings.overlap {
+            Some(Overlap::Partition(axis)) => Some(axis),
+            _ => tiling::crowded_axis(data, &sketch, settings.seed)?,
+        };
+    if super::step::knob("GATE", 0.0) > 0.0 { eprintln!("{axis:?}"); return Ok(start); }
+        if let Some(axis) = axis {
+            tiling::tile(&mut start, &sketch, axis, chance)?;
+            return Ok(start);
+        }
+    }
     let overlaps =
         settings.overlap.map_or(vec![Overlap::Replace, Overlap::Add], |given| vec![given]);
+    // An affine layer can half explain two others. So it is tried only once those have been found.
+    let n_simple = settings.patterns.iter().filter(|pattern| !pattern.is_affine()).count().max(1);
     let runner = |overlap: Overlap| Runner {
-        model: Model { overlap, ..start.clone() },
-        chance: stream(settings.seed, overlap as u64),
+model: Model { overlap, patterns: &settings.patterns[..n_simple], ..start.clone() },
+failures: Failures::new(),
+        chance: stream(settings.seed, u64::from(overlap == Overlap::Add)),
         n_dry: 0,
         n_full: 0,
         n_rounds: 0,
@@ -59,7 +77,8 @@ pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> R
 fn start<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
     let mut model = Model {
         data,
-        patterns: &settings.patterns,
+        allowed: &settings.patterns,
+patterns: &settings.patterns,
         max_layers: settings.max_layers,
         overlap: settings.overlap.unwrap_or(Overlap::Replace),
         background: Background::plain(data, mean)?,
@@ -105,14 +124,14 @@ impl Runner<'_> {
         times.push((clock.elapsed().as_millis(), model.length() as i64));
         let n_adopted = model.adopt(proposals)?;
         times.push((clock.elapsed().as_millis(), model.length() as i64));
-        if !model.layers.is_empty() && (n_adopted > 0 || self.n_dry == 0) {
+        if !model.layers.is_empty() {
             model.rebase()?;
             times.push((clock.elapsed().as_millis(), model.length() as i64));
             model.sweep(true)?;
             times.push((clock.elapsed().as_millis(), model.length() as i64));
             model.restack()?;
             times.push((clock.elapsed().as_millis(), model.length() as i64));
-            if recut(model, if n_adopted > 2 { 4 } else { 12 })? > 0 {
+            if recut(model, 12, &mut self.failures)? > 0 {
                 model.sweep(false)?;
             }
             times.push((clock.elapsed().as_millis(), model.length() as i64));
@@ -144,6 +163,9 @@ impl Runner<'_> {
         let is_dry = model.layers.len() <= n_layers
             && before - model.length() <= TOLERANCE * (model.history[0] - model.length());
         self.n_dry = if is_dry { self.n_dry + 1 } else { 0 };
+        if is_dry {
+ model.patterns = model.allowed;
+}
         self.n_full += usize::from(model.is_full());
         self.n_rounds += 1;
         Ok(())

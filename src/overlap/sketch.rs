@@ -8,7 +8,7 @@ use super::loss::Loss;
 use super::scene::Scene;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
-use crate::memory::{collect, zeros};
+use crate::memory::{collect, with_capacity, zeros};
 use crate::random::Generator;
 use crate::{Result, Simd};
 
@@ -35,6 +35,17 @@ impl Sketch {
 
     pub fn len(&self, axis: Axis) -> usize {
         self.lines[axis].len()
+    }
+
+    /// The lines of `axis`, one after another, each times its `scale`.
+    pub fn to_floats(&self, axis: Axis, scale: impl Fn(u32) -> f32) -> Result<Vec<f32>> {
+        let len = self.len(axis.other());
+        let mut values = with_capacity(self.len(axis) * len)?;
+        for (tiles, &line) in self.planes[axis].chunks(len.div_ceil(WIDTH)).zip(&self.lines[axis]) {
+            let scale = scale(line) / STEPS;
+            values.extend(tiles.as_flattened()[..len].iter().map(|&byte| scale * f32::from(byte)));
+        }
+        Ok(values)
     }
 
     /// Makes `sums` the weighted sum of some lines that cross `axis`, in standard deviations.

@@ -3,7 +3,7 @@
 use super::block::{Block, Scored};
 use super::layer::{Layer, Pattern, Side, mean};
 use super::loss::Loss;
-use super::price::Tally;
+use super::price::{Tally, Toll};
 use super::scene::Scene;
 use super::tile::{Guess, Tile};
 use crate::Result;
@@ -13,6 +13,13 @@ use crate::kernels::lanes::{WIDTH, at_least, lanes};
 /// One line alone would make any values a pattern.
 const MIN_MEMBERS: usize = 2;
 
+/// A line whose cells save less than this share of a usual member's only echoes the layer.
+const FAINT: f64 = 0.1;
+
+pub(super) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
+}
+
 /// What a line would bring to a layer.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Offer {
@@ -21,6 +28,29 @@ pub(super) struct Offer {
     pub slope: f32,
     /// The nats that its cells would save.
     pub gain: f64,
+    /// How many of them are known and in sight.
+    pub n_cells: f32,
+}
+
+impl Offer {
+    /// Whether its cells save more than `bar` nats each.
+    pub fn clears(&self, bar: f64) -> bool {
+        self.gain > bar * f64::from(self.n_cells)
+    }
+}
+
+/// The nats that a member's cells must save each, given the `offers` that pay their `toll`.
+pub(super) fn bar(offers: &[Offer], toll: &Toll) -> f64 {
+    let paying = offers.iter().filter(|offer| offer.gain > toll.on(offer.shift, offer.slope).max(0.0));
+    let mut rates: Vec<(f64, f64)> = paying.map(|offer| (offer.gain / f64::from(offer.n_cells), offer.gain)).collect();
+    rates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    // The median goes by gain, so that a crowd of faint lines cannot lower it.
+    let mut rest = 0.5 * rates.iter().map(|rate| rate.1).sum::<f64>();
+    let median = rates.iter().find(|rate| {
+        rest -= rate.1;
+        rest <= 0.0
+    });
+    median.map_or(0.0, |rate| knob("FAINT", FAINT) * rate.0)
 }
 
 /// Fits each of the `lines` of `axis` to the other side of `layer`, from the `usual` coefficients.
@@ -48,36 +78,40 @@ pub(super) fn offers(
             let finest = layer.noise * layer.noise;
             strictness = lanes!(|k| 1.0 / at_least(0.1 * strain[k] / sums.trust[k], finest));
         }
-        Ok((guess, tile.gains(scene, layer, axis, &guess)))
+        Ok((guess, tile.gains(scene, layer, axis, &guess), tile.n_known))
     })?;
     crate::memory::collect(lines.iter().enumerate().map(|(at, &line)| {
-        let ((guess, gains), lane) = (&tiles[at / WIDTH], at % WIDTH);
-        Offer { line, shift: guess.shifts[lane], slope: guess.slopes[lane], gain: gains[lane] }
+        let ((guess, gains, n_known), lane) = (&tiles[at / WIDTH], at % WIDTH);
+        Offer { line, shift: guess.shifts[lane], slope: guess.slopes[lane], gain: gains[lane], n_cells: n_known[lane] }
     }))
 }
 
-/// The offers of all the lines of `axis`.
-pub(super) fn all_offers(scene: &Scene, layer: &Layer, axis: Axis) -> Result<Vec<Offer>> {
-    let side = &layer.sides[axis];
-    offers(scene, layer, axis, &scene.data.everyone[axis], [mean(&side.shifts), mean(&side.slopes)])
-}
 
 /// Gives `layer` the members of `axis` that save most, and at least `quota` of them.
 pub(super) fn choose(scene: &Scene, layer: &mut Layer, axis: Axis, quota: usize) -> Result<()> {
+    choose_among(scene, layer, axis, &scene.data.everyone[axis], quota)
+}
+
+/// Like [`choose`], but only some `lines` may belong.
+pub(super) fn choose_among(scene: &Scene, layer: &mut Layer, axis: Axis, lines: &[u32], quota: usize) -> Result<()> {
     let mut bill = scene.bill(layer);
     let (toll, weights) = (bill.toll(axis), &scene.background.weights[axis]);
-    let mut ranked: Vec<(f64, Offer)> = all_offers(scene, layer, axis)?
+    let side = &layer.sides[axis];
+    let offers = offers(scene, layer, axis, lines, [mean(&side.shifts), mean(&side.slopes)])?;
+    let bar = bar(&offers, &toll);
+    let mut ranked: Vec<(f64, Offer)> = offers
         .into_iter()
         .map(|offer| (offer.gain - toll.on(offer.shift, offer.slope), offer))
+        .map(|(net, offer)| (if offer.clears(bar) { net } else { net.min(0.0) - 1e9 }, offer))
         // A line with no cell in sight has nothing to offer, however cheap it is to name.
-        .map(|(net, offer)| (if offer.gain == 0.0 || net.is_nan() { f64::MIN } else { net }, offer))
+        .map(|(net, offer)| (if offer.n_cells == 0.0 || net.is_nan() { f64::MIN } else { net }, offer))
         .collect();
     let quota = quota.max(MIN_MEMBERS).min(ranked.len());
     let by_net =
         |a: &(f64, Offer), b: &(f64, Offer)| b.0.total_cmp(&a.0).then(a.1.line.cmp(&b.1.line));
     ranked.select_nth_unstable_by(quota - 1, by_net);
     let least = ranked[quota - 1].0;
-    ranked.retain(|(net, offer)| *net >= least || offer.gain > 0.0);
+    ranked.retain(|(net, offer)| *net >= least || offer.clears(bar));
     ranked.sort_unstable_by(by_net);
 
     bill.tallies[axis] = Tally::default();

@@ -22,7 +22,7 @@ pub(super) struct Tile {
     lines: Vec<Line>,
     /// What each lane's cells cost without the layer.
     rest: [f64; WIDTH],
-    n_known: Lanes,
+    pub n_known: Lanes,
 }
 
 /// The coefficients of a tile's lanes.

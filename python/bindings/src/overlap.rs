@@ -19,7 +19,7 @@ type Vector<'py> = Bound<'py, PyArray1<f64>>;
 pub struct SettingsIn {
     divergence: String,
     patterns: Vec<String>,
-    is_adding: Option<bool>,
+    overlap: Option<String>,
     max_layers: usize,
     seed: u64,
 }
@@ -50,7 +50,7 @@ struct MarginIn<'py> {
 #[derive(FromPyObject)]
 pub struct ModelIn<'py> {
     divergence: String,
-    is_adding: bool,
+    overlap: String,
     centre: f64,
     unit: f64,
     ties: f64,
@@ -62,9 +62,6 @@ pub struct ModelIn<'py> {
     layers: Vec<LayerIn<'py>>,
 }
 
-fn to_overlap(is_adding: bool) -> Overlap {
-    if is_adding { Overlap::Add } else { Overlap::Replace }
-}
 
 impl ModelIn<'_> {
     fn to_fitted(&self) -> PyResult<Fitted> {
@@ -94,7 +91,7 @@ impl ModelIn<'_> {
         Ok(Fitted {
             loss,
             frame: Frame { centre: self.centre, unit: self.unit, ties: self.ties },
-            overlap: to_overlap(self.is_adding),
+            overlap: Overlap::named(&self.overlap).map_err(to_python)?,
             background: Background::new(loss, self.level, margins, density).map_err(to_python)?,
             layers: self.layers.iter().map(layer).collect::<PyResult<_>>()?,
         })
@@ -112,7 +109,7 @@ pub fn fit_overlap<'py>(
     let settings = Settings {
         loss: Loss::named(&settings.divergence).map_err(to_python)?,
         patterns: patterns.collect::<gingham::Result<_>>().map_err(to_python)?,
-        overlap: settings.is_adding.map(to_overlap),
+        overlap: settings.overlap.as_deref().map(Overlap::named).transpose().map_err(to_python)?,
         max_layers: settings.max_layers,
         seed: settings.seed,
     };
@@ -132,7 +129,7 @@ pub fn fit_overlap<'py>(
     let belonging = |found: Belonging| (found.evidence.into_pyarray(py), side(found.side));
     let belongings = fit.belongings.into_iter().map(|sides| sides.map(belonging));
     let fields = PyDict::new(py);
-    fields.set_item("is_adding", overlap == Overlap::Add)?;
+    fields.set_item("overlap", overlap.name())?;
     for (name, value) in [("centre", frame.centre), ("unit", frame.unit), ("ties", frame.ties)] {
         fields.set_item(name, value)?;
     }

@@ -19,7 +19,7 @@ from gingham._estimator import Coclustering, choose_rows
 from gingham._matrix import Matrix, as_matrix
 from gingham._names import Names
 from gingham._overlap.model import BITS_PER_NAT, Finding, fit_model
-from gingham._overlap.settings import PatternName, Settings
+from gingham._overlap.settings import OverlapName, PatternName, Settings
 from gingham._parameters import check_index, is_auto
 from gingham._results.members import Members
 from gingham._values import Floats
@@ -92,7 +92,7 @@ class OverlappingCoclustering(Coclustering):
         *,
         pattern: Literal["auto"] | PatternName | Sequence[PatternName] = "auto",
         divergence: Literal["euclidean", "kl", "bernoulli"] = "euclidean",
-        overlap: Literal["auto", "add", "replace"] = "auto",
+        overlap: OverlapName = "auto",
         random_state: int | np.random.RandomState | np.random.Generator | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
@@ -133,7 +133,7 @@ class OverlappingCoclustering(Coclustering):
         self.column_membership_, columns = _list_members(matrix.column_names, findings, 1)
         self.row_offsets_ = model.unit * model.rows.offsets.astype(float)
         self.column_offsets_ = model.unit * model.columns.offsets.astype(float)
-        self.overlap_ = "add" if model.is_adding else "replace"
+        self.overlap_ = model.overlap
         self.objective_history_ = BITS_PER_NAT * history
         names = ["n_clusters", "overlap", "patterns", "effects"]
         self._keep_result(

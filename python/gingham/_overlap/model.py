@@ -61,7 +61,7 @@ class Model:
     """Cells are seen as ``(cell - centre) / unit``. Layers are listed from the bottom up."""
 
     divergence: str
-    is_adding: bool
+    overlap: str
     centre: float
     unit: float
     ties: float
@@ -86,7 +86,7 @@ class Model:
             inside = np.flatnonzero(np.isin(rows, layer.rows.members))
             cells = np.ix_(inside, layer.columns.members)
             effect = layer.effect(np.searchsorted(layer.rows.members, rows[inside]))
-            values[cells] = values[cells] + effect if self.is_adding else effect
+            values[cells] = values[cells] + effect if self.overlap == "add" else effect
         values += self.rows.offsets[rows, None]
         values += self.columns.offsets.astype(float) + self.level
         if self.divergence == "euclidean":

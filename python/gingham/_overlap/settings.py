@@ -16,7 +16,8 @@ PatternName: TypeAlias = Literal[
 ]
 PATTERNS: tuple[str, ...] = get_args(PatternName)
 DIVERGENCES = ("euclidean", "kl", "bernoulli")
-OVERLAPS = ("auto", "add", "replace")
+OverlapName: TypeAlias = Literal["auto", "add", "replace", "partition-rows", "partition-columns"]
+OVERLAPS: tuple[str, ...] = get_args(OverlapName)
 # Real data have structure at every scale, so a search needs an end.
 DEFAULT_LIMIT = 50
 _HIGHEST_LIMIT = 10_000
@@ -26,7 +27,7 @@ _HIGHEST_LIMIT = 10_000
 class Settings:
     divergence: str
     patterns: list[str]
-    is_adding: bool | None
+    overlap: str | None
     max_layers: int
     seed: int
 
@@ -45,7 +46,7 @@ class Settings:
         return cls(
             given["divergence"],
             [pattern for pattern in PATTERNS if pattern in patterns],
-            None if given["overlap"] == "auto" else given["overlap"] == "add",
+            None if given["overlap"] == "auto" else given["overlap"],
             min(limit, _HIGHEST_LIMIT),
             check_seed(given["random_state"]),
         )
