@@ -1,7 +1,7 @@
 //! What a cell is expected to be where no layer lies: offsets, scales and a law of noise.
 
 use super::data::Data;
-use super::density::{Density, Histogram};
+use super::density::Density;
 use super::loss::Loss;
 use super::price::{Spread, naming};
 use crate::Result;
@@ -83,7 +83,7 @@ impl Background {
         };
         let margins = [Margin::plain(data, Axis::Rows)?, Margin::plain(data, Axis::Columns)?];
         let level = (level as f32).clamp(-data.loss.bound(), data.loss.bound());
-        Self::new(data.loss, level, margins, Density::smooth(&Histogram::new(), 1.0, 1.0))
+        Self::new(data.loss, level, margins, Density::student(1.0))
     }
 
     /// The least noise that a layer may claim.

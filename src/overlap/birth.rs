@@ -47,7 +47,7 @@ pub(super) fn propose(
     }
 
     let starts = distinct(starts, 0.7);
-    let grown = starts.into_par_iter().map(|start| settle(&scene, start, model.patterns, N_TURNS));
+    let grown = starts.into_par_iter().map(|start| settle(&scene, start, &model.patterns, N_TURNS));
     let grown = distinct(grown.collect::<Result<_>>()?, 0.7);
     let paying = grown.into_par_iter().filter(|scored| scored.saving > 0.0);
 paying.map(|scored| lay(&scene, scored, true)).collect()
@@ -58,7 +58,7 @@ pub(super) fn from_rectangle(
     scene: &Scene,
     [rows, columns]: &Rectangle,
 ) -> Result<Scored> {
-    Block::new(scene, [rows, columns])?.best(None, model.patterns)
+    Block::new(scene, [rows, columns])?.best(None, &model.patterns)
 }
 
 /// Grows a layer that has only two or three lines of `axis`.
@@ -67,7 +67,7 @@ fn from_lines(model: &Model, scene: &Scene, mut layer: Layer, axis: Axis) -> Res
     let young = refit(scene, &layer, &[])?;
     let older = turn(scene, &young.layer, &[], true)?.layer;
     let is_allowed = model.allowed.contains(&older.pattern);
-    Block::new(scene, older.members())?.best(is_allowed.then_some(&older), model.patterns)
+    Block::new(scene, older.members())?.best(is_allowed.then_some(&older), &model.patterns)
 }
 
 /// The best of each group whose likeness reaches `bar`.

@@ -1,5 +1,7 @@
 //! The cells, brought to units of their own so that the user's do not matter.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use rand::RngExt;
 
 use super::loss::Loss;
@@ -77,6 +79,8 @@ pub(super) struct Data<'a> {
     pub everyone: [Vec<u32>; 2],
     pub simd: Simd,
     pub control: &'a Control,
+    /// Work is measured in cells read, which unlike time is the same in every run.
+    n_reads: AtomicU64,
 }
 
 impl<'a> Data<'a> {
@@ -97,8 +101,17 @@ impl<'a> Data<'a> {
             loss,
             everyone: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
             simd: cells.simd,
-            control,
-        })
+control,
+n_reads: AtomicU64::new(0),
+})
+    }
+
+    pub fn count_reads(&self, n_cells: usize) {
+        self.n_reads.fetch_add(n_cells as u64, Relaxed);
+    }
+
+    pub fn n_reads(&self) -> u64 {
+        self.n_reads.load(Relaxed)
     }
 
     pub fn longer_axis(&self) -> Axis {

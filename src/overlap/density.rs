@@ -3,6 +3,7 @@
 //! Noise may be skewed, rounded or heavy-tailed. Were it coded by a law that it does not follow,
 //! layers would earn their price by mending the law.
 
+use super::loss::{FREEDOM, PEAK_COST};
 use crate::kernels::lanes::{Lanes, WIDTH, at_most, exp, lanes};
 use crate::{Error, Result};
 
@@ -108,6 +109,13 @@ impl Density {
         }
         let whole = (total + 1) as f64 * f64::from(spread);
         let costs: Vec<f32> = heights.iter().map(|height| (whole / height).ln() as f32).collect();
+        Self::new(spread, &costs).expect("there is a cost for each knot")
+    }
+
+    /// The law that layers have too.
+    pub(super) fn student(spread: f32) -> Self {
+        let cost = |z: f64| 0.5 * (FREEDOM + 1.0) * (z * z / f64::from(FREEDOM)).ln_1p() as f32;
+        let costs: Vec<f32> = Self::knots().map(|z| PEAK_COST + spread.ln() + cost(z)).collect();
         Self::new(spread, &costs).expect("there is a cost for each knot")
     }
 

@@ -6,10 +6,11 @@ use super::background::Background;
 use super::block::{Block, Scored, saving};
 use super::data::Data;
 use super::layer::{Layer, Pattern};
-use super::offsets::{self, Evidence};
+use super::offsets::{self, Evidence, Recipe};
 use super::scene::{Overlap, Scene};
 use super::step::{settle, turn};
 use crate::Result;
+use crate::cells::Axis;
 
 /// A move must save this many nats, so that rounding never decides it.
 pub(super) const LEAST_SAVING: f64 = 0.05;
@@ -19,7 +20,7 @@ pub(super) struct Model<'a> {
     pub data: &'a Data<'a>,
     pub allowed: &'a [Pattern],
     /// Those of the allowed patterns that moves try.
-    pub patterns: &'a [Pattern],
+    pub patterns: Vec<Pattern>,
     pub max_layers: usize,
     pub overlap: Overlap,
     pub background: Background,
@@ -50,6 +51,12 @@ impl Model<'_> {
         self.layers.len() >= self.max_layers
     }
 
+    /// Whether all that `layer` says is that some lines are brighter, or noisier, throughout.
+    fn is_offset(&self, layer: &Layer) -> bool {
+        let spans = |axis: Axis| 10 * layer.sides[axis].len() >= 9 * self.data.shape()[axis];
+        Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
+    }
+
     pub fn record(&mut self, saving: f64) {
         self.history.push(self.length() - saving);
     }
@@ -61,9 +68,17 @@ impl Model<'_> {
         layers.map(|(at, layer)| saving(&scene.without(at), layer)).collect()
     }
 
-    /// The place of the layer that saves least, and its saving.
-    pub fn weakest(&self) -> Result<Option<(usize, f64)>> {
-        Ok(self.savings()?.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)))
+    /// Drops the weakest layer, for as long as it does not pay.
+    pub fn prune(&mut self) -> Result<()> {
+        loop {
+            match self.savings()?.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
+                Some((at, saving)) if saving < 0.0 => {
+                    self.layers.remove(at);
+                    self.record(-saving);
+                }
+                _ => return Ok(()),
+            }
+        }
     }
 
     /// Adds the `proposals` that still pay when their turn comes, and returns how many. A full
@@ -97,7 +112,7 @@ impl Model<'_> {
             if scored.saving < 0.9 * hoped && scored.saving > 0.2 * hoped {
                 scored = settle(&scene, scored, &[], 1)?;
             }
-            if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped) {
+            if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped) || self.is_offset(&scored.layer) {
                 continue;
             }
             let depth = scene.depth;
@@ -116,7 +131,7 @@ impl Model<'_> {
     /// Gives each layer a turn, and drops those that do not pay. Turns are worked out side by side,
     /// and each is then judged in the model as it has become.
     pub fn sweep(&mut self, tries_patterns: bool) -> Result<()> {
-        let (scene, patterns) = (self.scene(), if tries_patterns { self.patterns } else { &[] });
+        let (scene, patterns) = (self.scene(), if tries_patterns { &self.patterns[..] } else { &[] });
         let turns = self.layers.par_iter().enumerate();
         let turns = turns.map(|(at, layer)| turn(&scene.without(at), layer, patterns, false));
         for (at, next) in turns.collect::<Result<Vec<_>>>()?.into_iter().enumerate().rev() {
@@ -127,7 +142,7 @@ impl Model<'_> {
             if before.max(after) < 0.0 {
                 self.layers.remove(at);
                 self.record(-before);
-            } else if after > before + LEAST_SAVING {
+            } else if after > before + LEAST_SAVING && !self.is_offset(&next.layer) {
                 self.layers[at] = next.layer;
                 self.record(after - before);
             }
@@ -178,6 +193,9 @@ impl Model<'_> {
 
     /// Puts `new` layers in the place of `old` ones, if that is shorter. Weak ones make room.
     pub fn exchange(&mut self, old: &[Layer], new: Vec<Proposal>) -> Result<bool> {
+        if new.iter().any(|proposal| self.is_offset(&proposal.scored.layer)) {
+            return Ok(false);
+        }
         let mut old = old.to_vec();
         if self.layers.len() + new.len() > self.max_layers + old.len() {
             let others = self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
@@ -200,7 +218,7 @@ impl Model<'_> {
     /// Refits the background, and the layers on it.
     pub fn rebase(&mut self) -> Result<()> {
         for evidence in [Evidence::Bare, Evidence::All] {
-            let background = offsets::fit(&self.scene(), evidence, 2, false)?;
+            let background = offsets::fit(&self.scene(), Recipe::on(evidence))?;
             if self.try_background(background)? || self.layers.is_empty() {
                 break;
             }
@@ -212,7 +230,7 @@ impl Model<'_> {
     pub fn try_background(&mut self, background: Background) -> Result<bool> {
         // Patterns that made up for false offsets can be simpler without them.
         let is_simpler = 2 * background.n_corrections() < self.background.n_corrections();
-        let patterns = if is_simpler { self.patterns } else { &[] };
+        let patterns = if is_simpler { &self.patterns[..] } else { &[] };
         let mut layers = self.layers.clone();
         let has_own_noise = self.scene().has_own_noise();
         for layer in layers.iter_mut().filter(|_| !has_own_noise) {

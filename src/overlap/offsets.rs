@@ -25,6 +25,24 @@ pub(super) enum Evidence {
     All,
 }
 
+/// How to fit a background.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Recipe {
+    pub evidence: Evidence,
+    /// The most passes over both axes.
+    pub n_passes: usize,
+    /// No line of an axis gets an offset, or a scale, unless this share of them do.
+    pub least_share: f64,
+    /// Whether the noise keeps Student's law, whatever its histogram.
+    pub is_student: bool,
+}
+
+impl Recipe {
+    pub const fn on(evidence: Evidence) -> Self {
+        Self { evidence, n_passes: 2, least_share: 0.0, is_student: false }
+    }
+}
+
 /// How one line's cells pull on its offset and on its scale.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct LineSums {
@@ -102,13 +120,9 @@ pub(super) fn line_sums(scene: &Scene, axis: Axis, evidence: Evidence) -> Result
     )
 }
 
-/// The background after up to `n_passes` over both axes. If `is_plain`, no line gets a correction.
-pub(super) fn fit(
-    scene: &Scene,
-    evidence: Evidence,
-    n_passes: usize,
-    is_plain: bool,
-) -> Result<Background> {
+/// A background for the layers of `scene`, from the one that it has.
+pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
+    let Recipe { evidence, n_passes, least_share, is_student } = recipe;
     let (data, loss) = (scene.data, scene.data.loss);
     let mut background = scene.background.clone();
     for _ in 0..n_passes {
@@ -123,7 +137,7 @@ pub(super) fn fit(
             let estimates =
                 collect(sums.iter().zip(&margin.offsets).map(|(sums, &a)| sums.offset(loss, a)))?;
             let (common, offsets) =
-                correct(&estimates, information[0], is_plain, |excess| excess * excess)?;
+                correct(&estimates, information[0], least_share, |excess| excess * excess)?;
             change = change.max(unrest(&estimates, &margin.offsets, common, &offsets));
             (level, margin.offsets) =
                 ((level + common).clamp(-loss.bound(), loss.bound()), offsets);
@@ -140,8 +154,8 @@ pub(super) fn fit(
                         0.5 * (2.0 * excess).exp_m1() - excess
                     }
                 };
-                let is_plain = is_plain || data.frame.is_spiked();
-                let (common, log_scales) = correct(&estimates, information[1], is_plain, misfit)?;
+                let least_share = if data.frame.is_spiked() { f64::INFINITY } else { least_share };
+                let (common, log_scales) = correct(&estimates, information[1], least_share, misfit)?;
                 change = change.max(unrest(&estimates, &margin.log_scales, common, &log_scales));
                 margin.log_scales = log_scales;
                 density.spread = (density.spread * common.exp())
@@ -154,7 +168,9 @@ pub(super) fn fit(
             break;
         }
     }
-    if loss == Loss::Student {
+    if is_student {
+        background.density = Density::student(background.density.spread);
+    } else if loss == Loss::Student {
         let histogram = histogram(&Scene { background: &background, ..scene.clone() })?;
         background.density =
             Density::smooth(&histogram, background.density.spread, background.floor(data));
@@ -174,7 +190,7 @@ fn unrest(estimates: &[Estimate], before: &[f32], common: f32, after: &[f32]) ->
 fn correct(
     estimates: &[Estimate],
     information: f64,
-    is_plain: bool,
+    least_share: f64,
     misfit: impl Fn(f32) -> f32,
 ) -> Result<(f32, Vec<f32>)> {
     let mut corrections = zeros(estimates.len())?;
@@ -192,11 +208,14 @@ fn correct(
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
 
     let (mut spread, mut total, mut best) = (Spread::default(), 0.0, (0.0, Spread::default()));
-    for &(gain, line) in ranked.iter().take(if is_plain { 0 } else { usize::MAX }) {
+    for &(gain, line) in ranked.iter().take_while(|_| least_share <= 1.0) {
         spread.add(excess(line));
         total += gain;
         let saving = total - price_corrections(&spread, estimates.len(), information);
         best = if saving > best.0 { (saving, spread) } else { best };
+    }
+    if (best.1.len() as f64) < least_share * ranked.len() as f64 {
+        best.1 = Spread::default();
     }
     let (chosen, others) = ranked.split_at(best.1.len());
     let (mut sum, mut weight) = (0.0, f32::MIN_POSITIVE);

@@ -53,7 +53,7 @@ pub(super) fn recut(model: &mut Model, n_trials: usize, failures: &mut Failures)
 fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     let (scene, loss) = model.without(&trial.old)?.expect("the trial's layers are in the model");
     let grow = |rectangle: &Rectangle| {
-        settle(&scene, from_rectangle(model, &scene, rectangle)?, model.patterns, 3)
+        settle(&scene, from_rectangle(model, &scene, rectangle)?, &model.patterns, 3)
     };
     let grown = distinct(trial.rectangles.iter().map(grow).collect::<Result<_>>()?, 0.9);
     let (mut bar, mut best) = (loss + LEAST_SAVING, Vec::new());
@@ -65,7 +65,7 @@ fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
             let other = refit(&with_first, &other.layer, &[])?;
             second = second.filter(|second| second.saving >= other.saving).or(Some(other));
         }
-        let second = second.map(|second| settle(&with_first, second, model.patterns, 2));
+        let second = second.map(|second| settle(&with_first, second, &model.patterns, 2));
         let second = second.map(|second| lay(&with_first, second?, false)).transpose()?;
         let mut new = vec![first.clone()];
         new.extend(second.filter(|second| second.scored.saving > 0.0));

@@ -242,6 +242,7 @@ impl Strip<'_> {
     pub fn scan(&self, places: &[u32], mut see: impl FnMut(usize, &Seen)) {
         let Scene { data, background, overlap, .. } = self.scene;
         let (axis, across) = (self.axis, self.axis.other());
+        data.count_reads(WIDTH * self.lines.len());
         let coats = self.coats(places);
         let offsets = gather(&background.margins[axis].offsets, places, 0.0);
         let sharpness = gather(&background.sharpness[axis], places, 0.0);

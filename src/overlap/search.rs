@@ -1,173 +1,244 @@
-//! The order of the moves, and the race between adding and replacing.
+//! The order of the moves: several descents from different openings, of which the shortest wins.
 
-use rayon::prelude::*;
+use rand::RngExt;
 
-use super::sketch::Sketch;
-use super::{Settings, tiling};
 use super::background::Background;
 use super::birth::propose;
 use super::data::Data;
-use super::model::Model;
-use super::offsets::{self, Evidence};
+use super::layer::{Layer, Pattern, n_shared, n_shared_cells};
+use super::model::{LEAST_SAVING, Model};
+use super::offsets::{self, Evidence, Recipe};
 use super::recut::{Failures, recut};
 use super::scene::Overlap;
+use super::sketch::Sketch;
+use super::{Settings, tiling};
 use crate::Result;
+use crate::cells::Axis;
 use crate::random::{Generator, stream};
 
-/// A search ends after this many rounds in a row that bring next to nothing.
-const PATIENCE: usize = 2;
-/// A round brings next to nothing if it adds no layer, and less than this share of the savings.
+/// A round is dry if it adds no layer, and less than this share of the savings.
 const TOLERANCE: f64 = 0.01;
 /// A model that has all the layers it may have gets this many more rounds to trade them.
-const N_FULL_ROUNDS: usize = 4;
+const N_FULL_ROUNDS: usize = 2;
+const N_OPENING_ROUNDS: usize = 4;
+/// How often a tangle of layers is cleared and grown again, and the most layers in one.
+const N_CLEARINGS: usize = 4;
+const MAX_CLEARED: usize = 4;
+/// Once the search has read each cell this often, and at least the next number of cells, it
+/// finishes the descent in hand and starts nothing new.
+const READS_PER_CELL: u64 = 150;
+const LEAST_READS: u64 = 150_000_000;
 
-/// One way of overlapping, and how its search stands.
-struct Runner<'a> {
-    model: Model<'a>,
-    chance: Generator,
-    failures: Failures,
-    n_dry: usize,
-    n_full: usize,
-    n_rounds: usize,
-}
+/// How a descent begins. A free pattern can half explain several blocks, and then none of them is
+/// found. So each descent keeps to some of the patterns until those bring no more.
+const OPENINGS: [(Overlap, fn(Pattern) -> bool); 4] = [
+    (Overlap::Replace, |pattern| !pattern.is_affine()),
+    (Overlap::Add, |pattern| pattern == Pattern::CONSTANT),
+    (Overlap::Add, |pattern| !pattern.has_slopes),
+    (Overlap::Add, |pattern| !pattern.is_affine()),
+];
 
 pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
-    let mut start = start(data, mean, settings)?;
-    if data.shape().iter().any(|&len| len < 2) {
-        return Ok(start);
+    let (lean, mut best) = starts(data, mean, settings)?;
+    let (baseline, chance) = (best.length(), &mut stream(settings.seed, 0));
+    data.control.advance(0.05);
+    if data.shape().iter().any(|&len| len < 2) || try_tiling(&mut best, settings, chance)? {
+        return Ok(best);
     }
-    if !matches!(settings.overlap, Some(Overlap::Add | Overlap::Replace)) {
-        let chance = &mut stream(settings.seed, 2);
-        let sketch = Sketch::new(&start.scene(), chance)?;
-        let axis = match settings.overlap {
-            Some(Overlap::Partition(axis)) => Some(axis),
-            _ => tiling::crowded_axis(data, &sketch, settings.seed)?,
-        };
-    if super::step::knob("GATE", 0.0) > 0.0 { eprintln!("{axis:?}"); return Ok(start); }
-        if let Some(axis) = axis {
-            tiling::tile(&mut start, &sketch, axis, chance)?;
-            return Ok(start);
+    let mut tried = Vec::new();
+    for (overlap, is_early) in OPENINGS {
+        let mut patterns = settings.patterns.clone();
+        patterns.retain(|&pattern| is_early(pattern));
+        let opening = (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
+        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
+            continue;
+        }
+        let mut model = Model { overlap, patterns: opening.1.clone(), ..lean.clone() };
+        tried.push(opening);
+        let rival = (tried.len() > 1).then(|| best.length());
+        descend(&mut model, rival, chance)?;
+        if model.length() < best.length() && (settings.overlap.is_some() || !is_pile(&model)) {
+            best = model;
+        }
+        data.control.advance(0.2);
+        if is_spent(data, 1) || tangles(&best.layers).is_empty() {
+            break;
         }
     }
-    let overlaps =
-        settings.overlap.map_or(vec![Overlap::Replace, Overlap::Add], |given| vec![given]);
-    // An affine layer can half explain two others. So it is tried only once those have been found.
-    let n_simple = settings.patterns.iter().filter(|pattern| !pattern.is_affine()).count().max(1);
-    let runner = |overlap: Overlap| Runner {
-model: Model { overlap, patterns: &settings.patterns[..n_simple], ..start.clone() },
-failures: Failures::new(),
-        chance: stream(settings.seed, u64::from(overlap == Overlap::Add)),
-        n_dry: 0,
-        n_full: 0,
-        n_rounds: 0,
-    };
-    let mut runners: Vec<Runner> = overlaps.into_iter().map(runner).collect();
-    while !runners.iter().all(Runner::is_done) {
-        runners.par_iter_mut().filter(|runner| !runner.is_done()).try_for_each(Runner::round)?;
-        data.control.advance(0.2 * (1.0 - data.control.progress()));
-        if runners.len() > 1 {
-            runners.retain(|runner| !is_pile(&runner.model));
-        }
+    for _ in (0..N_CLEARINGS).take_while(|_| !is_spent(data, 1)) {
+        regrow_tangle(&mut best, chance)?;
     }
-    let models = runners.into_iter().map(|runner| runner.model);
-    Ok(models.min_by(|a, b| a.length().total_cmp(&b.length())).expect("one runner is left"))
+    // The winner may have set out from a longer description than the best without layers.
+    best.history.retain(|&length| length < baseline);
+    best.history.insert(0, baseline);
+    Ok(best)
 }
 
-/// The best model without layers.
-fn start<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
+/// Two models without layers: one that corrects lines only where most need it, and the best.
+/// Corrections of a few lines may stand for a layer that is yet to be found, and would hide it.
+fn starts<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<(Model<'a>, Model<'a>)> {
     let mut model = Model {
         data,
         allowed: &settings.patterns,
-patterns: &settings.patterns,
+        patterns: settings.patterns.clone(),
         max_layers: settings.max_layers,
         overlap: settings.overlap.unwrap_or(Overlap::Replace),
         background: Background::plain(data, mean)?,
         layers: Vec::new(),
         history: Vec::new(),
     };
-    let (plain, corrected) = rayon::join(
-        || offsets::fit(&model.scene(), Evidence::All, 3, true),
-        || offsets::fit(&model.scene(), Evidence::All, 12, false),
-    );
+    let fit = |model: &Model, n_passes, least_share| {
+        offsets::fit(&model.scene(), Recipe { n_passes, least_share, ..Recipe::on(Evidence::All) })
+    };
+    let (plain, corrected) = rayon::join(|| fit(&model, 3, 2.0), || fit(&model, 12, 0.0));
     model.background = plain?;
     model.history.push(offsets::measure(&model.scene())?);
-    model.try_background(corrected?)?;
-    model.history = vec![model.length()];
-    Ok(model)
+    let mut best = model.clone();
+    if best.try_background(corrected?)? {
+        model.try_background(fit(&best, 3, 0.5)?)?;
+    }
+    if model.length() < best.length() {
+        best = model.clone();
+    }
+    for model in [&mut model, &mut best] {
+        model.history = vec![model.length()];
+    }
+    Ok((model, best))
+}
+
+/// Partitions the matrix if that was asked for, or if it is crowded. Returns whether it did.
+fn try_tiling(model: &mut Model, settings: &Settings, chance: &mut Generator) -> Result<bool> {
+    if matches!(settings.overlap, Some(Overlap::Add | Overlap::Replace)) {
+        return Ok(false);
+    }
+    let sketch = Sketch::new(&model.scene(), chance)?;
+    let axis = match settings.overlap {
+        Some(Overlap::Partition(axis)) => Some(axis),
+        _ => tiling::crowded_axis(model.data, &sketch, chance.random())?,
+    };
+    if super::step::knob("GATE", 0.0) > 0.0 { eprintln!("{axis:?}"); return Ok(true); }
+    axis.map_or(Ok(false), |axis| tiling::tile(model, &sketch, axis, chance).map(|()| true))
+}
+
+/// Takes rounds until they bring no more, or until there is no hope of beating a `rival` length.
+fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result<()> {
+    let failures = &mut Failures::new();
+    // Where effects add, a layer fits badly until its neighbours are found. So at first all the
+    // noise is taken to be as wide as all that is unexplained.
+    let is_lenient = model.overlap == Overlap::Add;
+    if is_lenient {
+        model.background = offsets::fit(&model.scene(), LENIENT)?;
+        model.history = vec![offsets::measure(&model.scene())?];
+    }
+    for _ in 0..N_OPENING_ROUNDS {
+        if !round(model, 1, is_lenient, failures, chance)? || model.is_full() || is_spent(model.data, 2) {
+            break;
+        }
+    }
+    model.patterns = model.allowed.to_vec();
+    failures.clear();
+    let (mut effort, mut n_full) = (2, 0);
+    while n_full <= N_FULL_ROUNDS && !is_spent(model.data, if rival.is_some() { 2 } else { 4 }) {
+        let before = model.length();
+        let is_fruitful = round(model, effort, false, failures, chance)?;
+        let hope = model.length() - 2.0 * (before - model.length());
+        if !is_fruitful && effort == 2 || rival.is_some_and(|rival| hope > rival) {
+            break;
+        }
+        effort = if is_fruitful { 1 } else { 2 };
+        n_full += usize::from(model.is_full());
+    }
+    // A search that was cut short may hold layers that no longer pay.
+    model.prune()
+}
+
+const LENIENT: Recipe = Recipe { is_student: true, least_share: 0.5, ..Recipe::on(Evidence::All) };
+
+/// Every kind of move once. Returns whether that brought enough to go on.
+fn round(model: &mut Model, effort: usize, is_lenient: bool, failures: &mut Failures, chance: &mut Generator) -> Result<bool> {
+    let (before, n_layers) = (model.length(), model.layers.len());
+    let clock = std::time::Instant::now();
+    let n_adopted = model.adopt(propose(model, effort, chance)?)?;
+    let t1 = clock.elapsed().as_millis();
+    if is_lenient {
+        model.try_background(offsets::fit(&model.scene(), LENIENT)?)?;
+    } else {
+        model.rebase()?;
+    }
+    let t2 = clock.elapsed().as_millis();
+    model.sweep(true)?;
+    model.restack()?;
+    let t3 = clock.elapsed().as_millis();
+    if recut(model, 12, failures)? > 0 {
+        model.sweep(false)?;
+    }
+    if std::env::var("GDEBUG").is_ok() {
+        eprintln!("{:?} {} +{n_adopted} {:.0} [{t1} {t2} {t3} {}] {}M corr {} spread {:.2} {}", model.overlap, model.patterns.len(), model.length(), clock.elapsed().as_millis(), model.data.n_reads() / 1000000, model.background.n_corrections(), model.background.density.spread,
+          model.layers.iter().take(14).map(|l| format!("{}x{}{}", l.sides[0].len(), l.sides[1].len(), Pattern::NAMED.iter().position(|p| p.1 == l.pattern).map(|i| ["k","r","c","a","m","R","C"][i]).unwrap())).collect::<Vec<_>>().join(" "));
+    }
+    let least = TOLERANCE * (model.history[0] - model.length()) + 1.0;
+    Ok(model.layers.len() > n_layers || before - model.length() > least)
+}
+
+/// Clears a few layers that are tangled with one another, and keeps what grows back if it is better.
+fn regrow_tangle(model: &mut Model, chance: &mut Generator) -> Result<()> {
+    let mut tangles = tangles(&model.layers);
+    if tangles.is_empty() {
+        return Ok(());
+    }
+    let mut cleared = tangles.swap_remove(chance.random_range(0..tangles.len()));
+    while cleared.len() > MAX_CLEARED {
+        cleared.swap_remove(chance.random_range(1..cleared.len()));
+    }
+    let old: Vec<Layer> = cleared.iter().map(|&at| model.layers[at].clone()).collect();
+    let (_, loss) = model.without(&old)?.expect("the layers are in the model");
+    let mut draft = model.clone();
+    draft.layers.retain(|layer| !old.contains(layer));
+    draft.record(-loss);
+    draft.patterns = old.iter().map(|layer| layer.pattern).take(1).collect();
+    for _ in 0..2 {
+        draft.adopt(propose(&draft, 1, chance)?)?;
+        draft.patterns = draft.allowed.to_vec();
+        draft.sweep(true)?;
+    }
+    if draft.length() < model.length() - 20.0 * LEAST_SAVING {
+        draft.restack()?;
+        draft.prune()?;
+        model.history.push(draft.length());
+        model.layers = draft.layers;
+    }
+    Ok(())
+}
+
+/// For each layer that meets others, or shares most of a side: its place, and then theirs.
+fn tangles(layers: &[Layer]) -> Vec<Vec<usize>> {
+    let are_tangled = |a: &Layer, b: &Layer| {
+        let shares = Axis::BOTH.map(|axis| {
+            let (a, b) = (a.members()[axis], b.members()[axis]);
+            n_shared(a, b) as f64 / a.len().min(b.len()) as f64
+        });
+        shares[0].max(shares[1]) > 0.5 || shares[0] * shares[1] > 0.005
+    };
+    let around = |at: usize| {
+        let others = (0..layers.len()).filter(|&other| other != at && are_tangled(&layers[at], &layers[other]));
+        std::iter::once(at).chain(others).collect::<Vec<_>>()
+    };
+    (0..layers.len()).map(around).filter(|tangle| tangle.len() > 1).collect()
 }
 
 /// Whether added layers lie so thickly on each other that they are factors and not co-clusters.
 fn is_pile(model: &Model) -> bool {
     let (mut n_cells, mut n_shared) = (0, 0);
     for (at, layer) in model.layers.iter().enumerate() {
+        let shared = |other: &Layer| n_shared_cells(layer.members(), other.members());
         n_cells += layer.n_cells();
-        let shared =
-            |other: &super::Layer| super::layer::n_shared_cells(layer.members(), other.members());
         n_shared += model.layers[..at].iter().map(shared).sum::<usize>();
     }
-    model.overlap == Overlap::Add && model.layers.len() > 5 && 2 * n_shared > n_cells
+    model.overlap == Overlap::Add && n_shared > n_cells
 }
 
-impl Runner<'_> {
-    fn is_done(&self) -> bool {
-        self.n_dry >= PATIENCE
-            || self.n_full > N_FULL_ROUNDS
-            || self.n_rounds > 20 + self.model.max_layers / 2
-    }
-
-    fn round(&mut self) -> Result<()> {
-        let model = &mut self.model;
-        let (before, n_layers) = (model.length(), model.layers.len());
-        let clock = std::time::Instant::now();
-        let mut times = vec![];
-        let proposals = propose(model, 1 + self.n_dry, &mut self.chance)?;
-        times.push((clock.elapsed().as_millis(), model.length() as i64));
-        let n_adopted = model.adopt(proposals)?;
-        times.push((clock.elapsed().as_millis(), model.length() as i64));
-        if !model.layers.is_empty() {
-            model.rebase()?;
-            times.push((clock.elapsed().as_millis(), model.length() as i64));
-            model.sweep(true)?;
-            times.push((clock.elapsed().as_millis(), model.length() as i64));
-            model.restack()?;
-            times.push((clock.elapsed().as_millis(), model.length() as i64));
-            if recut(model, 12, &mut self.failures)? > 0 {
-                model.sweep(false)?;
-            }
-            times.push((clock.elapsed().as_millis(), model.length() as i64));
-        }
-        if std::env::var("GDEBUG").is_ok() {
-            eprintln!(
-                "{:?} +{n_adopted} {times:?} corr {} spread {:.2} {:?}",
-                model.overlap,
-                model.background.n_corrections(),
-                model.background.density.spread,
-                model
-                    .layers
-                    .iter()
-                    .take(14)
-                    .map(|l| format!(
-                        "{}x{}{}",
-                        l.sides[0].len(),
-                        l.sides[1].len(),
-                        super::Pattern::NAMED
-                            .iter()
-                            .position(|p| p.1 == l.pattern)
-                            .map(|i| ["k", "r", "c", "a", "m", "R", "C"][i])
-                            .unwrap()
-                    ))
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            );
-        }
-        let is_dry = model.layers.len() <= n_layers
-            && before - model.length() <= TOLERANCE * (model.history[0] - model.length());
-        self.n_dry = if is_dry { self.n_dry + 1 } else { 0 };
-        if is_dry {
- model.patterns = model.allowed;
-}
-        self.n_full += usize::from(model.is_full());
-        self.n_rounds += 1;
-        Ok(())
-    }
+/// Whether the search has done so many `times` the work that it is meant to.
+fn is_spent(data: &Data, times: u64) -> bool {
+    let n_cells = data.shape().iter().map(|&len| len as u64).product::<u64>();
+    data.n_reads() > times * (READS_PER_CELL * n_cells).max(LEAST_READS)
 }

@@ -37,13 +37,13 @@ impl Sketch {
         self.lines[axis].len()
     }
 
-    /// The lines of `axis`, one after another, each times its `scale`.
-    pub fn to_floats(&self, axis: Axis, scale: impl Fn(u32) -> f32) -> Result<Vec<f32>> {
+    /// The lines of `axis`, one after another, with each cell times its lines' `scales`.
+    pub fn to_floats(&self, axis: Axis, scales: &[Vec<f32>; 2]) -> Result<Vec<f32>> {
         let len = self.len(axis.other());
         let mut values = with_capacity(self.len(axis) * len)?;
-        for (tiles, &line) in self.planes[axis].chunks(len.div_ceil(WIDTH)).zip(&self.lines[axis]) {
-            let scale = scale(line) / STEPS;
-            values.extend(tiles.as_flattened()[..len].iter().map(|&byte| scale * f32::from(byte)));
+        for (tiles, scale) in self.planes[axis].chunks(len.div_ceil(WIDTH)).zip(&scales[axis]) {
+            let cells = tiles.as_flattened().iter().zip(&scales[axis.other()]);
+            values.extend(cells.map(|(&byte, across)| scale * across * f32::from(byte)));
         }
         Ok(values)
     }

@@ -73,7 +73,9 @@ pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut 
     let mut draft = model.clone();
     for round in 0..=knob("LL", 1.0) as usize {
         if round > 0 {
-            clusters = reassign(&draft, axis)?;
+            let moved = reassign(&draft, axis)?;
+            if moved.len() == draft.layers.len() && knob("KEEP", 0.0) > 0.0 { break; }
+            clusters = moved;
         }
         let scene = model.scene();
         let layers = clusters.par_iter().filter(|lines| lines.len() >= 2).map(|lines| {
@@ -86,9 +88,7 @@ pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut 
         draft.layers = layers.collect::<Result<_>>()?;
     }
     // A layer's price falls as the others take lines, so they are judged together.
-    while let Some((at, _)) = draft.weakest()?.filter(|&(_, saving)| saving < 0.0) {
-        draft.layers.remove(at);
-    }
+    draft.prune()?;
     let length = offsets::measure(&draft.scene())?;
     if length < model.length() {
         model.layers = draft.layers;
@@ -133,8 +133,14 @@ fn reassign(model: &Model, axis: Axis) -> Result<Vec<Vec<u32>>> {
 /// The lines of each k-means cluster. They keep their scales, since strong lines are a kind apart.
 fn cluster(scene: &Scene, sketch: &Sketch, axis: Axis, n_clusters: usize, chance: &mut Generator) -> Result<Vec<Vec<u32>>> {
     let data = scene.data;
-    let log_scales = &scene.background.margins[axis].log_scales;
-    let values = sketch.to_floats(axis, |line| log_scales[line as usize].exp())?;
+    let margins = &scene.background.margins;
+    let scales = Axis::BOTH.map(|side| {
+        // Across the lines, scales far apart are likelier to be other units than more signal.
+        let bound = if side == axis { f32::MAX } else { 1.0 };
+        let scale = |&line: &u32| margins[side].log_scales[line as usize].clamp(-bound, bound).exp();
+        sketch.lines[side].iter().map(scale).collect::<Vec<_>>()
+    });
+    let values = sketch.to_floats(axis, &scales)?;
     let cells = Cells::dense(Values::F32(&values), sketch.len(axis.other()), data.simd)?;
     let labels = crate::bregman::cluster_rows(cells, n_clusters, knob("NS", 6.0) as usize, chance, data.control)?;
     let mut clusters = vec![Vec::new(); n_clusters];
