@@ -20,6 +20,13 @@ const BACKGROUND_STEPS: [usize; 3] = [6, 2, 2];
 /// Keeps a line on the side of the threshold where the search has put it.
 const LEAST_EVIDENCE: f64 = 1e-3;
 
+/// A line whose squared effect is below this share of the usual only echoes an added layer.
+const ECHO: f64 = 0.04;
+
+/// In a partition, a layer suits a line nearly as well as another if it saves less by at most this
+/// many nats, times the root of the line's length.
+const NEARLY: f64 = 0.3;
+
 /// Every line of one axis, as one layer sees it.
 #[derive(Debug, Clone, Default)]
 pub struct Belonging {
@@ -33,13 +40,15 @@ pub struct Belonging {
 pub(super) struct Terms {
     toll: Toll,
     usual: [f32; 2],
+    /// The mean square of the effect.
+    power: f64,
 }
 
 /// The terms on which lines of `axis` join each layer of `scene`.
 pub(super) fn terms(scene: &Scene, axis: Axis) -> Vec<Terms> {
     let of_layer = |(at, layer): (usize, &&Layer)| {
         let (toll, side) = (scene.without(at).bill(layer).toll(axis), &layer.sides[axis]);
-        Terms { toll, usual: [mean(&side.shifts), mean(&side.slopes)] }
+        Terms { toll, usual: [mean(&side.shifts), mean(&side.slopes)], power: layer.power() }
     };
     scene.layers.iter().enumerate().map(of_layer).collect()
 }
@@ -56,13 +65,13 @@ pub(super) fn bids(scene: &Scene, terms: &[Terms], axis: Axis) -> Result<Vec<Vec
 /// Where layers partition `axis`, a line belongs to each that suits it nearly as well as any.
 fn share_out(scene: &Scene, terms: &[Terms], axis: Axis) -> Result<Vec<Belonging>> {
     let bids = bids(scene, terms, axis)?;
-    let slack = super::step::knob("SL", 0.4) * (scene.data.shape()[axis.other()] as f64).sqrt();
+    let slack = NEARLY * (scene.data.shape()[axis.other()] as f64).sqrt();
     let mut found = vec![Belonging::default(); bids.len()];
     for &line in &scene.data.everyone[axis] {
         let best = bids.iter().map(|bids| bids[line as usize].0).fold(f64::MIN, f64::max);
         for ((Belonging { evidence, side }, bids), layer) in found.iter_mut().zip(&bids).zip(&scene.layers) {
             let (net, offer) = bids[line as usize];
-            let mut margin = net - (best - slack).max(-super::step::knob("LO", 0.0));
+            let mut margin = net - (best - slack).max(0.0);
             if layer.members()[axis].binary_search(&line).is_ok() {
                 margin = margin.max(LEAST_EVIDENCE);
             }
@@ -101,6 +110,12 @@ impl Terms {
         let is_member = |line: usize| layer.members()[axis].binary_search(&(line as u32)).is_ok();
         for (line, net) in evidence.iter_mut().enumerate() {
             *net = if is_member(line) { net.max(LEAST_EVIDENCE) } else { net.min(-LEAST_EVIDENCE) };
+        }
+        if scene.overlap == Overlap::Add {
+            for (net, offer) in evidence.iter_mut().zip(&bids).filter(|(net, _)| **net > 0.0) {
+                let loudness = across.power(layer.level + offer.shift, offer.slope) / self.power;
+                *net = if loudness < ECHO { loudness / ECHO - 1.0 } else { *net };
+            }
         }
         // The description has no need of a line whose cells other layers already account for. Yet
         // it belongs if this layer fits them, and fits them as well as those do.

@@ -78,6 +78,7 @@ impl Histogram {
 pub struct Density {
     /// The scale of the residuals.
     pub spread: f32,
+    core: f32,
     /// The cost at each knot, and its rise to the next.
     table: Box<[[f32; 2]; N_KNOTS]>,
 }
@@ -119,12 +120,18 @@ impl Density {
         Self::new(spread, &costs).expect("there is a cost for each knot")
     }
 
+    /// The scale of the peak, which is less than the spread while many cells lie far out.
+    pub(super) fn core(&self) -> f32 {
+        self.core
+    }
+
     /// The law with these [`Self::costs`].
     pub fn new(spread: f32, costs: &[f32]) -> Result<Self> {
         let rises = costs.iter().zip(costs.iter().skip(1).chain(costs.last()));
         let table: Vec<_> = rises.map(|(&cost, &next)| [cost, next - cost]).collect();
         let table = table.try_into().map_err(|_| Error::Invalid("a damaged noise law".into()))?;
-        Ok(Self { spread, table })
+        let peak = costs.iter().copied().fold(f32::MAX, f32::min);
+Ok(Self { spread, core: spread.min(1.1 * (peak - PEAK_COST).exp()), table })
     }
 
     /// The residuals, in units of the spread, at which the costs are known.

@@ -80,6 +80,12 @@ impl Side {
         self.members.len()
     }
 
+    /// The mean square of the effect on a line that crosses these with a `shift` and a `slope`.
+    pub(super) fn power(&self, shift: f32, slope: f32) -> f64 {
+        let effects = self.shifts.iter().zip(&self.slopes).map(|(b, v)| shift + b + slope * v);
+        effects.map(|effect| f64::from(effect).powi(2)).sum::<f64>() / self.len() as f64
+    }
+
     pub(super) fn push(&mut self, member: u32, shift: f32, slope: f32) {
         self.members.push(member);
         self.shifts.push(shift);
@@ -119,6 +125,13 @@ impl Layer {
 
     pub(super) fn n_cells(&self) -> usize {
         self.sides[0].len() * self.sides[1].len()
+    }
+
+    /// The mean square of its effect.
+    pub(super) fn power(&self) -> f64 {
+        let [rows, columns] = &self.sides;
+        let powers = rows.shifts.iter().zip(&rows.slopes).map(|(a, &u)| columns.power(self.level + a, u));
+        powers.sum::<f64>() / rows.len() as f64
     }
 
     pub(super) fn meets(&self, other: &Self) -> bool {

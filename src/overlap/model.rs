@@ -234,7 +234,7 @@ impl Model<'_> {
         let mut layers = self.layers.clone();
         let has_own_noise = self.scene().has_own_noise();
         for layer in layers.iter_mut().filter(|_| !has_own_noise) {
-            layer.noise = background.density.spread;
+            layer.noise = background.density.core();
         }
         let scene =
             Scene { background: &background, layers: layers.iter().collect(), ..self.scene() };

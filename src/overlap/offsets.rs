@@ -33,13 +33,11 @@ pub(super) struct Recipe {
     pub n_passes: usize,
     /// No line of an axis gets an offset, or a scale, unless this share of them do.
     pub least_share: f64,
-    /// Whether the noise keeps Student's law, whatever its histogram.
-    pub is_student: bool,
 }
 
 impl Recipe {
     pub const fn on(evidence: Evidence) -> Self {
-        Self { evidence, n_passes: 2, least_share: 0.0, is_student: false }
+        Self { evidence, n_passes: 2, least_share: 0.0 }
     }
 }
 
@@ -122,7 +120,7 @@ pub(super) fn line_sums(scene: &Scene, axis: Axis, evidence: Evidence) -> Result
 
 /// A background for the layers of `scene`, from the one that it has.
 pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
-    let Recipe { evidence, n_passes, least_share, is_student } = recipe;
+    let Recipe { evidence, n_passes, least_share } = recipe;
     let (data, loss) = (scene.data, scene.data.loss);
     let mut background = scene.background.clone();
     for _ in 0..n_passes {
@@ -168,9 +166,7 @@ pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
             break;
         }
     }
-    if is_student {
-        background.density = Density::student(background.density.spread);
-    } else if loss == Loss::Student {
+    if loss == Loss::Student {
         let histogram = histogram(&Scene { background: &background, ..scene.clone() })?;
         background.density =
             Density::smooth(&histogram, background.density.spread, background.floor(data));
@@ -236,6 +232,7 @@ fn correct(
 
 fn histogram(scene: &Scene) -> Result<Histogram> {
     let per_spread = scene.background.density.spread.recip();
+let has_own_noise = scene.has_own_noise();
     let part = |strip: &Strip, places: &[u32]| {
         let mut histogram = Histogram::new();
         for places in places.chunks(WIDTH) {
@@ -246,15 +243,10 @@ fn histogram(scene: &Scene) -> Result<Histogram> {
                         places,
                         #[inline(always)]
                         |_, seen| {
-                            histogram.add(
-                                &lanes!(|k| (seen.x[k] - seen.base[k])
-                                    * seen.sharpness[k]
-                                    * per_spread),
-                                &lanes!(|k| if seen.cover[k] > 0.0 {
-                                    0.0
-                                } else {
-                                    seen.sharpness[k]
-                                }),
+                            let (model, sharpness) = (seen.model(), &seen.sharpness);
+histogram.add(
+&lanes!(|k| (seen.x[k] - model[k]) * sharpness[k] * per_spread),
+&lanes!(|k| if has_own_noise && seen.cover[k] > 0.0 { 0.0 } else { sharpness[k] }),
                             );
                         },
                     );

@@ -18,7 +18,8 @@ use crate::parallel::{grain, reduce};
 /// What happens to a cell that lies in several layers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Overlap {
-    /// It gets the sum of their effects. All layers have the same noise.
+    /// It gets the sum of their effects, and the background's noise. So a layer is not blamed for
+    /// the cells that it shares with one yet to be found: they look like the rest of that one.
     Add,
     /// It follows the topmost, and each layer has its own noise.
     Replace,
@@ -113,12 +114,12 @@ impl<'a> Scene<'a> {
 
     /// The noise of a new layer.
     pub fn usual_noise(&self) -> f32 {
-        self.background.density.spread
-    }
+self.background.density.core()
+}
 
     /// What a cell costs for having noise of this scale, whatever its value.
     pub fn overhead(&self, noise: f32) -> f32 {
-        if self.data.loss == Loss::Student { PEAK_COST + noise.ln() } else { 0.0 }
+        if self.has_own_noise() { PEAK_COST + noise.ln() } else { 0.0 }
     }
 
     /// Some `lines` that cross `axis`. Members of `axis` are the lanes in which they are read.
@@ -213,6 +214,9 @@ impl Seen {
         let mut cost;
         if loss != Loss::Student {
             cost = loss.cost(x, &self.model(), sharpness);
+        } else if scene.overlap == Overlap::Add {
+            let model = self.model();
+            cost = scene.background.density.cost(&lanes!(|k| (x[k] - model[k]) * sharpness[k]));
         } else {
             cost = scene.background.density.cost(&lanes!(|k| (x[k] - self.base[k]) * sharpness[k]));
             if self.is_painted {

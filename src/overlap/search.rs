@@ -31,11 +31,12 @@ const LEAST_READS: u64 = 150_000_000;
 
 /// How a descent begins. A free pattern can half explain several blocks, and then none of them is
 /// found. So each descent keeps to some of the patterns until those bring no more.
-const OPENINGS: [(Overlap, fn(Pattern) -> bool); 4] = [
+const OPENINGS: [(Overlap, fn(Pattern) -> bool); 5] = [
     (Overlap::Replace, |pattern| !pattern.is_affine()),
     (Overlap::Add, |pattern| pattern == Pattern::CONSTANT),
     (Overlap::Add, |pattern| !pattern.has_slopes),
     (Overlap::Add, |pattern| !pattern.is_affine()),
+    (Overlap::Replace, |pattern| pattern == Pattern::CONSTANT),
 ];
 
 pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
@@ -60,7 +61,7 @@ pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> R
         if model.length() < best.length() && (settings.overlap.is_some() || !is_pile(&model)) {
             best = model;
         }
-        data.control.advance(0.2);
+        data.control.advance(0.15);
         if is_spent(data, 1) || tangles(&best.layers).is_empty() {
             break;
         }
@@ -123,15 +124,8 @@ fn try_tiling(model: &mut Model, settings: &Settings, chance: &mut Generator) ->
 /// Takes rounds until they bring no more, or until there is no hope of beating a `rival` length.
 fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result<()> {
     let failures = &mut Failures::new();
-    // Where effects add, a layer fits badly until its neighbours are found. So at first all the
-    // noise is taken to be as wide as all that is unexplained.
-    let is_lenient = model.overlap == Overlap::Add;
-    if is_lenient {
-        model.background = offsets::fit(&model.scene(), LENIENT)?;
-        model.history = vec![offsets::measure(&model.scene())?];
-    }
     for _ in 0..N_OPENING_ROUNDS {
-        if !round(model, 1, is_lenient, failures, chance)? || model.is_full() || is_spent(model.data, 2) {
+        if !round(model, 1, failures, chance)? || model.is_full() || is_spent(model.data, 2) {
             break;
         }
     }
@@ -140,7 +134,7 @@ fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Res
     let (mut effort, mut n_full) = (2, 0);
     while n_full <= N_FULL_ROUNDS && !is_spent(model.data, if rival.is_some() { 2 } else { 4 }) {
         let before = model.length();
-        let is_fruitful = round(model, effort, false, failures, chance)?;
+        let is_fruitful = round(model, effort, failures, chance)?;
         let hope = model.length() - 2.0 * (before - model.length());
         if !is_fruitful && effort == 2 || rival.is_some_and(|rival| hope > rival) {
             break;
@@ -152,19 +146,14 @@ fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Res
     model.prune()
 }
 
-const LENIENT: Recipe = Recipe { is_student: true, least_share: 0.5, ..Recipe::on(Evidence::All) };
 
 /// Every kind of move once. Returns whether that brought enough to go on.
-fn round(model: &mut Model, effort: usize, is_lenient: bool, failures: &mut Failures, chance: &mut Generator) -> Result<bool> {
+fn round(model: &mut Model, effort: usize, failures: &mut Failures, chance: &mut Generator) -> Result<bool> {
     let (before, n_layers) = (model.length(), model.layers.len());
     let clock = std::time::Instant::now();
     let n_adopted = model.adopt(propose(model, effort, chance)?)?;
     let t1 = clock.elapsed().as_millis();
-    if is_lenient {
-        model.try_background(offsets::fit(&model.scene(), LENIENT)?)?;
-    } else {
-        model.rebase()?;
-    }
+    model.rebase()?;
     let t2 = clock.elapsed().as_millis();
     model.sweep(true)?;
     model.restack()?;

@@ -74,7 +74,8 @@ impl Tile {
     /// The nats that each lane's cells save by following `layer`.
     pub fn gains(&self, scene: &Scene, layer: &Layer, axis: Axis, guess: &Guess) -> [f64; WIDTH] {
         let (loss, across) = (scene.data.loss, &layer.sides[axis.other()]);
-        let precision = layer.noise.powi(-2);
+        let (precision, density) = (layer.noise.powi(-2), &scene.background.density);
+let shares_noise = loss == Loss::Student && !scene.has_own_noise();
         let costs = scene.data.simd.enter(
             #[inline(always)]
             || {
@@ -82,7 +83,11 @@ impl Tile {
                 for (at, line) in self.lines.iter().enumerate() {
                     let model =
                         line.model(guess, layer.level + across.shifts[at], across.slopes[at]);
-                    let cost = loss.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision));
+                    let cost = if shares_noise {
+density.cost(&lanes!(|k| (line.x[k] - model[k]) * line.weight[k].sqrt()))
+} else {
+loss.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision))
+};
                     accumulate(
                         &mut costs,
                         &lanes!(|k| if line.weight[k] > 0.0 { cost[k] } else { 0.0 }),

@@ -21,6 +21,9 @@ use crate::memory::collect;
 use crate::random::Generator;
 use crate::{Cells, Result, Values};
 
+const N_STARTS: usize = 6;
+/// Layers are fitted at most this often, with needless ones shared out in between.
+const N_ROUNDS: usize = 3;
 /// Fewer lines do not show the shape of a distribution.
 const MIN_LINES: usize = 300;
 /// There is at most a cluster for this many lines.
@@ -71,10 +74,10 @@ pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut 
     patterns.retain(|&pattern| pattern == Pattern::CONSTANT || pattern == Pattern::profile(axis));
     let patterns = if patterns.is_empty() { model.allowed } else { &patterns };
     let mut draft = model.clone();
-    for round in 0..=knob("LL", 1.0) as usize {
+    for round in 0..N_ROUNDS {
         if round > 0 {
             let moved = reassign(&draft, axis)?;
-            if moved.len() == draft.layers.len() && knob("KEEP", 0.0) > 0.0 { break; }
+            if moved.len() == draft.layers.len() { break; }
             clusters = moved;
         }
         let scene = model.scene();
@@ -110,7 +113,7 @@ fn reassign(model: &Model, axis: Axis) -> Result<Vec<Vec<u32>>> {
     let mut fees: Vec<f64> = model.layers.iter().zip(&nets).zip(model.savings()?).map(fee).collect();
     loop {
         let mut clusters = vec![Vec::new(); nets.len()];
-        let mut worths: Vec<f64> = fees.iter().map(|fee| -knob("FEE", 1.0) * fee).collect();
+        let mut worths: Vec<f64> = fees.iter().map(|fee| -fee).collect();
         for &line in &model.data.everyone[axis] {
             let (mut owner, mut best, mut second) = (None, 0.0, 0.0f64);
             for (at, nets) in nets.iter().enumerate() {
@@ -142,7 +145,7 @@ fn cluster(scene: &Scene, sketch: &Sketch, axis: Axis, n_clusters: usize, chance
     });
     let values = sketch.to_floats(axis, &scales)?;
     let cells = Cells::dense(Values::F32(&values), sketch.len(axis.other()), data.simd)?;
-    let labels = crate::bregman::cluster_rows(cells, n_clusters, knob("NS", 6.0) as usize, chance, data.control)?;
+    let labels = crate::bregman::cluster_rows(cells, n_clusters, N_STARTS, chance, data.control)?;
     let mut clusters = vec![Vec::new(); n_clusters];
     for (&label, &line) in labels.iter().zip(&sketch.lines[axis]) {
         clusters[label as usize].push(line);
