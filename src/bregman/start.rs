@@ -3,17 +3,17 @@
 use rand::RngExt;
 
 use super::divergence::Euclidean;
-use super::{Basis, Settings};
-use crate::Cells;
-use crate::linear::dot;
-use crate::runtime::Control;
 use super::embed::{Scaling, embed};
 use super::kmeans::kmeans;
 use super::problem::Problem;
 use super::side::Memberships;
+use super::{Basis, Settings};
+use crate::Cells;
 use crate::cells::Axis;
+use crate::linear::dot;
 use crate::memory::collect;
 use crate::random::{Generator, stream};
+use crate::runtime::Control;
 use crate::{Error, Result, Table};
 
 /// The kind of first labels.
@@ -30,18 +30,27 @@ pub enum Start {
 }
 
 /// A label for each row, by the best run of k-means on the leading principal components.
-pub(crate) fn cluster_rows(cells: Cells, n_clusters: usize, n_starts: usize, generator: &mut Generator, control: &Control) -> Result<Vec<u32>> {
-    let problem = Problem::new::<Euclidean>(cells, cells.survey(control)?, Basis::new(5)?, None, control)?;
+pub(crate) fn cluster_rows(
+    cells: Cells,
+    n_clusters: usize,
+    n_starts: usize,
+    generator: &mut Generator,
+    control: &Control,
+) -> Result<Vec<u32>> {
+    let problem =
+        Problem::new::<Euclidean>(cells, cells.survey(control)?, Basis::new(5)?, None, control)?;
     let [points, _] = embed(&problem, Scaling::Residual, [n_clusters, 1], generator)?;
     let mut best = (f64::MIN, Vec::new());
     for _ in 0..n_starts {
         let labels = kmeans(&points, n_clusters, generator, cells.simd, control)?;
-        let (mut sums, mut sizes) = (Table::zeros(n_clusters, points.width())?, vec![0.0; n_clusters]);
+        let (mut sums, mut sizes) =
+            (Table::zeros(n_clusters, points.width())?, vec![0.0; n_clusters]);
         for (point, &label) in points.rows().zip(&labels) {
             sums[label as usize].iter_mut().zip(point).for_each(|(sum, x)| *sum += x);
             sizes[label as usize] += 1.0;
         }
-        let explained = sums.rows().zip(sizes).map(|(sum, size)| dot(sum, sum) / f64::max(size, 1.0)).sum();
+        let explained =
+            sums.rows().zip(sizes).map(|(sum, size)| dot(sum, sum) / f64::max(size, 1.0)).sum();
         best = if explained > best.0 { (explained, labels) } else { best };
     }
     Ok(best.1)

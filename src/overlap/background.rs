@@ -1,9 +1,10 @@
 //! What a cell is expected to be where no layer lies: offsets, scales and a law of noise.
 
+use super::corrections;
 use super::data::Data;
 use super::density::Density;
 use super::loss::Loss;
-use super::price::{Spread, naming};
+use super::price::Spread;
 use crate::Result;
 use crate::cells::Axis;
 use crate::memory::{collect, zeros};
@@ -86,6 +87,18 @@ impl Background {
         Self::new(data.loss, level, margins, Density::student(1.0))
     }
 
+    /// The same without scales, and without offsets that are slight beside the noise, if it has any.
+    pub(super) fn simplified(&self, loss: Loss) -> Result<Option<Self>> {
+        let mut margins = self.margins.clone();
+        for margin in margins.iter_mut().filter(|_| loss == Loss::Student) {
+            margin.log_scales.fill(0.0);
+            if Spread::of_nonzero(&margin.offsets).variance().sqrt() < 0.5 * f64::from(self.density.spread) {
+                margin.offsets.fill(0.0);
+            }
+        }
+        (margins != self.margins).then(|| Self::new(loss, self.level, margins, self.density.clone())).transpose()
+    }
+
     /// The least noise that a layer may claim.
     pub(super) fn floor(&self, data: &Data) -> f32 {
         (FINEST * self.density.spread).max(data.frame.grain())
@@ -94,13 +107,15 @@ impl Background {
     /// What a usual line of `axis` tells about its offset, and about its log scale.
     pub(super) fn information(&self, loss: Loss, axis: Axis) -> [f64; 2] {
         let sum = |axis: Axis| self.weights[axis].iter().map(|&w| f64::from(w)).sum::<f64>();
+        let logarithms = self.weights[axis].iter().map(|&weight| f64::from(weight.ln()));
+        let usual = (logarithms.sum::<f64>() / self.weights[axis].len() as f64).exp();
         let unit = match loss {
             Loss::Student => f64::from(self.density.spread).powi(-2),
             Loss::Poisson => 1.0,
             Loss::Bernoulli => 0.5 / (1.0 + f64::from(self.level).cosh()),
         };
         [
-            unit * sum(axis) / self.weights[axis].len() as f64 * sum(axis.other()),
+            unit * usual * sum(axis.other()),
             SCALE_INFORMATION * self.weights[axis.other()].len() as f64,
         ]
     }
@@ -114,19 +129,10 @@ impl Background {
         let of_axis = |axis: Axis| {
             let Margin { offsets, log_scales, .. } = &self.margins[axis];
             let of_vector = |(values, information): (&Vec<f32>, f64)| {
-                price_corrections(&Spread::of_nonzero(values), values.len(), information)
+                corrections::price(&Spread::of_nonzero(values), values.len(), information)
             };
             [offsets, log_scales].into_iter().zip(self.information(loss, axis)).map(of_vector)
         };
         Axis::BOTH.into_iter().flat_map(of_axis).sum()
     }
-}
-
-/// The price of giving some of `n_lines` a correction each.
-pub(super) fn price_corrections(spread: &Spread, n_lines: usize, information: f64) -> f64 {
-    if spread.len() == 0 {
-        return 0.0;
-    }
-    let mean = 0.5 * (information * spread.len() as f64 * spread.mean().powi(2)).ln_1p();
-    (n_lines as f64).ln() + naming(n_lines, spread.len()) + spread.price(information) + mean
 }

@@ -4,10 +4,11 @@ use rayon::prelude::*;
 
 use super::Fitted;
 use super::background::{Background, Margin};
+use super::corrections::Law;
 use super::data::Data;
 use super::layer::{Layer, Side, mean};
-use super::offsets::{Estimate, Evidence, line_sums};
-use super::price::{Spread, Toll};
+use super::offsets::{Evidence, approach, line_sums};
+use super::price::Toll;
 use super::scene::{Overlap, Scene};
 use super::step::{Offer, offers};
 use crate::Result;
@@ -48,7 +49,7 @@ pub(super) struct Terms {
 pub(super) fn terms(scene: &Scene, axis: Axis) -> Vec<Terms> {
     let of_layer = |(at, layer): (usize, &&Layer)| {
         let (toll, side) = (scene.without(at).bill(layer).toll(axis), &layer.sides[axis]);
-        Terms { toll, usual: [mean(&side.shifts), mean(&side.slopes)], power: layer.power() }
+        Terms { toll, usual: [mean(&side.shifts), mean(&side.slopes)], power: layer.power(axis) }
     };
     scene.layers.iter().enumerate().map(of_layer).collect()
 }
@@ -69,7 +70,9 @@ fn share_out(scene: &Scene, terms: &[Terms], axis: Axis) -> Result<Vec<Belonging
     let mut found = vec![Belonging::default(); bids.len()];
     for &line in &scene.data.everyone[axis] {
         let best = bids.iter().map(|bids| bids[line as usize].0).fold(f64::MIN, f64::max);
-        for ((Belonging { evidence, side }, bids), layer) in found.iter_mut().zip(&bids).zip(&scene.layers) {
+        for ((Belonging { evidence, side }, bids), layer) in
+            found.iter_mut().zip(&bids).zip(&scene.layers)
+        {
             let (net, offer) = bids[line as usize];
             let mut margin = net - (best - slack).max(0.0);
             if layer.members()[axis].binary_search(&line).is_ok() {
@@ -111,7 +114,8 @@ impl Terms {
         for (line, net) in evidence.iter_mut().enumerate() {
             *net = if is_member(line) { net.max(LEAST_EVIDENCE) } else { net.min(-LEAST_EVIDENCE) };
         }
-        if scene.overlap == Overlap::Add {
+        // A shift near 0 is as much part of a pattern as any other, but a slope near 0 is not.
+        if scene.overlap == Overlap::Add && layer.pattern.has_slopes {
             for (net, offer) in evidence.iter_mut().zip(&bids).filter(|(net, _)| **net > 0.0) {
                 let loudness = across.power(layer.level + offer.shift, offer.slope) / self.power;
                 *net = if loudness < ECHO { loudness / ECHO - 1.0 } else { *net };
@@ -145,7 +149,12 @@ impl Terms {
 }
 
 /// How the lines of `axis` belong to each of `layers`, which stand in for those of `scene`.
-fn weigh_all(scene: &Scene, layers: &[Layer], terms: &[Terms], axis: Axis) -> Result<Vec<Belonging>> {
+fn weigh_all(
+    scene: &Scene,
+    layers: &[Layer],
+    terms: &[Terms],
+    axis: Axis,
+) -> Result<Vec<Belonging>> {
     if scene.overlap == Overlap::Partition(axis) {
         return share_out(scene, terms, axis);
     }
@@ -158,7 +167,8 @@ pub(super) fn of_fitted(scene: &Scene) -> Result<Vec<[Belonging; 2]>> {
     let mut layers: Vec<Layer> = scene.layers.iter().copied().cloned().collect();
     let rows = weigh_all(scene, &layers, &terms(scene, Axis::Rows), Axis::Rows)?;
     // A hidden column must fit the hidden rows too.
-    for (layer, rows) in layers.iter_mut().zip(&rows).filter(|_| scene.overlap == Overlap::Replace) {
+    for (layer, rows) in layers.iter_mut().zip(&rows).filter(|_| scene.overlap == Overlap::Replace)
+    {
         layer.sides[Axis::Rows] = rows.side.clone();
     }
     let columns = weigh_all(scene, &layers, &terms(scene, Axis::Columns), Axis::Columns)?;
@@ -195,34 +205,10 @@ fn correct_rows(scene: &Scene, old: &Margin) -> Result<Background> {
     let [mut offsets, mut log_scales] = [zeros(sums.len())?, zeros(sums.len())?];
     let [offset_law, scale_law] = [&old.offsets, &old.log_scales].map(|values| Law::of(values));
     for (row, sums) in sums.iter().enumerate() {
-        offsets[row] = offset_law.shrink(sums.offset(loss, margin.offsets[row]));
+        let aim = offset_law.shrink(sums.offset(margin.offsets[row]));
+        offsets[row] = if aim == 0.0 { 0.0 } else { approach(loss, margin.offsets[row], aim) };
         log_scales[row] = scale_law.shrink(sums.log_scale(margin.log_scales[row]));
     }
     (margin.offsets, margin.log_scales) = (offsets, log_scales);
     Background::new(loss, scene.background.level, margins, scene.background.density.clone())
-}
-
-/// How often the fitted rows had a correction, and how large.
-struct Law {
-    share: f32,
-    mean: f32,
-    variance: f32,
-}
-
-impl Law {
-    fn of(values: &[f32]) -> Self {
-        let spread = Spread::of_nonzero(values);
-        let share = spread.len() as f32 / values.len() as f32;
-        Self { share, mean: spread.mean() as f32, variance: spread.variance() as f32 }
-    }
-
-    /// The likelier of no correction, and of the estimate drawn towards the usual one.
-    fn shrink(&self, Estimate { value, information }: Estimate) -> f32 {
-        // A few fitted corrections do not show how far another may lie.
-        let signal = (self.variance + 0.25 * self.mean * self.mean) * information;
-        let stray = (value - self.mean).powi(2) * information / (1.0 + signal) + signal.ln_1p();
-        let log_odds =
-            (self.share / (1.0 - self.share)).ln() + 0.5 * (value * value * information - stray);
-        if log_odds > 0.0 { self.mean + (value - self.mean) * signal / (1.0 + signal) } else { 0.0 }
-    }
 }

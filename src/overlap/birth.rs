@@ -60,7 +60,7 @@ pub(super) fn propose(
     let grown = starts.into_par_iter().map(|start| settle(&scene, start, &model.patterns, N_TURNS));
     let grown = distinct(grown.collect::<Result<_>>()?, 0.7);
     let paying = grown.into_par_iter().filter(|scored| scored.saving > 0.0);
-paying.map(|scored| lay(&scene, scored, true)).collect()
+    paying.map(|scored| lay(&scene, scored, true)).collect()
 }
 
 pub(super) fn from_rectangle(
@@ -91,4 +91,3 @@ pub(super) fn distinct(mut all: Vec<Scored>, bar: f64) -> Vec<Scored> {
     }
     kept
 }
-

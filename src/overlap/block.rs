@@ -118,7 +118,7 @@ impl<'a> Block<'a> {
             };
             let (mut strain, mut trust) = (0.0, 0.0);
             for (at, (sums, mut guess)) in tiles.into_iter().enumerate() {
-                strain += sums.solve(loss, layer, axis, lift, &mut guess).iter().sum::<f32>();
+                strain += sums.solve(scene, layer, axis, lift, &mut guess).iter().sum::<f32>();
                 trust += sums.trust.iter().sum::<f32>();
                 let side = &mut layer.sides[axis];
                 let run = at * WIDTH..side.len().min((at + 1) * WIDTH);

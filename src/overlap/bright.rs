@@ -66,7 +66,8 @@ impl Seed {
         sides[axis] = self.weights[axis].clone();
         for step in 0..5 {
             if step < 2 {
-                sides[axis] = vec![sides[axis][chance.random_range(0..sides[axis].len() as u32) as usize]];
+                sides[axis] =
+                    vec![sides[axis][chance.random_range(0..sides[axis].len() as u32) as usize]];
             }
             axis = axis.other();
             sketch.project(axis, &sides[axis.other()], &mut sums);
@@ -76,7 +77,8 @@ impl Seed {
             strengths.sort_unstable_by(f32::total_cmp);
             let usual = strengths[strengths.len() * if step < 2 { 2 } else { 1 } / 3];
             sides[axis] = self.weights[axis].clone();
-            sides[axis].retain(|member| strength(member) > usual * if step < 2 { 0.4 } else { 0.75 });
+            sides[axis]
+                .retain(|member| strength(member) > usual * if step < 2 { 0.4 } else { 0.75 });
             if sides[axis].len() < 3 {
                 return None;
             }
@@ -88,7 +90,8 @@ impl Seed {
 
 fn to_rectangle(sketch: &Sketch, sides: &[Weights; 2]) -> Rectangle {
     Axis::BOTH.map(|axis| {
-        let mut lines: Vec<u32> = sides[axis].iter().map(|&(at, _)| sketch.lines[axis][at as usize]).collect();
+        let mut lines: Vec<u32> =
+            sides[axis].iter().map(|&(at, _)| sketch.lines[axis][at as usize]).collect();
         lines.sort_unstable();
         lines
     })
@@ -103,12 +106,7 @@ struct Climber {
 
 impl Climber {
     /// From one line, takes turns to choose the lines that agree best with the last choice.
-    fn climb(
-        &mut self,
-        sketch: &Sketch,
-        number: usize,
-        chance: &mut Generator,
-    ) -> Seed {
+    fn climb(&mut self, sketch: &Sketch, number: usize, chance: &mut Generator) -> Seed {
         let mut axis = Axis::BOTH[number % 2];
         let sign = [None, Some(1.0), None, Some(-1.0)][number / 2 % 4];
         let quotas = Axis::BOTH.map(|axis| {

@@ -101,9 +101,9 @@ impl<'a> Data<'a> {
             loss,
             everyone: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
             simd: cells.simd,
-control,
-n_reads: AtomicU64::new(0),
-})
+            control,
+            n_reads: AtomicU64::new(0),
+        })
     }
 
     pub fn count_reads(&self, n_cells: usize) {

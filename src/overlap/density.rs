@@ -131,7 +131,7 @@ impl Density {
         let table: Vec<_> = rises.map(|(&cost, &next)| [cost, next - cost]).collect();
         let table = table.try_into().map_err(|_| Error::Invalid("a damaged noise law".into()))?;
         let peak = costs.iter().copied().fold(f32::MAX, f32::min);
-Ok(Self { spread, core: spread.min(1.1 * (peak - PEAK_COST).exp()), table })
+        Ok(Self { spread, core: spread.min(1.1 * (peak - PEAK_COST).exp()), table })
     }
 
     /// The residuals, in units of the spread, at which the costs are known.

@@ -127,11 +127,15 @@ impl Layer {
         self.sides[0].len() * self.sides[1].len()
     }
 
-    /// The mean square of its effect.
-    pub(super) fn power(&self) -> f64 {
-        let [rows, columns] = &self.sides;
-        let powers = rows.shifts.iter().zip(&rows.slopes).map(|(a, &u)| columns.power(self.level + a, u));
-        powers.sum::<f64>() / rows.len() as f64
+    /// The mean square of its effect on a usual member of `axis`. Each member counts by its own, so
+    /// that many faint ones cannot lower it.
+    pub(super) fn power(&self, axis: Axis) -> f64 {
+        let (own, across) = (&self.sides[axis], &self.sides[axis.other()]);
+        let powers =
+            own.shifts.iter().zip(&own.slopes).map(|(a, &u)| across.power(self.level + a, u));
+        let (sum, squares) =
+            powers.fold((1e-30, 0.0), |(sum, squares), p| (sum + p, squares + p * p));
+        squares / sum
     }
 
     pub(super) fn meets(&self, other: &Self) -> bool {

@@ -26,6 +26,7 @@ mod birth;
 mod block;
 mod bright;
 mod coherent;
+mod corrections;
 mod data;
 mod density;
 mod layer;

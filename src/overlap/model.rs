@@ -54,7 +54,8 @@ impl Model<'_> {
     /// Whether all that `layer` says is that some lines are brighter, or noisier, throughout.
     fn is_offset(&self, layer: &Layer) -> bool {
         let spans = |axis: Axis| 10 * layer.sides[axis].len() >= 9 * self.data.shape()[axis];
-        Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
+        let is_whole = Axis::BOTH.into_iter().all(spans) && !layer.pattern.has_slopes;
+        is_whole || Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
     }
 
     pub fn record(&mut self, saving: f64) {
@@ -112,7 +113,9 @@ impl Model<'_> {
             if scored.saving < 0.9 * hoped && scored.saving > 0.2 * hoped {
                 scored = settle(&scene, scored, &[], 1)?;
             }
-            if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped) || self.is_offset(&scored.layer) {
+            if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped)
+                || self.is_offset(&scored.layer)
+            {
                 continue;
             }
             let depth = scene.depth;
@@ -131,7 +134,8 @@ impl Model<'_> {
     /// Gives each layer a turn, and drops those that do not pay. Turns are worked out side by side,
     /// and each is then judged in the model as it has become.
     pub fn sweep(&mut self, tries_patterns: bool) -> Result<()> {
-        let (scene, patterns) = (self.scene(), if tries_patterns { &self.patterns[..] } else { &[] });
+        let (scene, patterns) =
+            (self.scene(), if tries_patterns { &self.patterns[..] } else { &[] });
         let turns = self.layers.par_iter().enumerate();
         let turns = turns.map(|(at, layer)| turn(&scene.without(at), layer, patterns, false));
         for (at, next) in turns.collect::<Result<Vec<_>>>()?.into_iter().enumerate().rev() {
@@ -184,7 +188,9 @@ impl Model<'_> {
     pub fn without(&self, old: &[Layer]) -> Result<Option<(Scene<'_>, f64)>> {
         let (mut scene, mut loss) = (self.scene(), 0.0);
         for layer in old {
-            let Some(at) = scene.layers.iter().position(|other| *other == layer) else { return Ok(None) };
+            let Some(at) = scene.layers.iter().position(|other| *other == layer) else {
+                return Ok(None);
+            };
             scene = scene.without(at);
             loss += saving(&scene, layer)?;
         }
@@ -198,8 +204,11 @@ impl Model<'_> {
         }
         let mut old = old.to_vec();
         if self.layers.len() + new.len() > self.max_layers + old.len() {
-            let others = self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
-            let Some((weakest, _)) = others.min_by(|a, b| a.1.total_cmp(&b.1)) else { return Ok(false) };
+            let others =
+                self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
+            let Some((weakest, _)) = others.min_by(|a, b| a.1.total_cmp(&b.1)) else {
+                return Ok(false);
+            };
             old.push(weakest.clone());
         }
         let Some((mut scene, loss)) = self.without(&old)? else { return Ok(false) };

@@ -1,21 +1,24 @@
 //! Fits the background: which lines get an offset or a scale, and the law of what is left.
 
-use super::background::{Background, SCALE_INFORMATION, price_corrections};
+use super::background::{Background, SCALE_INFORMATION};
+use super::corrections::{Corrections, Estimate, Reach, choose};
 use super::density::{Density, Histogram};
 use super::loss::Loss;
-use super::price::Spread;
 use super::scene::{Scene, Strip};
 use super::tile::accumulate;
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{WIDTH, lanes};
-use crate::memory::{collect, zeros};
+use crate::memory::collect;
 
 /// A shorter line gets no scale of its own.
 const MIN_CELLS_FOR_SCALE: f32 = 8.0;
 const MAX_LOG_SCALE: f32 = 9.0;
 /// The background's noise is at least this share of the cells' own spread.
 const MIN_SPREAD: f32 = 1e-3;
+
+/// The background resolves ties a little better than any layer may, so none gains by them alone.
+const SHARPER: f32 = 0.75;
 
 /// Which cells the background is fitted to.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,13 +34,12 @@ pub(super) struct Recipe {
     pub evidence: Evidence,
     /// The most passes over both axes.
     pub n_passes: usize,
-    /// No line of an axis gets an offset, or a scale, unless this share of them do.
-    pub least_share: f64,
+    pub reach: Reach,
 }
 
 impl Recipe {
     pub const fn on(evidence: Evidence) -> Self {
-        Self { evidence, n_passes: 2, least_share: 0.0 }
+        Self { evidence, n_passes: 2, reach: Reach::Any }
     }
 }
 
@@ -51,20 +53,10 @@ pub(super) struct LineSums {
     count: f32,
 }
 
-/// A line's best correction, and the information on it.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Estimate {
-    pub value: f32,
-    pub information: f32,
-}
-
 impl LineSums {
-    pub fn offset(&self, loss: Loss, current: f32) -> Estimate {
-        let step = loss.damp(self.force / (self.weight + loss.inertia()));
-        Estimate {
-            value: (current + step).clamp(-loss.bound(), loss.bound()),
-            information: self.weight,
-        }
+    /// By Newton's step, which [`approach`] tempers.
+    pub fn offset(&self, current: f32) -> Estimate {
+        Estimate { value: current + self.force / self.weight, information: self.weight }
     }
 
     pub fn log_scale(&self, current: f32) -> Estimate {
@@ -120,7 +112,7 @@ pub(super) fn line_sums(scene: &Scene, axis: Axis, evidence: Evidence) -> Result
 
 /// A background for the layers of `scene`, from the one that it has.
 pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
-    let Recipe { evidence, n_passes, least_share } = recipe;
+    let Recipe { evidence, n_passes, reach } = recipe;
     let (data, loss) = (scene.data, scene.data.loss);
     let mut background = scene.background.clone();
     for _ in 0..n_passes {
@@ -133,12 +125,17 @@ pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
             let margin = &mut margins[axis];
 
             let estimates =
-                collect(sums.iter().zip(&margin.offsets).map(|(sums, &a)| sums.offset(loss, a)))?;
-            let (common, offsets) =
-                correct(&estimates, information[0], least_share, |excess| excess * excess)?;
-            change = change.max(unrest(&estimates, &margin.offsets, common, &offsets));
-            (level, margin.offsets) =
-                ((level + common).clamp(-loss.bound(), loss.bound()), offsets);
+                collect(sums.iter().zip(&margin.offsets).map(|(sums, &a)| sums.offset(a)))?;
+            let Corrections { common, mut values } =
+                choose(&estimates, information[0], reach, |lack| lack * lack)?;
+            let lift = approach(loss, level, level + common) - level;
+            for (value, &old) in
+                values.iter_mut().zip(&margin.offsets).filter(|(value, _)| **value != 0.0)
+            {
+                *value = approach(loss, old, common + *value) - lift;
+            }
+            change = change.max(unrest(&estimates, &margin.offsets, lift, &values));
+            (level, margin.offsets) = (level + lift, values);
 
             if loss == Loss::Student {
                 let estimates = collect(
@@ -152,8 +149,9 @@ pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
                         0.5 * (2.0 * excess).exp_m1() - excess
                     }
                 };
-                let least_share = if data.frame.is_spiked() { f64::INFINITY } else { least_share };
-                let (common, log_scales) = correct(&estimates, information[1], least_share, misfit)?;
+                let reach = if data.frame.is_spiked() { Reach::None } else { reach };
+                let Corrections { common, values: log_scales } =
+                    choose(&estimates, information[1], reach, misfit)?;
                 change = change.max(unrest(&estimates, &margin.log_scales, common, &log_scales));
                 margin.log_scales = log_scales;
                 density.spread = (density.spread * common.exp())
@@ -162,16 +160,24 @@ pub(super) fn fit(scene: &Scene, recipe: Recipe) -> Result<Background> {
             }
             background = Background::new(loss, level, margins, density)?;
         }
-        if change < 0.5 {
+        if change < 0.1 {
             break;
         }
     }
     if loss == Loss::Student {
         let histogram = histogram(&Scene { background: &background, ..scene.clone() })?;
-        background.density =
-            Density::smooth(&histogram, background.density.spread, background.floor(data));
+        background.density = Density::smooth(
+            &histogram,
+            background.density.spread,
+            SHARPER * background.floor(data),
+        );
     }
     Ok(background)
+}
+
+/// A step from `old` towards where Newton's method `aims`.
+pub(super) fn approach(loss: Loss, old: f32, aims: f32) -> f32 {
+    (old + loss.damp(aims - old)).clamp(-loss.bound(), loss.bound())
 }
 
 /// The mean square of the steps that the lines took, in standard errors.
@@ -181,58 +187,9 @@ fn unrest(estimates: &[Estimate], before: &[f32], common: f32, after: &[f32]) ->
     squares.sum::<f32>() / estimates.len() as f32
 }
 
-/// Splits `estimates` into what is common to the lines, and the corrections that earn their price.
-/// A line that goes without loses half its information times the `misfit` of its excess.
-fn correct(
-    estimates: &[Estimate],
-    information: f64,
-    least_share: f64,
-    misfit: impl Fn(f32) -> f32,
-) -> Result<(f32, Vec<f32>)> {
-    let mut corrections = zeros(estimates.len())?;
-    let mut lines = collect(0..estimates.len())?;
-    lines.retain(|&line| estimates[line].information > 0.0 && estimates[line].value.is_finite());
-    if lines.is_empty() {
-        return Ok((0.0, corrections));
-    }
-    let half = lines.len() / 2;
-    lines.select_nth_unstable_by(half, |&a, &b| estimates[a].value.total_cmp(&estimates[b].value));
-    let median = estimates[lines[half]].value;
-    let excess = |line: usize| estimates[line].value - median;
-    let gain = |line: usize| f64::from(0.5 * estimates[line].information * misfit(excess(line)));
-    let mut ranked = collect(lines.iter().map(|&line| (gain(line), line)))?;
-    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-
-    let (mut spread, mut total, mut best) = (Spread::default(), 0.0, (0.0, Spread::default()));
-    for &(gain, line) in ranked.iter().take_while(|_| least_share <= 1.0) {
-        spread.add(excess(line));
-        total += gain;
-        let saving = total - price_corrections(&spread, estimates.len(), information);
-        best = if saving > best.0 { (saving, spread) } else { best };
-    }
-    if (best.1.len() as f64) < least_share * ranked.len() as f64 {
-        best.1 = Spread::default();
-    }
-    let (chosen, others) = ranked.split_at(best.1.len());
-    let (mut sum, mut weight) = (0.0, f32::MIN_POSITIVE);
-    for &(_, line) in others {
-        sum += estimates[line].information * excess(line);
-        weight += estimates[line].information;
-    }
-    // A few lines left over would move everything to their own chance values.
-    let drift = if others.len() > chosen.len() { sum / weight } else { 0.0 };
-    let (usual, variance) =
-        (best.1.mean() as f32, (best.1.width(information) / information) as f32);
-    for &(_, line) in chosen {
-        let signal = variance * estimates[line].information;
-        corrections[line] = usual + (excess(line) - usual) * signal / (1.0 + signal) - drift;
-    }
-    Ok((median + drift, corrections))
-}
-
 fn histogram(scene: &Scene) -> Result<Histogram> {
     let per_spread = scene.background.density.spread.recip();
-let has_own_noise = scene.has_own_noise();
+    let has_own_noise = scene.has_own_noise();
     let part = |strip: &Strip, places: &[u32]| {
         let mut histogram = Histogram::new();
         for places in places.chunks(WIDTH) {
@@ -244,9 +201,13 @@ let has_own_noise = scene.has_own_noise();
                         #[inline(always)]
                         |_, seen| {
                             let (model, sharpness) = (seen.model(), &seen.sharpness);
-histogram.add(
-&lanes!(|k| (seen.x[k] - model[k]) * sharpness[k] * per_spread),
-&lanes!(|k| if has_own_noise && seen.cover[k] > 0.0 { 0.0 } else { sharpness[k] }),
+                            histogram.add(
+                                &lanes!(|k| (seen.x[k] - model[k]) * sharpness[k] * per_spread),
+                                &lanes!(|k| if has_own_noise && seen.cover[k] > 0.0 {
+                                    0.0
+                                } else {
+                                    sharpness[k]
+                                }),
                             );
                         },
                     );

@@ -120,7 +120,7 @@ impl Bill {
         Self {
             shape: weights.each_ref().map(Vec::len),
             n_lines,
-pattern: layer.pattern,
+            pattern: layer.pattern,
             level,
             unit: match loss {
                 Loss::Student => f64::from(layer.noise).powi(-2),

@@ -37,7 +37,8 @@ pub(super) fn recut(model: &mut Model, n_trials: usize, failures: &mut Failures)
     trials.retain(|trial| !failures.contains(&key(trial)));
     trials.truncate(n_trials);
 
-    let outcomes = trials.par_iter().map(|trial| regrow(model, trial)).collect::<Result<Vec<_>>>()?;
+    let outcomes =
+        trials.par_iter().map(|trial| regrow(model, trial)).collect::<Result<Vec<_>>>()?;
     let mut n_changed = 0;
     for (trial, new) in trials.iter().zip(outcomes) {
         if new.is_empty() {
@@ -101,7 +102,8 @@ fn split(layer: &Layer) -> Option<Trial> {
         let ((share, bar), values) = cuts.into_iter().max_by(|a, b| a.0.0.total_cmp(&b.0.0))?;
         for is_high in [false, true].into_iter().filter(|_| share > TWO_GROUPS) {
             let mut rectangle = layer.rectangle();
-            let half = side.members.iter().zip(values).filter(|(_, value)| (**value > bar) == is_high);
+            let half =
+                side.members.iter().zip(values).filter(|(_, value)| (**value > bar) == is_high);
             rectangle[axis] = half.map(|(&member, _)| member).collect();
             rectangles.push(rectangle);
             promise = f64::max(promise, f64::from(2.0 * share));

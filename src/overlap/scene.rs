@@ -10,10 +10,10 @@ use super::layer::Layer;
 use super::loss::{Loss, PEAK_COST};
 use super::model::Proposal;
 use super::price::Bill;
-use crate::{Error, Result};
 use crate::cells::{Axis, for_common};
 use crate::kernels::lanes::{Lanes, WIDTH, gather, lanes};
 use crate::parallel::{grain, reduce};
+use crate::{Error, Result};
 
 /// What happens to a cell that lies in several layers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,8 +114,8 @@ impl<'a> Scene<'a> {
 
     /// The noise of a new layer.
     pub fn usual_noise(&self) -> f32 {
-self.background.density.core()
-}
+        self.background.density.core()
+    }
 
     /// What a cell costs for having noise of this scale, whatever its value.
     pub fn overhead(&self, noise: f32) -> f32 {

@@ -4,6 +4,7 @@ use rand::RngExt;
 
 use super::background::Background;
 use super::birth::propose;
+use super::corrections::Reach;
 use super::data::Data;
 use super::layer::{Layer, Pattern, n_shared, n_shared_cells};
 use super::model::{LEAST_SAVING, Model};
@@ -40,7 +41,7 @@ const OPENINGS: [(Overlap, fn(Pattern) -> bool); 5] = [
 ];
 
 pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
-    let (lean, mut best) = starts(data, mean, settings)?;
+    let (mut leans, mut best) = starts(data, mean, settings)?;
     let (baseline, chance) = (best.length(), &mut stream(settings.seed, 0));
     data.control.advance(0.05);
     if data.shape().iter().any(|&len| len < 2) || try_tiling(&mut best, settings, chance)? {
@@ -50,23 +51,27 @@ pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> R
     for (overlap, is_early) in OPENINGS {
         let mut patterns = settings.patterns.clone();
         patterns.retain(|&pattern| is_early(pattern));
-        let opening = (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
+        let opening =
+            (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
         if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
             continue;
         }
-        let mut model = Model { overlap, patterns: opening.1.clone(), ..lean.clone() };
-        tried.push(opening);
-        let rival = (tried.len() > 1).then(|| best.length());
-        descend(&mut model, rival, chance)?;
-        if model.length() < best.length() && (settings.overlap.is_some() || !is_pile(&model)) {
-            best = model;
+        let mut winner = 0;
+        for (at, lean) in leans.iter().enumerate() {
+            let mut model = Model { overlap, patterns: opening.1.clone(), ..lean.clone() };
+            descend(&mut model, (at > 0 || !tried.is_empty()).then(|| best.length()), chance)?;
+            if model.length() < best.length() && (settings.overlap.is_some() || !is_pile(&model)) {
+                (best, winner) = (model, at);
+            }
         }
+        leans = vec![leans.swap_remove(winner)];
+        tried.push(opening);
         data.control.advance(0.15);
         if is_spent(data, 1) || tangles(&best.layers).is_empty() {
             break;
         }
     }
-    for _ in (0..N_CLEARINGS).take_while(|_| !is_spent(data, 1)) {
+    for _ in (0..N_CLEARINGS).take_while(|_| !is_spent(data, 2)) {
         regrow_tangle(&mut best, chance)?;
     }
     // The winner may have set out from a longer description than the best without layers.
@@ -75,9 +80,11 @@ pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> R
     Ok(best)
 }
 
-/// Two models without layers: one that corrects lines only where most need it, and the best.
-/// Corrections of a few lines may stand for a layer that is yet to be found, and would hide it.
-fn starts<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<(Model<'a>, Model<'a>)> {
+/// One or two models without layers to set out from, and the best without layers.
+///
+/// Corrections may stand for a layer that is yet to be found, and would hide it. So the first start
+/// corrects lines only where all need it, and the second goes without scales and slight offsets.
+fn starts<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<(Vec<Model<'a>>, Model<'a>)> {
     let mut model = Model {
         data,
         allowed: &settings.patterns,
@@ -88,23 +95,31 @@ fn starts<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<(Mode
         layers: Vec::new(),
         history: Vec::new(),
     };
-    let fit = |model: &Model, n_passes, least_share| {
-        offsets::fit(&model.scene(), Recipe { n_passes, least_share, ..Recipe::on(Evidence::All) })
+    let fit = |model: &Model, n_passes, reach| {
+        offsets::fit(&model.scene(), Recipe { n_passes, reach, ..Recipe::on(Evidence::All) })
     };
-    let (plain, corrected) = rayon::join(|| fit(&model, 3, 2.0), || fit(&model, 12, 0.0));
+    let (plain, corrected) =
+        rayon::join(|| fit(&model, 3, Reach::None), || fit(&model, 12, Reach::Any));
     model.background = plain?;
     model.history.push(offsets::measure(&model.scene())?);
     let mut best = model.clone();
     if best.try_background(corrected?)? {
-        model.try_background(fit(&best, 3, 0.5)?)?;
+        model.try_background(fit(&best, 3, Reach::AllOrNone)?)?;
     }
     if model.length() < best.length() {
         best = model.clone();
     }
-    for model in [&mut model, &mut best] {
+    let mut leans = vec![model];
+    if let Some(background) = leans[0].background.simplified(data.loss)? {
+        let mut model = Model { background, ..leans[0].clone() };
+        model.background = fit(&model, 0, Reach::None)?;
+        model.history.push(offsets::measure(&model.scene())?);
+        leans.push(model);
+    }
+    for model in leans.iter_mut().chain([&mut best]) {
         model.history = vec![model.length()];
     }
-    Ok((model, best))
+    Ok((leans, best))
 }
 
 /// Partitions the matrix if that was asked for, or if it is crowded. Returns whether it did.
@@ -117,15 +132,26 @@ fn try_tiling(model: &mut Model, settings: &Settings, chance: &mut Generator) ->
         Some(Overlap::Partition(axis)) => Some(axis),
         _ => tiling::crowded_axis(model.data, &sketch, chance.random())?,
     };
-    if super::step::knob("GATE", 0.0) > 0.0 { eprintln!("{axis:?}"); return Ok(true); }
     axis.map_or(Ok(false), |axis| tiling::tile(model, &sketch, axis, chance).map(|()| true))
 }
 
 /// Takes rounds until they bring no more, or until there is no hope of beating a `rival` length.
 fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result<()> {
     let failures = &mut Failures::new();
+    // What a few more rounds like the last could bring.
+    let is_hopeless = |model: &Model, before: f64, n_rounds: f64| {
+        rival.is_some_and(|rival| model.length() - n_rounds * (before - model.length()) > rival)
+    };
     for _ in 0..N_OPENING_ROUNDS {
-        if !round(model, 1, failures, chance)? || model.is_full() || is_spent(model.data, 2) {
+        let before = model.length();
+        let is_fruitful = round(model, 1, failures, chance)?;
+        // So far behind, freer patterns would have to undo most of its layers.
+        let is_far_behind =
+            rival.is_some_and(|rival| model.length() - rival > 0.3 * (model.history[0] - rival));
+        if is_far_behind && is_hopeless(model, before, 3.0) {
+            return model.prune();
+        }
+        if !is_fruitful || model.is_full() || is_spent(model.data, 2) {
             break;
         }
     }
@@ -135,8 +161,7 @@ fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Res
     while n_full <= N_FULL_ROUNDS && !is_spent(model.data, if rival.is_some() { 2 } else { 4 }) {
         let before = model.length();
         let is_fruitful = round(model, effort, failures, chance)?;
-        let hope = model.length() - 2.0 * (before - model.length());
-        if !is_fruitful && effort == 2 || rival.is_some_and(|rival| hope > rival) {
+        if !is_fruitful && effort == 2 || is_hopeless(model, before, 2.0) {
             break;
         }
         effort = if is_fruitful { 1 } else { 2 };
@@ -146,9 +171,13 @@ fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Res
     model.prune()
 }
 
-
 /// Every kind of move once. Returns whether that brought enough to go on.
-fn round(model: &mut Model, effort: usize, failures: &mut Failures, chance: &mut Generator) -> Result<bool> {
+fn round(
+    model: &mut Model,
+    effort: usize,
+    failures: &mut Failures,
+    chance: &mut Generator,
+) -> Result<bool> {
     let (before, n_layers) = (model.length(), model.layers.len());
     let clock = std::time::Instant::now();
     let n_adopted = model.adopt(propose(model, effort, chance)?)?;
@@ -162,8 +191,32 @@ fn round(model: &mut Model, effort: usize, failures: &mut Failures, chance: &mut
         model.sweep(false)?;
     }
     if std::env::var("GDEBUG").is_ok() {
-        eprintln!("{:?} {} +{n_adopted} {:.0} [{t1} {t2} {t3} {}] {}M corr {} spread {:.2} {}", model.overlap, model.patterns.len(), model.length(), clock.elapsed().as_millis(), model.data.n_reads() / 1000000, model.background.n_corrections(), model.background.density.spread,
-          model.layers.iter().take(14).map(|l| format!("{}x{}{}", l.sides[0].len(), l.sides[1].len(), Pattern::NAMED.iter().position(|p| p.1 == l.pattern).map(|i| ["k","r","c","a","m","R","C"][i]).unwrap())).collect::<Vec<_>>().join(" "));
+        eprintln!(
+            "{:?} {} +{n_adopted} {:.0} [{t1} {t2} {t3} {}] {}M corr {} spread {:.2} {}",
+            model.overlap,
+            model.patterns.len(),
+            model.length(),
+            clock.elapsed().as_millis(),
+            model.data.n_reads() / 1000000,
+            model.background.n_corrections(),
+            model.background.density.spread,
+            model
+                .layers
+                .iter()
+                .take(14)
+                .map(|l| format!(
+                    "{}x{}{}",
+                    l.sides[0].len(),
+                    l.sides[1].len(),
+                    Pattern::NAMED
+                        .iter()
+                        .position(|p| p.1 == l.pattern)
+                        .map(|i| ["k", "r", "c", "a", "m", "R", "C"][i])
+                        .unwrap()
+                ))
+                .collect::<Vec<_>>()
+                .join(" ")
+        );
     }
     let least = TOLERANCE * (model.history[0] - model.length()) + 1.0;
     Ok(model.layers.len() > n_layers || before - model.length() > least)
@@ -209,7 +262,8 @@ fn tangles(layers: &[Layer]) -> Vec<Vec<usize>> {
         shares[0].max(shares[1]) > 0.5 || shares[0] * shares[1] > 0.005
     };
     let around = |at: usize| {
-        let others = (0..layers.len()).filter(|&other| other != at && are_tangled(&layers[at], &layers[other]));
+        let others = (0..layers.len())
+            .filter(|&other| other != at && are_tangled(&layers[at], &layers[other]));
         std::iter::once(at).chain(others).collect::<Vec<_>>()
     };
     (0..layers.len()).map(around).filter(|tangle| tangle.len() > 1).collect()

@@ -16,10 +16,6 @@ const MIN_MEMBERS: usize = 2;
 /// A line whose cells save less than this share of a usual member's only echoes the layer.
 const FAINT: f64 = 0.1;
 
-pub(super) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().map_or(default, |v| v.parse().unwrap())
-}
-
 /// What a line would bring to a layer.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Offer {
@@ -41,8 +37,10 @@ impl Offer {
 
 /// The nats that a member's cells must save each, given the `offers` that pay their `toll`.
 pub(super) fn bar(offers: &[Offer], toll: &Toll) -> f64 {
-    let paying = offers.iter().filter(|offer| offer.gain > toll.on(offer.shift, offer.slope).max(0.0));
-    let mut rates: Vec<(f64, f64)> = paying.map(|offer| (offer.gain / f64::from(offer.n_cells), offer.gain)).collect();
+    let paying =
+        offers.iter().filter(|offer| offer.gain > toll.on(offer.shift, offer.slope).max(0.0));
+    let mut rates: Vec<(f64, f64)> =
+        paying.map(|offer| (offer.gain / f64::from(offer.n_cells), offer.gain)).collect();
     rates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     // The median goes by gain, so that a crowd of faint lines cannot lower it.
     let mut rest = 0.5 * rates.iter().map(|rate| rate.1).sum::<f64>();
@@ -50,7 +48,7 @@ pub(super) fn bar(offers: &[Offer], toll: &Toll) -> f64 {
         rest -= rate.1;
         rest <= 0.0
     });
-    median.map_or(0.0, |rate| knob("FAINT", FAINT) * rate.0)
+    median.map_or(0.0, |rate| FAINT * rate.0)
 }
 
 /// Fits each of the `lines` of `axis` to the other side of `layer`, from the `usual` coefficients.
@@ -73,7 +71,7 @@ pub(super) fn offers(
         let mut strictness = [0.0; WIDTH];
         for _ in 0..n_passes {
             let sums = tile.sums(scene, layer, axis, &guess, &strictness);
-            let strain = sums.solve(loss, layer, axis, 0.0, &mut guess);
+            let strain = sums.solve(scene, layer, axis, 0.0, &mut guess);
             // Strictness comes by degrees, or a line would settle on the few cells nearest to it.
             let finest = layer.noise * layer.noise;
             strictness = lanes!(|k| 1.0 / at_least(0.1 * strain[k] / sums.trust[k], finest));
@@ -82,10 +80,15 @@ pub(super) fn offers(
     })?;
     crate::memory::collect(lines.iter().enumerate().map(|(at, &line)| {
         let ((guess, gains, n_known), lane) = (&tiles[at / WIDTH], at % WIDTH);
-        Offer { line, shift: guess.shifts[lane], slope: guess.slopes[lane], gain: gains[lane], n_cells: n_known[lane] }
+        Offer {
+            line,
+            shift: guess.shifts[lane],
+            slope: guess.slopes[lane],
+            gain: gains[lane],
+            n_cells: n_known[lane],
+        }
     }))
 }
-
 
 /// Gives `layer` the members of `axis` that save most, and at least `quota` of them.
 pub(super) fn choose(scene: &Scene, layer: &mut Layer, axis: Axis, quota: usize) -> Result<()> {
@@ -93,7 +96,13 @@ pub(super) fn choose(scene: &Scene, layer: &mut Layer, axis: Axis, quota: usize)
 }
 
 /// Like [`choose`], but only some `lines` may belong.
-pub(super) fn choose_among(scene: &Scene, layer: &mut Layer, axis: Axis, lines: &[u32], quota: usize) -> Result<()> {
+pub(super) fn choose_among(
+    scene: &Scene,
+    layer: &mut Layer,
+    axis: Axis,
+    lines: &[u32],
+    quota: usize,
+) -> Result<()> {
     let mut bill = scene.bill(layer);
     let (toll, weights) = (bill.toll(axis), &scene.background.weights[axis]);
     let side = &layer.sides[axis];
@@ -104,7 +113,9 @@ pub(super) fn choose_among(scene: &Scene, layer: &mut Layer, axis: Axis, lines: 
         .map(|offer| (offer.gain - toll.on(offer.shift, offer.slope), offer))
         .map(|(net, offer)| (if offer.clears(bar) { net } else { net.min(0.0) - 1e9 }, offer))
         // A line with no cell in sight has nothing to offer, however cheap it is to name.
-        .map(|(net, offer)| (if offer.n_cells == 0.0 || net.is_nan() { f64::MIN } else { net }, offer))
+        .map(|(net, offer)| {
+            (if offer.n_cells == 0.0 || net.is_nan() { f64::MIN } else { net }, offer)
+        })
         .collect();
     let quota = quota.max(MIN_MEMBERS).min(ranked.len());
     let by_net =

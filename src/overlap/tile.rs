@@ -75,7 +75,7 @@ impl Tile {
     pub fn gains(&self, scene: &Scene, layer: &Layer, axis: Axis, guess: &Guess) -> [f64; WIDTH] {
         let (loss, across) = (scene.data.loss, &layer.sides[axis.other()]);
         let (precision, density) = (layer.noise.powi(-2), &scene.background.density);
-let shares_noise = loss == Loss::Student && !scene.has_own_noise();
+        let shares_noise = loss == Loss::Student && !scene.has_own_noise();
         let costs = scene.data.simd.enter(
             #[inline(always)]
             || {
@@ -84,10 +84,10 @@ let shares_noise = loss == Loss::Student && !scene.has_own_noise();
                     let model =
                         line.model(guess, layer.level + across.shifts[at], across.slopes[at]);
                     let cost = if shares_noise {
-density.cost(&lanes!(|k| (line.x[k] - model[k]) * line.weight[k].sqrt()))
-} else {
-loss.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision))
-};
+                        density.cost(&lanes!(|k| (line.x[k] - model[k]) * line.weight[k].sqrt()))
+                    } else {
+                        loss.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision))
+                    };
                     accumulate(
                         &mut costs,
                         &lanes!(|k| if line.weight[k] > 0.0 { cost[k] } else { 0.0 }),
@@ -158,12 +158,24 @@ impl Sums {
     /// level has just risen by `lift`, which the sums do not yet know.
     pub fn solve(
         &self,
-        loss: Loss,
+        scene: &Scene,
         layer: &Layer,
         axis: Axis,
         lift: f32,
         guess: &mut Guess,
     ) -> Lanes {
+        scene.data.simd.enter(
+            #[inline(always)]
+            || match scene.data.loss {
+                // Spelt out, so that each loop is compiled without a branch.
+                Loss::Student => self.step(Loss::Student, layer, axis, lift, guess),
+                loss => self.step(loss, layer, axis, lift, guess),
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn step(&self, loss: Loss, layer: &Layer, axis: Axis, lift: f32, guess: &mut Guess) -> Lanes {
         let free = |is_free: bool| if is_free { 1.0 } else { 0.0 };
         let (shifts, slopes) =
             (free(layer.pattern.has_shifts[axis]), free(layer.pattern.has_slopes));

@@ -7,15 +7,15 @@
 use rayon::prelude::*;
 
 use super::block::Block;
-use super::{belonging, offsets};
 use super::bright::{self, Seed};
 use super::data::Data;
 use super::layer::{Layer, Pattern};
-use super::price::Spread;
 use super::model::Model;
+use super::price::Spread;
 use super::scene::{Overlap, Scene};
 use super::sketch::Sketch;
-use super::step::{choose, knob, refit};
+use super::step::{choose, refit};
+use super::{belonging, offsets};
 use crate::cells::Axis;
 use crate::memory::collect;
 use crate::random::Generator;
@@ -47,7 +47,8 @@ pub(super) fn crowded_axis(data: &Data, sketch: &Sketch, seed: u64) -> Result<Op
     let shape = |seed: &Seed| {
         sketch.project(axis, &seed.weights[axis.other()], &mut scores);
         scores.sort_unstable_by(f32::total_cmp);
-        let widths = |n_lines: usize| scores.windows(n_lines).map(move |run| run[n_lines - 1] - run[0]);
+        let widths =
+            |n_lines: usize| scores.windows(n_lines).map(move |run| run[n_lines - 1] - run[0]);
         // The middle half of a normal law is 1.35 wide.
         let inflation = widths(scores.len() / 2).fold(f32::MAX, f32::min) / 1.35;
         let n_lines = (scores.len() / 40).max(20);
@@ -55,17 +56,22 @@ pub(super) fn crowded_axis(data: &Data, sketch: &Sketch, seed: u64) -> Result<Op
         let least = |gaps: &[f32]| gaps.iter().copied().fold(f32::MAX, f32::min);
         let depth = |at: usize| gaps[at] / least(&gaps[..at]).max(least(&gaps[at + 1..]));
         let deviation = Spread::of_nonzero(&scores).variance().sqrt() as f32;
-        if knob("GATE", 0.0) > 0.0 { eprint!("{:.1}/{:.1}/{:.1} ", inflation, deviation / inflation, (0..gaps.len()).map(depth).fold(0.0, f32::max)); }
         let is_wide = inflation > MIN_INFLATION && deviation < MAX_TAILS * inflation;
         (is_wide, (0..gaps.len()).map(depth).fold(0.0, f32::max))
     };
     let shapes: Vec<_> = seeds.iter().map(shape).collect();
     let n_wide = shapes.iter().filter(|(is_wide, _)| *is_wide).count();
-    Ok((2 * n_wide > shapes.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY)).then_some(axis))
+    Ok((2 * n_wide > shapes.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY))
+        .then_some(axis))
 }
 
 /// Gives an empty `model` a layer for each cluster that pays.
-pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut Generator) -> Result<()> {
+pub(super) fn tile(
+    model: &mut Model,
+    sketch: &Sketch,
+    axis: Axis,
+    chance: &mut Generator,
+) -> Result<()> {
     model.overlap = Overlap::Partition(axis);
     let n_clusters = model.max_layers.min(sketch.len(axis) / LINES_PER_CLUSTER).max(1);
     let mut clusters = cluster(&model.scene(), sketch, axis, n_clusters, chance)?;
@@ -77,7 +83,9 @@ pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut 
     for round in 0..N_ROUNDS {
         if round > 0 {
             let moved = reassign(&draft, axis)?;
-            if moved.len() == draft.layers.len() { break; }
+            if moved.len() == draft.layers.len() {
+                break;
+            }
             clusters = moved;
         }
         let scene = model.scene();
@@ -105,12 +113,14 @@ pub(super) fn tile(model: &mut Model, sketch: &Sketch, axis: Axis, chance: &mut 
 fn reassign(model: &Model, axis: Axis) -> Result<Vec<Vec<u32>>> {
     let scene = model.scene();
     let bids = belonging::bids(&scene, &belonging::terms(&scene, axis), axis)?;
-    let mut nets: Vec<Vec<f64>> = bids.iter().map(|bids| collect(bids.iter().map(|bid| bid.0))).collect::<Result<_>>()?;
+    let mut nets: Vec<Vec<f64>> =
+        bids.iter().map(|bids| collect(bids.iter().map(|bid| bid.0))).collect::<Result<_>>()?;
     // What each layer costs beyond the tolls of its lines.
     let fee = |((layer, nets), saving): ((&Layer, &Vec<f64>), f64)| {
         layer.members()[axis].iter().map(|&line| nets[line as usize]).sum::<f64>() - saving
     };
-    let mut fees: Vec<f64> = model.layers.iter().zip(&nets).zip(model.savings()?).map(fee).collect();
+    let mut fees: Vec<f64> =
+        model.layers.iter().zip(&nets).zip(model.savings()?).map(fee).collect();
     loop {
         let mut clusters = vec![Vec::new(); nets.len()];
         let mut worths: Vec<f64> = fees.iter().map(|fee| -fee).collect();
@@ -134,13 +144,20 @@ fn reassign(model: &Model, axis: Axis) -> Result<Vec<Vec<u32>>> {
 }
 
 /// The lines of each k-means cluster. They keep their scales, since strong lines are a kind apart.
-fn cluster(scene: &Scene, sketch: &Sketch, axis: Axis, n_clusters: usize, chance: &mut Generator) -> Result<Vec<Vec<u32>>> {
+fn cluster(
+    scene: &Scene,
+    sketch: &Sketch,
+    axis: Axis,
+    n_clusters: usize,
+    chance: &mut Generator,
+) -> Result<Vec<Vec<u32>>> {
     let data = scene.data;
     let margins = &scene.background.margins;
     let scales = Axis::BOTH.map(|side| {
         // Across the lines, scales far apart are likelier to be other units than more signal.
         let bound = if side == axis { f32::MAX } else { 1.0 };
-        let scale = |&line: &u32| margins[side].log_scales[line as usize].clamp(-bound, bound).exp();
+        let scale =
+            |&line: &u32| margins[side].log_scales[line as usize].clamp(-bound, bound).exp();
         sketch.lines[side].iter().map(scale).collect::<Vec<_>>()
     });
     let values = sketch.to_floats(axis, &scales)?;

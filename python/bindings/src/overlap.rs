@@ -62,7 +62,6 @@ pub struct ModelIn<'py> {
     layers: Vec<LayerIn<'py>>,
 }
 
-
 impl ModelIn<'_> {
     fn to_fitted(&self) -> PyResult<Fitted> {
         let side = |side: &SideIn| -> PyResult<Side> {
