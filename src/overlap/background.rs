@@ -92,11 +92,15 @@ impl Background {
         let mut margins = self.margins.clone();
         for margin in margins.iter_mut().filter(|_| loss == Loss::Student) {
             margin.log_scales.fill(0.0);
-            if Spread::of_nonzero(&margin.offsets).variance().sqrt() < 0.5 * f64::from(self.density.spread) {
+            if Spread::of_nonzero(&margin.offsets).variance().sqrt()
+                < 0.5 * f64::from(self.density.spread)
+            {
                 margin.offsets.fill(0.0);
             }
         }
-        (margins != self.margins).then(|| Self::new(loss, self.level, margins, self.density.clone())).transpose()
+        (margins != self.margins)
+            .then(|| Self::new(loss, self.level, margins, self.density.clone()))
+            .transpose()
     }
 
     /// The least noise that a layer may claim.

@@ -15,6 +15,9 @@ use crate::{Cells, Error, Result, Simd, Survey};
 const MAX_CELLS: u64 = 1 << 32;
 /// Squares of anything larger, times the sharpest weight, would leave single precision.
 const MAX_VALUE: f64 = 1e7;
+/// A budget of work reads each cell this often, and at least the next number of cells.
+const READS_PER_CELL: f64 = 150.0;
+const LEAST_READS: f64 = 1e8;
 const SAMPLE: usize = 1 << 16;
 /// The median absolute deviation of a normal variable is this many standard deviations.
 const NORMAL_DEVIATION: f64 = 0.6745;
@@ -61,7 +64,8 @@ impl Frame {
 
     /// The least noise that a model may claim. Below it, chance ties would pass for a pattern.
     pub(super) fn grain(&self) -> f32 {
-        (self.ties.min(0.4) * NORMAL_DEVIATION) as f32
+        // For rounded normal noise this is a little over half the step.
+(1.4 * self.ties).min(0.27) as f32
     }
 
     /// Whether one value is so common that a line's spread says little about its noise.
@@ -110,8 +114,14 @@ impl<'a> Data<'a> {
         self.n_reads.fetch_add(n_cells as u64, Relaxed);
     }
 
-    pub fn n_reads(&self) -> u64 {
-        self.n_reads.load(Relaxed)
+    /// The work so far, in budgets.
+    pub fn work_done(&self) -> f64 {
+        let n_cells = self.shape()[0] as f64 * self.shape()[1] as f64;
+        self.n_reads.load(Relaxed) as f64 / (READS_PER_CELL * n_cells).max(LEAST_READS)
+    }
+
+    pub fn is_spent(&self, n_budgets: f64) -> bool {
+        self.work_done() > n_budgets
     }
 
     pub fn longer_axis(&self) -> Axis {

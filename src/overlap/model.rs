@@ -6,6 +6,7 @@ use super::background::Background;
 use super::block::{Block, Scored, saving};
 use super::data::Data;
 use super::layer::{Layer, Pattern};
+use super::loss::Loss;
 use super::offsets::{self, Evidence, Recipe};
 use super::scene::{Overlap, Scene};
 use super::step::{settle, turn};
@@ -51,11 +52,17 @@ impl Model<'_> {
         self.layers.len() >= self.max_layers
     }
 
-    /// Whether all that `layer` says is that some lines are brighter, or noisier, throughout.
-    fn is_offset(&self, layer: &Layer) -> bool {
+    /// Whether `layer` only mends the background: it says that some lines are brighter or noisier
+    /// throughout, or it has next to no effect and about the same noise.
+    fn is_background(&self, layer: &Layer) -> bool {
+        let spread = self.background.density.spread;
+        if self.data.loss == Loss::Student && (0.7..1.4).contains(&(layer.noise / spread)) && layer.power(Axis::Rows) < f64::from(0.15 * spread).powi(2) {
+            return true;
+        }
         let spans = |axis: Axis| 10 * layer.sides[axis].len() >= 9 * self.data.shape()[axis];
         let is_whole = Axis::BOTH.into_iter().all(spans) && !layer.pattern.has_slopes;
-        is_whole || Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
+        is_whole
+            || Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
     }
 
     pub fn record(&mut self, saving: f64) {
@@ -114,7 +121,7 @@ impl Model<'_> {
                 scored = settle(&scene, scored, &[], 1)?;
             }
             if scored.saving < (loss + LEAST_SAVING).max(0.3 * hoped)
-                || self.is_offset(&scored.layer)
+                || self.is_background(&scored.layer)
             {
                 continue;
             }
@@ -146,7 +153,7 @@ impl Model<'_> {
             if before.max(after) < 0.0 {
                 self.layers.remove(at);
                 self.record(-before);
-            } else if after > before + LEAST_SAVING && !self.is_offset(&next.layer) {
+            } else if after > before + LEAST_SAVING && !self.is_background(&next.layer) {
                 self.layers[at] = next.layer;
                 self.record(after - before);
             }
@@ -199,7 +206,7 @@ impl Model<'_> {
 
     /// Puts `new` layers in the place of `old` ones, if that is shorter. Weak ones make room.
     pub fn exchange(&mut self, old: &[Layer], new: Vec<Proposal>) -> Result<bool> {
-        if new.iter().any(|proposal| self.is_offset(&proposal.scored.layer)) {
+        if new.iter().any(|proposal| self.is_background(&proposal.scored.layer)) {
             return Ok(false);
         }
         let mut old = old.to_vec();

@@ -25,10 +25,6 @@ const N_OPENING_ROUNDS: usize = 4;
 /// How often a tangle of layers is cleared and grown again, and the most layers in one.
 const N_CLEARINGS: usize = 4;
 const MAX_CLEARED: usize = 4;
-/// Once the search has read each cell this often, and at least the next number of cells, it
-/// finishes the descent in hand and starts nothing new.
-const READS_PER_CELL: u64 = 150;
-const LEAST_READS: u64 = 150_000_000;
 
 /// How a descent begins. A free pattern can half explain several blocks, and then none of them is
 /// found. So each descent keeps to some of the patterns until those bring no more.
@@ -41,38 +37,20 @@ const OPENINGS: [(Overlap, fn(Pattern) -> bool); 5] = [
 ];
 
 pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<Model<'a>> {
-    let (mut leans, mut best) = starts(data, mean, settings)?;
+    let (leans, mut best) = starts(data, mean, settings)?;
     let (baseline, chance) = (best.length(), &mut stream(settings.seed, 0));
     data.control.advance(0.05);
     if data.shape().iter().any(|&len| len < 2) || try_tiling(&mut best, settings, chance)? {
         return Ok(best);
     }
-    let mut tried = Vec::new();
-    for (overlap, is_early) in OPENINGS {
-        let mut patterns = settings.patterns.clone();
-        patterns.retain(|&pattern| is_early(pattern));
-        let opening =
-            (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
-        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
-            continue;
+    if let Some(mut model) = race(leans, settings, chance)? {
+        finish(&mut model, chance)?;
+        for _ in (0..N_CLEARINGS).take_while(|_| !data.is_spent(3.0)) {
+            regrow_tangle(&mut model, chance)?;
         }
-        let mut winner = 0;
-        for (at, lean) in leans.iter().enumerate() {
-            let mut model = Model { overlap, patterns: opening.1.clone(), ..lean.clone() };
-            descend(&mut model, (at > 0 || !tried.is_empty()).then(|| best.length()), chance)?;
-            if model.length() < best.length() && (settings.overlap.is_some() || !is_pile(&model)) {
-                (best, winner) = (model, at);
-            }
+        if model.length() < baseline && !model.layers.is_empty() {
+            best = model;
         }
-        leans = vec![leans.swap_remove(winner)];
-        tried.push(opening);
-        data.control.advance(0.15);
-        if is_spent(data, 1) || tangles(&best.layers).is_empty() {
-            break;
-        }
-    }
-    for _ in (0..N_CLEARINGS).take_while(|_| !is_spent(data, 2)) {
-        regrow_tangle(&mut best, chance)?;
     }
     // The winner may have set out from a longer description than the best without layers.
     best.history.retain(|&length| length < baseline);
@@ -84,7 +62,11 @@ pub(super) fn search<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> R
 ///
 /// Corrections may stand for a layer that is yet to be found, and would hide it. So the first start
 /// corrects lines only where all need it, and the second goes without scales and slight offsets.
-fn starts<'a>(data: &'a Data, mean: f64, settings: &'a Settings) -> Result<(Vec<Model<'a>>, Model<'a>)> {
+fn starts<'a>(
+    data: &'a Data,
+    mean: f64,
+    settings: &'a Settings,
+) -> Result<(Vec<Model<'a>>, Model<'a>)> {
     let mut model = Model {
         data,
         allowed: &settings.patterns,
@@ -135,33 +117,75 @@ fn try_tiling(model: &mut Model, settings: &Settings, chance: &mut Generator) ->
     axis.map_or(Ok(false), |axis| tiling::tile(model, &sketch, axis, chance).map(|()| true))
 }
 
-/// Takes rounds until they bring no more, or until there is no hope of beating a `rival` length.
-fn descend(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result<()> {
-    let failures = &mut Failures::new();
-    // What a few more rounds like the last could bring.
-    let is_hopeless = |model: &Model, before: f64, n_rounds: f64| {
-        rival.is_some_and(|rival| model.length() - n_rounds * (before - model.length()) > rival)
-    };
-    for _ in 0..N_OPENING_ROUNDS {
-        let before = model.length();
-        let is_fruitful = round(model, 1, failures, chance)?;
-        // So far behind, freer patterns would have to undo most of its layers.
-        let is_far_behind =
-            rival.is_some_and(|rival| model.length() - rival > 0.3 * (model.history[0] - rival));
-        if is_far_behind && is_hopeless(model, before, 3.0) {
-            return model.prune();
+/// The shortest model that the openings reach. The first is tried from all the `starts`, and the
+/// rest from whichever served it best.
+fn race<'a>(mut starts: Vec<Model<'a>>, settings: &Settings, chance: &mut Generator) -> Result<Option<Model<'a>>> {
+    let (data, mut tried, mut best) = (starts[0].data, Vec::new(), None::<Model>);
+    for (overlap, is_early) in OPENINGS {
+        let mut patterns = settings.patterns.clone();
+        patterns.retain(|&pattern| is_early(pattern));
+        let opening = (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
+        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
+            continue;
         }
-        if !is_fruitful || model.is_full() || is_spent(model.data, 2) {
+        let mut winner = 0;
+        for (at, start) in starts.iter().enumerate() {
+            let mut model = Model { overlap, patterns: opening.1.clone(), ..start.clone() };
+            let rival = best.as_ref().map(Model::length);
+            open(&mut model, rival, chance)?;
+            if rival.is_none_or(|rival| model.length() < rival) && (settings.overlap.is_some() || !is_pile(&model)) {
+                (best, winner) = (Some(model), at);
+            }
+        }
+        starts = vec![starts.swap_remove(winner)];
+        tried.push(opening);
+        data.control.advance(0.12);
+        let is_plain = best.as_ref().is_some_and(|best| tangles(&best.layers).is_empty());
+        if is_plain || tried.len() >= 2 && data.is_spent(1.5) {
             break;
         }
     }
+    Ok(best)
+}
+
+/// Takes a few rounds with the opening's patterns, and then with all, while there is hope of
+/// beating a `rival` length.
+fn open(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result<()> {
+    let (data, failures) = (model.data, &mut Failures::new());
+    let limit = data.work_done() + 0.5;
+    for is_free in [false, true] {
+        for _ in (0..N_OPENING_ROUNDS).take_while(|&at| at == 0 && !is_free || !data.is_spent(limit)) {
+            let before = model.length();
+            let is_fruitful = round(model, 1, failures, chance)?;
+            // Freer patterns may yet make up some of the way.
+            let is_hopeless = rival.is_some_and(|rival| {
+                let grace = if is_free { 0.0 } else { 0.1 * (model.history[0] - rival) };
+                model.length() - 3.0 * (before - model.length()) - grace > rival
+            });
+            if is_hopeless {
+                return Ok(());
+            }
+            if !is_fruitful || model.is_full() {
+                break;
+            }
+        }
+        if model.layers.is_empty() {
+            break;
+        }
+        model.patterns = model.allowed.to_vec();
+        failures.clear();
+    }
+    Ok(())
+}
+
+/// Takes rounds until even a harder look brings no more.
+fn finish(model: &mut Model, chance: &mut Generator) -> Result<()> {
     model.patterns = model.allowed.to_vec();
-    failures.clear();
-    let (mut effort, mut n_full) = (2, 0);
-    while n_full <= N_FULL_ROUNDS && !is_spent(model.data, if rival.is_some() { 2 } else { 4 }) {
-        let before = model.length();
+    let (failures, mut effort, mut n_full) = (&mut Failures::new(), 2, 0);
+    while n_full < N_FULL_ROUNDS {
         let is_fruitful = round(model, effort, failures, chance)?;
-        if !is_fruitful && effort == 2 || is_hopeless(model, before, 2.0) {
+        model.data.control.advance(0.2 * (1.0 - model.data.control.progress()));
+        if !is_fruitful && effort == 2 || model.data.is_spent(4.0) {
             break;
         }
         effort = if is_fruitful { 1 } else { 2 };
@@ -186,8 +210,10 @@ fn round(
     let t2 = clock.elapsed().as_millis();
     model.sweep(true)?;
     model.restack()?;
+    // While layers are still pouring in, re-cutting would soon be out of date.
+    let n_trials = if n_adopted > 3 || model.data.is_spent(1.0) { 4 } else { 12 };
     let t3 = clock.elapsed().as_millis();
-    if recut(model, 12, failures)? > 0 {
+    if recut(model, n_trials, failures)? > 0 {
         model.sweep(false)?;
     }
     if std::env::var("GDEBUG").is_ok() {
@@ -197,7 +223,7 @@ fn round(
             model.patterns.len(),
             model.length(),
             clock.elapsed().as_millis(),
-            model.data.n_reads() / 1000000,
+            model.data.work_done() as f32,
             model.background.n_corrections(),
             model.background.density.spread,
             model
@@ -280,8 +306,3 @@ fn is_pile(model: &Model) -> bool {
     model.overlap == Overlap::Add && n_shared > n_cells
 }
 
-/// Whether the search has done so many `times` the work that it is meant to.
-fn is_spent(data: &Data, times: u64) -> bool {
-    let n_cells = data.shape().iter().map(|&len| len as u64).product::<u64>();
-    data.n_reads() > times * (READS_PER_CELL * n_cells).max(LEAST_READS)
-}

@@ -42,7 +42,7 @@ pub(super) fn crowded_axis(data: &Data, sketch: &Sketch, seed: u64) -> Result<Op
     if sketch.len(axis) < MIN_LINES {
         return Ok(None);
     }
-    let seeds = bright::seeds(sketch, 64, 5, seed, data.control)?;
+    let seeds = bright::seeds(sketch, 64, 16, seed, data.control)?;
     let mut scores = Vec::new();
     let shape = |seed: &Seed| {
         sketch.project(axis, &seed.weights[axis.other()], &mut scores);
@@ -60,8 +60,9 @@ pub(super) fn crowded_axis(data: &Data, sketch: &Sketch, seed: u64) -> Result<Op
         (is_wide, (0..gaps.len()).map(depth).fold(0.0, f32::max))
     };
     let shapes: Vec<_> = seeds.iter().map(shape).collect();
-    let n_wide = shapes.iter().filter(|(is_wide, _)| *is_wide).count();
-    Ok((2 * n_wide > shapes.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY))
+    let best = &shapes[..shapes.len().min(5)];
+let n_wide = best.iter().filter(|(is_wide, _)| *is_wide).count();
+    Ok((2 * n_wide > best.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY))
         .then_some(axis))
 }
 
