@@ -52,6 +52,10 @@ def score_grid(matrix: gh.Matrix, data: Path, **options: Any) -> Score:
         model = gh.BregmanCoclustering(n_column_clusters=30, random_state=seed, **options)
         groups = model.threshold <= model.fit(matrix).column_membership_.T
         scores.append(score_gene_groups(groups, list(matrix.column_names), data))
+    return median_score(scores)
+
+
+def median_score(scores: list[Score]) -> Score:
     return Score(*(statistics.median(figures) for figures in zip(*scores, strict=True)))
 
 

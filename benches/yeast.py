@@ -5,7 +5,7 @@ from sklearn.cluster import KMeans
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row
-from yardstick import read_yeast, score_biclusters, score_gene_groups, score_grid
+from yardstick import median_score, read_yeast, score_biclusters, score_gene_groups, score_grid
 
 
 def main() -> None:
@@ -14,6 +14,11 @@ def main() -> None:
     print_header("Matrix", "Method", "Yardstick")
     for name, n_conditions in (("gasch", 10), ("cellcycle", 5)):
         matrix = read_yeast(data, name)
+        layers = (gh.OverlappingCoclustering(30, random_state=seed) for seed in range(5))
+        scores = [score_biclusters(each.fit(matrix).result_, data) for each in layers]
+        print_row(name, "`OverlappingCoclustering(30)`", median_score(scores))
+        print_row(name, "The same, seed by seed", "; ".join(map(str, scores)))
+
         model = gh.ItemsetBiclustering()
         model.fit(matrix)
         print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data))

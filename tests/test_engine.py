@@ -54,6 +54,7 @@ def test_the_progress_hook_runs_on_the_calling_thread_and_can_stop_the_engine():
         "gh.closed_itemsets(X, 30, 31)",
         "model.fit(X)",
         "gh.BregmanCoclustering(n_init=10**9).fit(X)",
+        "gh.OverlappingCoclustering().fit(np.random.default_rng(0).normal(size=(3000, 3000)))",
         "gh.GaussianMixture(2, n_init=10**6).fit(X)",
         "gh.FeaturePartitionMixture(covariance_type='diag', n_steps=10**7).fit(X)",
     ],
@@ -65,7 +66,7 @@ def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = 1 - np.eye(60)
         model = gh.ItemsetBiclustering(binarize=None, min_support=30, min_size=31)
-        gh.BregmanCoclustering, gh.GaussianMixture, gh.FeaturePartitionMixture
+        gh.BregmanCoclustering, gh.GaussianMixture, gh.FeaturePartitionMixture, gh.OverlappingCoclustering
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {call}

@@ -41,6 +41,7 @@ def test_the_public_names_are_pinned():
             "bregman_coclustering",
             "closed_itemsets",
             "count_closed_itemsets",
+            "description_length",
             "gaussian_mixture",
         ],
     }

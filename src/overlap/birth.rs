@@ -10,14 +10,12 @@ use super::recut::lay;
 use super::scene::Scene;
 use super::sketch::Sketch;
 use super::step::{choose, refit, settle, turn};
-use super::{bright, coherent};
+use super::{bright, coherent, fragment};
 use crate::Result;
 use crate::cells::Axis;
 use crate::random::Generator;
 
 const N_BRIGHT: usize = 12;
-/// For each bright seed.
-const N_FRAGMENT_TRIES: usize = 6;
 /// For each axis.
 const N_COHERENT: usize = 6;
 const N_TURNS: usize = 6;
@@ -32,14 +30,7 @@ pub(super) fn propose(
     let n_climbs = effort * (n_rows.min(n_columns) / 2).clamp(64, 192);
     let sketch = Sketch::new(&scene, chance)?;
     let bright = bright::seeds(&sketch, n_climbs, N_BRIGHT, chance.random(), model.data.control)?;
-    let mut rectangles: Vec<Rectangle> = bright.iter().map(|seed| seed.rectangle.clone()).collect();
-    for seed in bright.iter().cycle().take(N_FRAGMENT_TRIES * bright.len()) {
-        let is_new = |[rows, columns]: &Rectangle| {
-            rectangles.iter().all(|other| likeness([rows, columns], [&other[0], &other[1]]) < 0.7)
-        };
-        let fragment = seed.fragment(&sketch, chance).filter(is_new);
-        rectangles.extend(fragment.filter(|_| rectangles.len() < 2 * N_BRIGHT));
-    }
+    let rectangles = fragment::solid_parts(&sketch, &bright, 2 * N_BRIGHT, chance);
     drop(sketch);
     let mut starts = rectangles
         .par_iter()

@@ -18,7 +18,7 @@ const N_STEPS: usize = 11;
 const SLOPE_PRICE: f32 = 1.2;
 
 /// Members, as positions in the sketch, with weights whose squares sum to 1.
-type Weights = Vec<(u32, f32)>;
+pub(super) type Weights = Vec<(u32, f32)>;
 
 /// Where a climb ended.
 pub(super) struct Seed {
@@ -26,8 +26,6 @@ pub(super) struct Seed {
     score: f64,
     pub rectangle: Rectangle,
     pub weights: [Weights; 2],
-    /// That of all its cells, if it was grown as a block of one sign.
-    sign: Option<f32>,
 }
 
 /// The best `n_kept` unlike rectangles that `n_climbs` reach.
@@ -56,39 +54,7 @@ pub(super) fn seeds(
     Ok(kept)
 }
 
-impl Seed {
-    /// The solid block about one of its cells. Blocks that overlap are brighter as one rectangle
-    /// than each alone, though its corners are empty.
-    pub fn fragment(&self, sketch: &Sketch, chance: &mut Generator) -> Option<Rectangle> {
-        let (sign, mut sums) = (self.sign?, Vec::new());
-        let mut sides: [Weights; 2] = Default::default();
-        let mut axis = Axis::BOTH[chance.random_range(0..2u32) as usize];
-        sides[axis] = self.weights[axis].clone();
-        for step in 0..5 {
-            if step < 2 {
-                sides[axis] =
-                    vec![sides[axis][chance.random_range(0..sides[axis].len() as u32) as usize]];
-            }
-            axis = axis.other();
-            sketch.project(axis, &sides[axis.other()], &mut sums);
-            let strength = |&(at, _): &(u32, f32)| sign * sums[at as usize];
-            let known = if step < 2 { &self.weights[axis] } else { &sides[axis] };
-            let mut strengths: Vec<f32> = known.iter().map(strength).collect();
-            strengths.sort_unstable_by(f32::total_cmp);
-            let usual = strengths[strengths.len() * if step < 2 { 2 } else { 1 } / 3];
-            sides[axis] = self.weights[axis].clone();
-            sides[axis]
-                .retain(|member| strength(member) > usual * if step < 2 { 0.4 } else { 0.75 });
-            if sides[axis].len() < 3 {
-                return None;
-            }
-        }
-        let n_cells = |sides: &[Weights; 2]| sides[0].len() * sides[1].len();
-        (4 * n_cells(&sides) < 3 * n_cells(&self.weights)).then(|| to_rectangle(sketch, &sides))
-    }
-}
-
-fn to_rectangle(sketch: &Sketch, sides: &[Weights; 2]) -> Rectangle {
+pub(super) fn to_rectangle(sketch: &Sketch, sides: &[Weights; 2]) -> Rectangle {
     Axis::BOTH.map(|axis| {
         let mut lines: Vec<u32> =
             sides[axis].iter().map(|&(at, _)| sketch.lines[axis][at as usize]).collect();
@@ -131,7 +97,7 @@ impl Climber {
                 break;
             }
         }
-        Seed { score, rectangle: to_rectangle(sketch, &sides), weights: sides, sign }
+        Seed { score, rectangle: to_rectangle(sketch, &sides), weights: sides }
     }
 
     /// Takes the `least` strongest lines, or more if `is_free` and they pay. Returns the saving.

@@ -65,7 +65,7 @@ impl Frame {
     /// The least noise that a model may claim. Below it, chance ties would pass for a pattern.
     pub(super) fn grain(&self) -> f32 {
         // For rounded normal noise this is a little over half the step.
-(1.4 * self.ties).min(0.27) as f32
+        (1.4 * self.ties).min(0.27) as f32
     }
 
     /// Whether one value is so common that a line's spread says little about its noise.

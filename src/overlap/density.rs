@@ -93,7 +93,10 @@ impl Density {
         let total = histogram.0.iter().sum::<u64>();
         let mut kernel = Vec::new();
         for (knot, &count) in histogram.0.iter().enumerate().filter(|(_, count)| **count > 0) {
-            let width = histogram.window(knot, total.isqrt()).max(f64::from(floor / spread)).max(1.5 * gap(knot));
+            let width = histogram
+                .window(knot, total.isqrt())
+                .max(f64::from(floor / spread))
+                .max(1.5 * gap(knot));
             let [low, high] = [-4.0, 4.0].map(|reach| {
                 knots[..N_KNOTS].partition_point(|&z| z < knots[knot] + reach * width)
             });

@@ -29,6 +29,7 @@ mod coherent;
 mod corrections;
 mod data;
 mod density;
+mod fragment;
 mod layer;
 mod loss;
 mod model;

@@ -56,7 +56,10 @@ impl Model<'_> {
     /// throughout, or it has next to no effect and about the same noise.
     fn is_background(&self, layer: &Layer) -> bool {
         let spread = self.background.density.spread;
-        if self.data.loss == Loss::Student && (0.7..1.4).contains(&(layer.noise / spread)) && layer.power(Axis::Rows) < f64::from(0.15 * spread).powi(2) {
+        if self.data.loss == Loss::Student
+            && (0.7..1.4).contains(&(layer.noise / spread))
+            && layer.power(Axis::Rows) < f64::from(0.15 * spread).powi(2)
+        {
             return true;
         }
         let spans = |axis: Axis| 10 * layer.sides[axis].len() >= 9 * self.data.shape()[axis];
@@ -92,13 +95,12 @@ impl Model<'_> {
     /// Adds the `proposals` that still pay when their turn comes, and returns how many. A full
     /// model gives up its weakest layer for a stronger one.
     pub fn adopt(&mut self, mut proposals: Vec<Proposal>) -> Result<usize> {
-        proposals.sort_by(|a, b| a.scored.saving.total_cmp(&b.scored.saving));
+        // By savings alone, a layer that glues several blocks together would come before them.
+        let merit = |Proposal { scored, .. }: &Proposal| scored.saving / (scored.layer.n_cells() as f64).sqrt();
+        proposals.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
         let mut n_adopted = 0;
         let mut savings = Vec::new();
         while let Some(Proposal { mut scored, is_on_top }) = proposals.pop() {
-            if scored.saving < LEAST_SAVING {
-                break;
-            }
             let mut scene = self.scene();
             let (mut weakest, mut loss) = (None, 0.0);
             if self.is_full() {
@@ -108,7 +110,7 @@ impl Model<'_> {
                 let at = (0..savings.len()).min_by(|&a, &b| savings[a].total_cmp(&savings[b]));
                 let at = at.expect("a full model has a layer");
                 if scored.saving < savings[at] {
-                    break;
+continue;
                 }
                 scene = scene.without(at);
                 (weakest, loss) = (Some(at), saving(&scene, &self.layers[at])?);

@@ -7,6 +7,7 @@ use super::birth::propose;
 use super::corrections::Reach;
 use super::data::Data;
 use super::layer::{Layer, Pattern, n_shared, n_shared_cells};
+use super::loss::Loss;
 use super::model::{LEAST_SAVING, Model};
 use super::offsets::{self, Evidence, Recipe};
 use super::recut::{Failures, recut};
@@ -94,7 +95,8 @@ fn starts<'a>(
     let mut leans = vec![model];
     if let Some(background) = leans[0].background.simplified(data.loss)? {
         let mut model = Model { background, ..leans[0].clone() };
-        model.background = fit(&model, 0, Reach::None)?;
+        let n_passes = if data.loss == Loss::Student { 0 } else { 4 };
+model.background = fit(&model, n_passes, Reach::None)?;
         model.history.push(offsets::measure(&model.scene())?);
         leans.push(model);
     }
@@ -119,12 +121,17 @@ fn try_tiling(model: &mut Model, settings: &Settings, chance: &mut Generator) ->
 
 /// The shortest model that the openings reach. The first is tried from all the `starts`, and the
 /// rest from whichever served it best.
-fn race<'a>(mut starts: Vec<Model<'a>>, settings: &Settings, chance: &mut Generator) -> Result<Option<Model<'a>>> {
+fn race<'a>(
+    mut starts: Vec<Model<'a>>,
+    settings: &Settings,
+    chance: &mut Generator,
+) -> Result<Option<Model<'a>>> {
     let (data, mut tried, mut best) = (starts[0].data, Vec::new(), None::<Model>);
     for (overlap, is_early) in OPENINGS {
         let mut patterns = settings.patterns.clone();
         patterns.retain(|&pattern| is_early(pattern));
-        let opening = (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
+        let opening =
+            (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
         if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
             continue;
         }
@@ -133,7 +140,9 @@ fn race<'a>(mut starts: Vec<Model<'a>>, settings: &Settings, chance: &mut Genera
             let mut model = Model { overlap, patterns: opening.1.clone(), ..start.clone() };
             let rival = best.as_ref().map(Model::length);
             open(&mut model, rival, chance)?;
-            if rival.is_none_or(|rival| model.length() < rival) && (settings.overlap.is_some() || !is_pile(&model)) {
+            if rival.is_none_or(|rival| model.length() < rival)
+                && (settings.overlap.is_some() || !is_pile(&model))
+            {
                 (best, winner) = (Some(model), at);
             }
         }
@@ -154,7 +163,9 @@ fn open(model: &mut Model, rival: Option<f64>, chance: &mut Generator) -> Result
     let (data, failures) = (model.data, &mut Failures::new());
     let limit = data.work_done() + 0.5;
     for is_free in [false, true] {
-        for _ in (0..N_OPENING_ROUNDS).take_while(|&at| at == 0 && !is_free || !data.is_spent(limit)) {
+        for _ in
+            (0..N_OPENING_ROUNDS).take_while(|&at| at == 0 && !is_free || !data.is_spent(limit))
+        {
             let before = model.length();
             let is_fruitful = round(model, 1, failures, chance)?;
             // Freer patterns may yet make up some of the way.
@@ -305,4 +316,3 @@ fn is_pile(model: &Model) -> bool {
     }
     model.overlap == Overlap::Add && n_shared > n_cells
 }
-

@@ -61,9 +61,8 @@ pub(super) fn crowded_axis(data: &Data, sketch: &Sketch, seed: u64) -> Result<Op
     };
     let shapes: Vec<_> = seeds.iter().map(shape).collect();
     let best = &shapes[..shapes.len().min(5)];
-let n_wide = best.iter().filter(|(is_wide, _)| *is_wide).count();
-    Ok((2 * n_wide > best.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY))
-        .then_some(axis))
+    let n_wide = best.iter().filter(|(is_wide, _)| *is_wide).count();
+    Ok((2 * n_wide > best.len() && shapes.iter().all(|(_, depth)| *depth < VALLEY)).then_some(axis))
 }
 
 /// Gives an empty `model` a layer for each cluster that pays.

@@ -1,7 +1,7 @@
 """What Python needs to know of each divergence: its domain, its bases and its value."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -40,12 +40,12 @@ DIVERGENCES = {
 
 
 def check_domain(
-    matrix: Matrix, name: str, least: float, greatest: float, parameter: str = "divergence"
+    matrix: Matrix, name: str, least: float, greatest: float, parameter: str = "divergence", offered: Iterable[str] = DIVERGENCES
 ) -> None:
     """Raise a ValueError that names a cell outside the domain, and a divergence that would do."""
     divergence = DIVERGENCES[name]
     if not divergence.admits(least, greatest):
-        others = [other for other, each in DIVERGENCES.items() if each.admits(least, greatest)]
+        others = [other for other in offered if DIVERGENCES[other].admits(least, greatest)]
         remedy = " or ".join(f'{parameter}="{other}"' for other in others)
         reason = f'but {parameter}="{name}" needs {divergence.needs}; use {remedy}'
         cells = stored(matrix.values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham import _core
-from gingham._bregman.divergences import check_domain
+from gingham._bregman.divergences import DIVERGENCES, check_domain
 from gingham._bregman.settings import Settings
 from gingham._cells import to_cells
 from gingham._matrix import Matrix
@@ -79,7 +80,7 @@ class Model:
 
 
 def read_cells(
-    matrix: Matrix, divergence: str, runner: _core.Runner, *, is_shifted: bool = False
+    matrix: Matrix, divergence: str, runner: _core.Runner, *, is_shifted: bool = False, offered: Iterable[str] = DIVERGENCES
 ) -> _core.Cells:
     """The engine's view of a matrix that lies in the divergence's domain."""
     values = matrix.values
@@ -89,5 +90,5 @@ def read_cells(
     ):
         values = values.toarray()
     cells = to_cells(values, runner)
-    check_domain(matrix, divergence, *cells.range())
+    check_domain(matrix, divergence, *cells.range(), offered=offered)
     return cells

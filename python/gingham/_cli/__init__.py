@@ -7,11 +7,12 @@ from gingham._cli.demo import demo
 from gingham._cli.info import info
 from gingham._cli.itemsets import itemsets
 from gingham._cli.mine import mine
+from gingham._cli.overlap import overlap
 from gingham._cli.partition import partition
 from gingham._core import __version__
 
 
-@click.group(commands=[itemsets, bregman, partition, mine, info, demo])
+@click.group(commands=[overlap, itemsets, bregman, partition, mine, info, demo])
 @click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="gingham")
 def main() -> None:

@@ -19,7 +19,7 @@ from gingham._estimator import Coclustering, choose_rows
 from gingham._matrix import Matrix, as_matrix
 from gingham._names import Names
 from gingham._overlap.model import BITS_PER_NAT, Finding, fit_model
-from gingham._overlap.settings import OverlapName, PatternName, Settings
+from gingham._overlap.settings import DIVERGENCES, OverlapName, PatternName, Settings
 from gingham._parameters import check_index, is_auto
 from gingham._results.members import Members
 from gingham._values import Floats
@@ -45,9 +45,10 @@ class OverlappingCoclustering(Coclustering):
     divergence : {"euclidean", "kl", "bernoulli"}, default="euclidean"
         For any numbers, for counts (the Poisson loss), or for 0/1 data. Under the last two,
         effects and offsets are log ratios and log odds.
-    overlap : {"auto", "add", "replace"}, default="auto"
-        Whether a cell in several layers gets the sum of their effects, or follows one of them.
-        By default both are tried.
+    overlap : {"auto", "add", "replace", "partition-rows", "partition-columns"}, default="auto"
+        A cell in several layers may get the sum of their effects, or follow one of them. Or the
+        layers may divide the rows, or the columns, among them. By default the longer side is
+        divided if nearly all its lines share in every trend, and otherwise the first two compete.
     random_state : int, RandomState or Generator, optional
     n_jobs : int, optional
         Threads. By default, all that the process may use. The result does not depend on it.
@@ -70,7 +71,7 @@ class OverlappingCoclustering(Coclustering):
         The probability of belonging, given the rest of the model. Members have more than 0.5.
     row_offsets_, column_offsets_ : arrays
         What each line adds to all its cells. It is 0 unless the data call for it.
-    overlap_ : {"add", "replace"}
+    overlap_ : str
     objective_history_ : array
         The description length in bits: without co-clusters, and after each move. It never rises.
 
@@ -110,7 +111,7 @@ class OverlappingCoclustering(Coclustering):
         matrix = as_matrix(X)
         settings = Settings.check(vars(self))
         with running("reading", self.n_jobs, verbose=0) as runner:
-            cells = read_cells(matrix, settings.divergence, runner)
+            cells = read_cells(matrix, settings.divergence, runner, offered=DIVERGENCES)
             matrix_hash = hash_cells(cells, runner)
         with running("searching", self.n_jobs, self.verbose) as runner:
             model, findings, history = fit_model(cells, settings, runner)

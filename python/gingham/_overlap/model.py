@@ -13,7 +13,7 @@ from scipy.special import expit
 from gingham import _core
 from gingham._bregman.model import read_cells
 from gingham._matrix import Matrix
-from gingham._overlap.settings import Settings
+from gingham._overlap.settings import DIVERGENCES, Settings
 from gingham._values import Floats
 
 BITS_PER_NAT = 1 / math.log(2)
@@ -76,7 +76,7 @@ class Model:
 
     def place(self, matrix: Matrix, runner: _core.Runner) -> Floats:
         """The nats that each new row saves in each layer."""
-        cells = read_cells(matrix, self.divergence, runner)
+        cells = read_cells(matrix, self.divergence, runner, offered=DIVERGENCES)
         evidence = _core.place_in_overlap(cells, self, runner)
         return np.array(evidence).reshape(-1, matrix.shape[0]).T
 

@@ -1,0 +1,115 @@
+"""Scores OverlappingCoclustering on planted data and on noise, and times it."""
+
+import json
+import multiprocessing
+import re
+import resource
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
+
+import gingham as gh
+from common import make_parser, prepare_machine, print_header, print_row, race
+from yardstick import read_yeast
+
+Array = NDArray[np.float64]
+
+
+def read_planted(data: Path, pattern: str = "*/*") -> Iterator[tuple[str, Array, gh.Biclusters]]:
+    """Each matrix whose path matches, with the name of its suite and its truth."""
+    for path in sorted((data / "planted").glob(f"{pattern}.json")):
+        X = np.array(gh.read(path.with_suffix(".tsv.gz")).values, float)
+        planted = json.loads(path.read_text())["biclusters"]
+        rows = [np.isin(np.arange(X.shape[0]), each["rows"]) for each in planted]
+        columns = [np.isin(np.arange(X.shape[1]), each["cols"]) for each in planted]
+        kind = re.search(r"type[IV]+|constup|plaid|shift", path.stem)
+        yield f"{path.parent.name} {kind[0] if kind else ''}", X, gh.Biclusters(rows, columns)
+
+
+def fit(X: object, seed: int = 0, **options: int) -> gh.OverlappingCoclustering:
+    return gh.OverlappingCoclustering(random_state=seed, **options).fit(X)
+
+
+def run_planted(data: Path, seed: int) -> None:
+    runs = defaultdict(list)
+    chance = np.random.default_rng(seed)
+    for suite, X, truth in read_planted(data):
+        cases = {suite: X}
+        if suite.startswith("unibic_overlap"):
+            cases[f"{suite}, a tenth missing"] = np.where(chance.random(X.shape) < 0.1, np.nan, X)
+        for name, values in cases.items():
+            start = time.perf_counter()
+            score = gh.metrics.ce_score(fit(values, seed), truth)
+            runs[name].append((score, time.perf_counter() - start))
+    print_header("Suite", "Matrices", "Mean CE", "Worst", "Seconds each")
+    for name, figures in sorted(runs.items()):
+        scores, seconds = np.transpose(figures)
+        shown = f"{scores.mean():.3f}", f"{scores.min():.2f}", f"{seconds.mean():.1f}"
+        print_row(name, len(scores), *shown)
+
+
+def run_noise(_: Path, seed: int) -> None:
+    chance = np.random.default_rng(seed)
+    shapes = [(40, 30), (100, 100), (17, 1000), (600, 60), (500, 200)] * 4
+    print_header("Noise", "Offsets", "Matrices without a co-cluster")
+    for name, freedom in (("normal", 1e9), ("Student, 3 degrees", 3), ("Cauchy", 1)):
+        for spread in (0, 0.3, 2):
+            n_empty = 0
+            for shape in shapes:
+                offsets = np.add.outer(*(chance.normal(0, spread, side) for side in shape))
+                n_empty += fit(chance.standard_t(freedom, shape) + offsets).n_clusters_ == 0
+            print_row(name, spread, f"{n_empty} of {len(shapes)}")
+
+
+def make_layers(n_rows: int) -> tuple[Array, gh.Biclusters]:
+    """Twenty blocks, two standard deviations high, that each overlap the next."""
+    return gh.datasets.make_overlapping_blocks(
+        (n_rows, 1000), 20, block_shape=(n_rows // 40, 40), signal=2, random_state=0
+    )
+
+
+def measure_memory() -> float:
+    """The process's peak, input and interpreter included, over the input's size."""
+    X = make_layers(20_000)[0]
+    fit(X, n_jobs=2)
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / X.nbytes
+
+
+def run_speed(data: Path, _: int) -> None:
+    # A child's peak starts from its parent's, so memory goes first.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print(f"Peak memory at 20,000 × 1,000: {pool.apply(measure_memory):.1f}× the input")
+    gasch = read_yeast(data, "gasch")
+    genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
+    with threadpool_limits(2):
+        ours, theirs = race(3, partial(fit, gasch, n_clusters=30, n_jobs=2), lambda: peer.fit(genes))
+    print(f"Gasch at 30: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
+    seconds = []
+    for n_rows in (2_000, 20_000):
+        X, truth = make_layers(n_rows)
+        start = time.perf_counter()
+        model = fit(X, n_jobs=2)
+        seconds.append(time.perf_counter() - start)
+        print(f"{n_rows:,} × 1,000: {seconds[-1]:.1f} s, CE {gh.metrics.ce_score(model, truth):.2f}")
+    print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
+
+
+def main() -> None:
+    kinds = {"planted": run_planted, "noise": run_noise, "speed": run_speed}
+    parser = make_parser(__doc__)
+    parser.add_argument("kind", choices=kinds)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    prepare_machine()
+    kinds[arguments.kind](arguments.data, arguments.seed)
+
+
+if __name__ == "__main__":
+    main()

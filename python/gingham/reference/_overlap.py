@@ -1,0 +1,120 @@
+"""The description length of overlapping layers, from whole matrices. All prices are in nats."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+from scipy.special import gammaln, kl_div
+
+if TYPE_CHECKING:
+    from gingham._overlap.estimator import OverlappingCoclustering
+    from gingham._overlap.model import Layer, Model
+
+_Array = NDArray[np.float64]
+
+# Whether a pattern has shifts for its rows, shifts for its columns, and slopes.
+_PATTERNS = {
+    "constant": (False, False, False),
+    "constant-rows": (True, False, False),
+    "constant-columns": (False, True, False),
+    "additive": (True, True, False),
+    "multiplicative": (False, False, True),
+    "affine-rows": (True, False, True),
+    "affine-columns": (False, True, True),
+}
+
+
+def description_length(X: ArrayLike, fitted: OverlappingCoclustering) -> float:
+    """The bits that it takes to state a ``fitted`` model, and then the dense ``X`` given it.
+
+    This is what the last of ``objective_history_`` should be.
+    """
+    model = fitted._model
+    weights = [
+        np.exp(side.offsets.astype(float) + model.level / 2)
+        if model.divergence == "kl"
+        else np.exp(-2 * side.log_scales.astype(float))
+        for side in (model.rows, model.columns)
+    ]
+    nats = _cells(np.array(X, float), model) + _background(model, weights)
+    n_free = [len(weights[0]), len(weights[1])]
+    for layer in model.layers:
+        nats += _layer(layer, model.divergence, weights, n_free)
+        n_free[0] -= len(layer.rows.members) * (model.overlap == "partition-rows")
+        n_free[1] -= len(layer.columns.members) * (model.overlap == "partition-columns")
+    return nats / math.log(2)
+
+
+def _cells(X: _Array, model: Model) -> float:
+    x = np.clip((X - model.centre) / model.unit, -1e7, 1e7)
+    x[model.rows.blanks] = x[:, model.columns.blanks] = np.nan
+    effects, noises = np.zeros_like(x), np.full_like(x, np.nan)
+    for layer in model.layers:
+        block = np.ix_(layer.rows.members, layer.columns.members)
+        effects[block] = layer.effect() + (effects[block] if model.overlap == "add" else 0)
+        noises[block] = np.nan if model.overlap == "add" else layer.noise
+    value = model.level + effects + np.add.outer(model.rows.offsets, model.columns.offsets)
+    if model.divergence == "kl":
+        return float(np.nansum(kl_div(x, np.exp(value))))
+    if model.divergence == "bernoulli":
+        return float(np.nansum(np.logaddexp(0, value) - x * value))
+    log_scales = np.add.outer(model.rows.log_scales, model.columns.log_scales).astype(float)
+    residuals = (x - value) / np.exp(log_scales)
+    bare = np.interp(residuals / model.spread, model.knots, model.costs)
+    covered = -stats.t.logpdf(residuals, df=6, scale=noises)
+    return float(np.nansum(np.where(np.isnan(noises), bare, covered) + log_scales))
+
+
+def _background(model: Model, weights: list[_Array]) -> float:
+    unit = {
+        "euclidean": model.spread**-2,
+        "kl": 1,
+        "bernoulli": 1 / (2 + 2 * math.cosh(min(abs(model.level), 100))),
+    }[model.divergence]
+    nats = 0.0
+    for side, own, other in ((model.rows, *weights), (model.columns, *weights[::-1])):
+        on_offset = unit * stats.gmean(own) * other.sum()
+        for values, information in ((side.offsets, on_offset), (side.log_scales, 1.3 * len(other))):
+            if len(given := values[values != 0].astype(float)):
+                nats += math.log(len(values)) + _naming(len(values), len(given))
+                nats += _vector(given, information)
+                nats += math.log1p(information * len(given) * given.mean() ** 2) / 2
+    return nats
+
+
+def _layer(layer: Layer, divergence: str, weights: list[_Array], n_free: list[int]) -> float:
+    *has_shifts, has_slopes = _PATTERNS[layer.pattern]
+    sides = layer.rows, layer.columns
+    unit = layer.noise**-2 if divergence == "euclidean" else 0.2
+    unit = math.exp(layer.level) if divergence == "kl" else unit
+    totals = [weight[side.members].sum() for weight, side in zip(weights, sides, strict=True)]
+    information = unit * totals[0] * totals[1]
+    sizes = [len(side.members) for side in sides]
+    squares = [np.mean(side.slopes.astype(float) ** 2) for side in sides]
+    level = layer.level + sum(side.shifts.mean(dtype=float) for side in sides)
+
+    nats = 4 + math.log(len(weights[0]) * len(weights[1])) + math.log1p(math.prod(sizes)) / 2
+    nats += math.log1p(information * (1 + level**2)) / 2
+    nats += math.log1p(information * squares[0] * squares[1]) / 2
+    for at, side in enumerate(sides):
+        nats += _naming(n_free[at], sizes[at])
+        if has_shifts[at]:
+            nats += _vector(side.shifts, information / sizes[at])
+        if has_slopes:
+            nats += _vector(side.slopes, information / sizes[at] * squares[1 - at])
+    return nats
+
+
+def _naming(n: int, n_chosen: int) -> float:
+    return float(gammaln(n + 1) - gammaln(n_chosen + 1) - gammaln(n - n_chosen + 1))
+
+
+def _vector(values: NDArray[Any], information: float) -> float:
+    """Coefficients under the cheapest normal law, each stated as finely as its cells can tell."""
+    signal = float(values.var(dtype=float)) * information
+    width = (signal + math.sqrt(signal * (signal + 4))) / 2
+    return len(values) * (math.log1p(width) + width / (1 + width)) / 2 + math.log1p(len(values))
