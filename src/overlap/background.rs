@@ -88,13 +88,12 @@ impl Background {
     }
 
     /// The same without scales, and without offsets that are slight beside the noise, if it has any.
-    /// The other losses are not robust, so a layer can make their offsets any size.
     pub(super) fn simplified(&self, loss: Loss) -> Result<Option<Self>> {
         let mut margins = self.margins.clone();
-        for margin in margins.iter_mut() {
+        for margin in margins.iter_mut().filter(|_| loss == Loss::Student) {
             margin.log_scales.fill(0.0);
             let size = Spread::of_nonzero(&margin.offsets).variance().sqrt();
-if loss != Loss::Student || size < 0.5 * f64::from(self.density.spread) {
+            if size < 0.5 * f64::from(self.density.spread) {
                 margin.offsets.fill(0.0);
             }
         }

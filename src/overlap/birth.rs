@@ -54,7 +54,7 @@ pub(super) fn propose(
     paying.map(|scored| lay(&scene, scored, true)).collect()
 }
 
-pub(super) fn from_rectangle(
+fn from_rectangle(
     model: &Model,
     scene: &Scene,
     [rows, columns]: &Rectangle,

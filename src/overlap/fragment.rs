@@ -15,10 +15,16 @@ const N_TRIES: usize = 8;
 const HOLLOW: f32 = 1.5;
 
 /// Up to `n_kept` unlike rectangles: the `seeds` that are not hollow, and then fragments.
-pub(super) fn solid_parts(sketch: &Sketch, seeds: &[Seed], n_kept: usize, chance: &mut Generator) -> Vec<Rectangle> {
+pub(super) fn solid_parts(
+    sketch: &Sketch,
+    seeds: &[Seed],
+    n_kept: usize,
+    chance: &mut Generator,
+) -> Vec<Rectangle> {
     let (mut kept, mut fragments, mut sums) = (Vec::new(), Vec::new(), Vec::new());
     for seed in seeds {
-        let whole = seed.weights.each_ref().map(|side| side.iter().map(|&(at, _)| (at, 1.0)).collect());
+        let whole =
+            seed.weights.each_ref().map(|side| side.iter().map(|&(at, _)| (at, 1.0)).collect());
         let mut mean = |sides: &[Weights; 2]| {
             sketch.project(Axis::Columns, &sides[0], &mut sums);
             sides[1].iter().map(|&(at, _)| sums[at as usize]).sum::<f32>() / n_cells(sides) as f32
@@ -32,7 +38,8 @@ pub(super) fn solid_parts(sketch: &Sketch, seeds: &[Seed], n_kept: usize, chance
             if let Some(part) = fragment(sketch, &whole, level.signum(), chance) {
                 let bright = mean(&part).abs();
                 is_hollow |= bright > HOLLOW * level.abs() && 10 * n_cells(&part) > n_cells(&whole);
-                fragments.push((bright * (n_cells(&part) as f32).sqrt(), to_rectangle(sketch, &part)));
+                fragments
+                    .push((bright * (n_cells(&part) as f32).sqrt(), to_rectangle(sketch, &part)));
             }
         }
         kept.extend((!is_hollow).then(|| seed.rectangle.clone()));
@@ -48,7 +55,12 @@ pub(super) fn solid_parts(sketch: &Sketch, seeds: &[Seed], n_kept: usize, chance
 }
 
 /// The solid block about a random cell of `whole`, if that is well short of the whole.
-fn fragment(sketch: &Sketch, whole: &[Weights; 2], sign: f32, chance: &mut Generator) -> Option<[Weights; 2]> {
+fn fragment(
+    sketch: &Sketch,
+    whole: &[Weights; 2],
+    sign: f32,
+    chance: &mut Generator,
+) -> Option<[Weights; 2]> {
     let (mut sides, mut sums) = (whole.clone(), Vec::new());
     let mut axis = Axis::BOTH[chance.random_range(0..2u32) as usize];
     for step in 0..5 {

@@ -123,6 +123,16 @@ impl Layer {
         self.members().map(<[u32]>::to_vec)
     }
 
+    /// The lines that either has.
+    pub(super) fn union(&self, other: &Self) -> Rectangle {
+        Axis::BOTH.map(|axis| {
+            let mut either = [self.members()[axis], other.members()[axis]].concat();
+            either.sort_unstable();
+            either.dedup();
+            either
+        })
+    }
+
     pub(super) fn n_cells(&self) -> usize {
         self.sides[0].len() * self.sides[1].len()
     }

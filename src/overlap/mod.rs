@@ -39,7 +39,9 @@ mod recut;
 mod scene;
 mod search;
 mod sketch;
+mod starts;
 mod step;
+mod tangle;
 mod tile;
 mod tiling;
 

@@ -63,9 +63,19 @@ impl Model<'_> {
             return true;
         }
         let spans = |axis: Axis| 10 * layer.sides[axis].len() >= 9 * self.data.shape()[axis];
+        // Offsets can raise all of a line, so a layer on most of it says no more than the opposite
+        // one on the rest. The minority is the co-cluster.
+        let is_majority = |axis: Axis| {
+            let (across, offsets) =
+                (layer.members()[axis.other()], &self.background.margins[axis.other()].offsets);
+            5 * layer.sides[axis].len() > 3 * self.data.shape()[axis]
+                && across.iter().all(|&line| offsets[line as usize] != 0.0)
+        };
         let is_whole = Axis::BOTH.into_iter().all(spans) && !layer.pattern.has_slopes;
         is_whole
-            || Axis::BOTH.into_iter().any(|axis| spans(axis) && layer.pattern.n_free(axis) == 0)
+            || Axis::BOTH
+                .into_iter()
+                .any(|axis| (spans(axis) || is_majority(axis)) && layer.pattern.n_free(axis) == 0)
     }
 
     pub fn record(&mut self, saving: f64) {
@@ -96,7 +106,9 @@ impl Model<'_> {
     /// model gives up its weakest layer for a stronger one.
     pub fn adopt(&mut self, mut proposals: Vec<Proposal>) -> Result<usize> {
         // By savings alone, a layer that glues several blocks together would come before them.
-        let merit = |Proposal { scored, .. }: &Proposal| scored.saving / (scored.layer.n_cells() as f64).sqrt();
+        let merit = |Proposal { scored, .. }: &Proposal| {
+            scored.saving / (scored.layer.n_cells() as f64).sqrt()
+        };
         proposals.sort_by(|a, b| merit(a).total_cmp(&merit(b)));
         let mut n_adopted = 0;
         let mut savings = Vec::new();
@@ -110,7 +122,7 @@ impl Model<'_> {
                 let at = (0..savings.len()).min_by(|&a, &b| savings[a].total_cmp(&savings[b]));
                 let at = at.expect("a full model has a layer");
                 if scored.saving < savings[at] {
-continue;
+                    continue;
                 }
                 scene = scene.without(at);
                 (weakest, loss) = (Some(at), saving(&scene, &self.layers[at])?);

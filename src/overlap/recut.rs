@@ -5,9 +5,9 @@
 
 use rayon::prelude::*;
 
-use super::birth::{distinct, from_rectangle};
-use super::block::{Scored, saving};
-use super::layer::{Layer, Rectangle, n_shared};
+use super::birth::distinct;
+use super::block::{Block, Scored, saving};
+use super::layer::{Layer, Pattern, Rectangle, n_shared};
 use super::model::{LEAST_SAVING, Model, Proposal};
 use super::scene::{Overlap, Scene};
 use super::step::{refit, settle};
@@ -53,10 +53,19 @@ pub(super) fn recut(model: &mut Model, n_trials: usize, failures: &mut Failures)
 /// The successors of a trial's layers, or none if they would save less.
 fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     let (scene, loss) = model.without(&trial.old)?.expect("the trial's layers are in the model");
-    let grow = |rectangle: &Rectangle| {
-        settle(&scene, from_rectangle(model, &scene, rectangle)?, &model.patterns, 3)
-    };
-    let grown = distinct(trial.rectangles.iter().map(grow).collect::<Result<_>>()?, 0.9);
+    let mut choices = vec![model.patterns.clone()];
+    // With slopes, half of a glued layer would grow back into the whole.
+    if let [Layer { pattern: Pattern { has_slopes: true, .. }, .. }] = trial.old[..] {
+        choices.push(model.allowed.iter().copied().filter(|pattern| !pattern.has_slopes).collect());
+    }
+    let mut grown = Vec::new();
+    for patterns in choices.iter().filter(|patterns| !patterns.is_empty()) {
+        for [rows, columns] in &trial.rectangles {
+            let start = Block::new(&scene, [rows, columns])?.best(None, patterns)?;
+            grown.push(settle(&scene, start, patterns, 3)?);
+        }
+    }
+    let grown = distinct(grown, 0.9);
     let (mut bar, mut best) = (loss + LEAST_SAVING, Vec::new());
     for (at, first) in grown.iter().enumerate().filter(|(_, first)| first.saving > 0.3 * loss) {
         let first = lay(&scene, first.clone(), false)?;
@@ -66,7 +75,7 @@ fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
             let other = refit(&with_first, &other.layer, &[])?;
             second = second.filter(|second| second.saving >= other.saving).or(Some(other));
         }
-        let second = second.map(|second| settle(&with_first, second, &model.patterns, 2));
+        let second = second.map(|second| settle(&with_first, second, &[], 2));
         let second = second.map(|second| lay(&with_first, second?, false)).transpose()?;
         let mut new = vec![first.clone()];
         new.extend(second.filter(|second| second.scored.saving > 0.0));
@@ -154,15 +163,13 @@ fn pairs(layers: &[Layer]) -> Vec<Trial> {
 }
 
 /// All the lines of two layers; each alone; the lines that they share on one side with all on the
-/// other; and what one has beyond the other.
+/// other.
 fn cuts(a: &Layer, b: &Layer) -> Vec<Rectangle> {
+    let either = a.union(b);
     let [rows, columns] = Axis::BOTH.map(|axis| {
         let (a, b) = (a.members()[axis], b.members()[axis]);
-        let mut either = [a, b].concat();
-        either.sort_unstable();
-        either.dedup();
         let both = a.iter().copied().filter(|line| b.binary_search(line).is_ok()).collect();
-        [a.to_vec(), b.to_vec(), either, both]
+        [a.to_vec(), b.to_vec(), either[axis].clone(), both]
     });
     let mut all: Vec<Rectangle> = Vec::new();
     for (row, column) in [(2, 2), (0, 0), (1, 1), (2, 3), (3, 2)] {

@@ -10,7 +10,7 @@ use super::block::Block;
 use super::bright::{self, Seed};
 use super::data::Data;
 use super::layer::{Layer, Pattern};
-use super::model::Model;
+use super::model::{Model, Proposal};
 use super::price::Spread;
 use super::scene::{Overlap, Scene};
 use super::sketch::Sketch;
@@ -98,6 +98,7 @@ pub(super) fn tile(
         });
         draft.layers = layers.collect::<Result<_>>()?;
     }
+    while merge_neighbours(&mut draft, axis, patterns)? {}
     // A layer's price falls as the others take lines, so they are judged together.
     draft.prune()?;
     let length = offsets::measure(&draft.scene())?;
@@ -106,6 +107,34 @@ pub(super) fn tile(
         model.history.push(length);
     }
     Ok(())
+}
+
+/// Joins each layer to the one with the likest profile, if that is shorter. Returns whether any was.
+fn merge_neighbours(model: &mut Model, axis: Axis, patterns: &[Pattern]) -> Result<bool> {
+    let (layers, across) = (model.layers.clone(), axis.other());
+    let profile = |layer: &Layer| {
+        let (side, mut values) = (&layer.sides[across], vec![0.0; model.data.shape()[across]]);
+        for (&line, shift) in side.members.iter().zip(&side.shifts) {
+            values[line as usize] = layer.level + shift;
+        }
+        values
+    };
+    let profiles: Vec<Vec<f32>> = layers.iter().map(profile).collect();
+    let gap = |a: usize, b: usize| {
+        profiles[a].iter().zip(&profiles[b]).map(|(a, b)| (a - b).powi(2)).sum::<f32>()
+    };
+    let mut has_merged = false;
+    for at in 0..layers.len() {
+        let Some(nearest) = (0..at).min_by(|&a, &b| gap(at, a).total_cmp(&gap(at, b))) else {
+            continue;
+        };
+        let pair = [layers[at].clone(), layers[nearest].clone()];
+        let Some((scene, _)) = model.without(&pair)? else { continue };
+        let [rows, columns] = pair[0].union(&pair[1]);
+        let scored = Block::new(&scene, [&rows, &columns])?.best(None, patterns)?;
+        has_merged |= model.exchange(&pair, vec![Proposal { scored, is_on_top: true }])?;
+    }
+    Ok(has_merged)
 }
 
 /// Gives each line of `axis` to the layer that suits it best, if that beats the background. A layer
