@@ -54,11 +54,7 @@ pub(super) fn propose(
     paying.map(|scored| lay(&scene, scored, true)).collect()
 }
 
-fn from_rectangle(
-    model: &Model,
-    scene: &Scene,
-    [rows, columns]: &Rectangle,
-) -> Result<Scored> {
+fn from_rectangle(model: &Model, scene: &Scene, [rows, columns]: &Rectangle) -> Result<Scored> {
     Block::new(scene, [rows, columns])?.best(None, &model.patterns)
 }
 

@@ -256,6 +256,23 @@ impl Model<'_> {
         Ok(())
     }
 
+    /// Takes the offsets from lines in no layer, lets the layers follow, and keeps that if shorter.
+    pub fn unbend(&mut self) -> Result<()> {
+        if self.layers.is_empty() || self.background.n_corrections() == 0 {
+            return Ok(());
+        }
+        let recipe = Recipe { n_passes: 4, ..Recipe::on(Evidence::Outside) };
+        let mut draft = Self { history: vec![f64::INFINITY], ..self.clone() };
+        draft.try_background(offsets::fit(&self.scene(), recipe)?)?;
+        draft.sweep(true)?;
+        draft.rebase()?;
+        if draft.length() < self.length() - LEAST_SAVING {
+            self.history.push(draft.length());
+            (self.background, self.layers) = (draft.background, draft.layers);
+        }
+        Ok(())
+    }
+
     /// Moves to `background` if, with the layers refitted, that is shorter.
     pub fn try_background(&mut self, background: Background) -> Result<bool> {
         // Patterns that made up for false offsets can be simpler without them.

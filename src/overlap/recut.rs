@@ -56,7 +56,9 @@ fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     let mut choices = vec![model.patterns.clone()];
     // With slopes, half of a glued layer would grow back into the whole.
     if let [Layer { pattern: Pattern { has_slopes: true, .. }, .. }] = trial.old[..] {
-        choices.push(model.allowed.iter().copied().filter(|pattern| !pattern.has_slopes).collect());
+        let allowed = model.allowed.iter().copied();
+        choices.push(allowed.clone().filter(|pattern| !pattern.has_slopes).collect());
+        choices.push(allowed.filter(|&pattern| pattern == Pattern::CONSTANT).collect());
     }
     let mut grown = Vec::new();
     for patterns in choices.iter().filter(|patterns| !patterns.is_empty()) {

@@ -12,6 +12,7 @@ use super::model::Proposal;
 use super::price::Bill;
 use crate::cells::{Axis, for_common};
 use crate::kernels::lanes::{Lanes, WIDTH, gather, lanes};
+use crate::memory::{collect, zeros};
 use crate::parallel::{grain, reduce};
 use crate::{Error, Result};
 
@@ -99,6 +100,16 @@ impl<'a> Scene<'a> {
         Self { layers: Vec::new(), depth: 0, ..*self }
     }
 
+    /// The lines of `axis` that belong to no layer.
+    pub fn outsiders(&self, axis: Axis) -> Result<Vec<u32>> {
+        let mut is_member = zeros::<bool>(self.data.shape()[axis])?;
+        let members = self.layers.iter().flat_map(|layer| layer.members()[axis]);
+        members.for_each(|&line| is_member[line as usize] = true);
+        let mut lines = collect(self.data.everyone[axis].iter().copied())?;
+        lines.retain(|&line| !is_member[line as usize]);
+        Ok(lines)
+    }
+
     pub fn bill(&self, layer: &Layer) -> Bill {
         let mut n_lines = self.background.weights.each_ref().map(Vec::len);
         if let Overlap::Partition(axis) = self.overlap {
@@ -140,15 +151,16 @@ impl<'a> Scene<'a> {
         Strip { scene: self, axis, lines, strokes, painters }
     }
 
-    /// Joins, in order, what `part` makes of runs of whole lines of `axis`.
+    /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing `lines`.
     pub fn sweep<T: Send>(
         &self,
-        axis: Axis,
-        part: impl Fn(&Strip, &[u32]) -> T + Sync,
+axis: Axis,
+lines: &[u32],
+part: impl Fn(&Strip, &[u32]) -> T + Sync,
         join: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
         let (data, everyone) = (self.data, &self.data.everyone[axis]);
-        let strip = self.strip(axis, &data.everyone[axis.other()]);
+        let strip = self.strip(axis, lines);
         let part = |tiles: std::ops::Range<usize>| {
             Ok(part(&strip, &everyone[tiles.start * WIDTH..everyone.len().min(tiles.end * WIDTH)]))
         };

@@ -181,6 +181,7 @@ fn round(
     let (before, n_layers) = (model.length(), model.layers.len());
     let n_adopted = model.adopt(propose(model, effort, chance)?)?;
     model.rebase()?;
+    model.unbend()?;
     model.sweep(true)?;
     model.restack()?;
     // While layers are still pouring in, re-cutting would soon be out of date.

@@ -71,7 +71,7 @@ fn without_bright_cells(start: &Model, chance: &mut Generator) -> Result<Backgro
     for _ in 0..2 {
         let sketch = Sketch::new(&draft.scene(), chance)?;
         for seed in bright::seeds(&sketch, 64, 16, chance.random(), data.control)? {
-            let is_small = |axis: Axis| 5 * seed.rectangle[axis].len() <= 2 * data.shape()[axis];
+            let is_small = |axis: Axis| 2 * seed.rectangle[axis].len() <= data.shape()[axis];
             if Axis::BOTH.into_iter().all(is_small) {
                 draft.layers.push(Layer::flat(
                     seed.rectangle,
@@ -81,7 +81,7 @@ fn without_bright_cells(start: &Model, chance: &mut Generator) -> Result<Backgro
             }
         }
         draft.background =
-            offsets::fit(&draft.scene(), Recipe { n_passes: 8, ..Recipe::on(Evidence::Bare) })?;
+            offsets::fit(&draft.scene(), Recipe { n_passes: 8, ..Recipe::on(Evidence::Outside) })?;
     }
     Ok(draft.background)
 }

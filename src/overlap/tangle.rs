@@ -57,4 +57,3 @@ pub(super) fn tangles(layers: &[Layer]) -> Vec<Vec<usize>> {
     };
     (0..layers.len()).map(around).filter(|tangle| tangle.len() > 1).collect()
 }
-
