@@ -89,7 +89,9 @@ def run_speed(data: Path, _: int) -> None:
     gasch = read_yeast(data, "gasch")
     genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
     with threadpool_limits(2):
-        ours, theirs = race(3, partial(fit, gasch, n_clusters=30, n_jobs=2), lambda: peer.fit(genes))
+        ours, theirs = race(
+            3, partial(fit, gasch, n_clusters=30, n_jobs=2), lambda: peer.fit(genes)
+        )
     print(f"Gasch at 30: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
     seconds = []
     for n_rows in (2_000, 20_000):
@@ -97,7 +99,9 @@ def run_speed(data: Path, _: int) -> None:
         start = time.perf_counter()
         model = fit(X, n_jobs=2)
         seconds.append(time.perf_counter() - start)
-        print(f"{n_rows:,} × 1,000: {seconds[-1]:.1f} s, CE {gh.metrics.ce_score(model, truth):.2f}")
+        print(
+            f"{n_rows:,} × 1,000: {seconds[-1]:.1f} s, CE {gh.metrics.ce_score(model, truth):.2f}"
+        )
     print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
 
 

@@ -66,7 +66,8 @@ def test_ctrl_c_from_another_python_thread_stops_an_endless_search(call):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = 1 - np.eye(60)
         model = gh.ItemsetBiclustering(binarize=None, min_support=30, min_size=31)
-        gh.BregmanCoclustering, gh.GaussianMixture, gh.FeaturePartitionMixture, gh.OverlappingCoclustering
+        gh.BregmanCoclustering, gh.GaussianMixture, gh.FeaturePartitionMixture
+        gh.OverlappingCoclustering
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             {call}

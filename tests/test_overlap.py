@@ -110,7 +110,9 @@ def test_bright_lines_are_offsets_and_blocks_show_through_them():
         lambda chance, shape: chance.lognormal(size=shape),
         lambda chance, shape: chance.normal(size=shape).round(1),
         lambda chance, shape: chance.normal(size=shape) * (chance.random(shape) < 0.3),
-        lambda chance, shape: chance.standard_t(3, shape) + np.add.outer(*map(chance.random, shape)),
+        lambda chance, shape: (
+            chance.standard_t(3, shape) + np.add.outer(*map(chance.random, shape))
+        ),
         lambda chance, shape: chance.normal(size=shape) * chance.lognormal(size=shape[1]),
     ],
     ids=["normal", "wild", "skewed", "rounded", "mostly zeros", "offsets", "scales"],
@@ -126,16 +128,23 @@ def test_noise_has_none(make, shape):
 @pytest.mark.parametrize("divergence", ["kl", "bernoulli"])
 def test_sparse_counts_and_bits_on_uneven_margins(divergence):
     chance = np.random.default_rng(0)
-    base = np.add.outer(*(chance.normal(-1.2, 0.4, side) for side in SHAPE))
+    _, truth = gh.datasets.make_overlapping_blocks(
+        (400, 300), 3, block_shape=(40, 30), random_state=0
+    )
+    base = np.add.outer(chance.normal(-0.5, 0.4, 400), chance.normal(-0.5, 0.4, 300))
 
     def draw(value):
-        cells = chance.poisson(np.exp(value)) if divergence == "kl" else chance.binomial(1, expit(value))
+        cells = (
+            chance.poisson(np.exp(value))
+            if divergence == "kl"
+            else chance.binomial(1, expit(value))
+        )
         return sparse.csr_array(cells)
 
     assert fit(draw(base), divergence=divergence).n_clusters_ == 0
-    model = fit(draw(base + two_effects(3.5, 3.5)), divergence=divergence)
-    assert gh.metrics.ce_score(model, TWO) > 0.93
-    assert_allclose(model.effects_, 3.5, atol=0.4)
+    model = fit(draw(base + (2 * truth.rows.T) @ truth.columns), divergence=divergence)
+    assert gh.metrics.ce_score(model, truth) > 0.93
+    assert_allclose(model.effects_, 2, atol=0.3)
 
 
 def test_missing_cells_are_left_out_and_filled_in():
@@ -168,6 +177,13 @@ def test_a_flat_matrix_has_none(divergence, overlap, shape, value):
     model = fit(np.full(shape, value), divergence=divergence, overlap=overlap)
     assert model.n_clusters_ == 0
     assert_allclose(model.reconstruct(), value, atol=1e-6)
+
+
+def test_a_chain_of_faint_blocks_is_not_glued_together():
+    X, truth = gh.datasets.make_overlapping_blocks(
+        (500, 300), 8, block_shape=(40, 30), signal=2, random_state=0
+    )
+    assert gh.metrics.ce_score(fit(X), truth) > 0.98
 
 
 def test_blocks_without_noise():
@@ -217,7 +233,14 @@ def test_a_vast_sparse_matrix_is_refused():
 def test_the_command_saves_what_the_estimator_finds(tmp_path):
     X = (noise() + two_effects(3, -4)).round(3)
     np.savetxt(tmp_path / "X.tsv", X, "%g", "\t")
-    arguments = ["overlap", str(tmp_path / "X.tsv"), "--out", str(tmp_path), "--pattern", "Constant"]
+    arguments = [
+        "overlap",
+        str(tmp_path / "X.tsv"),
+        "--out",
+        str(tmp_path),
+        "--pattern",
+        "Constant",
+    ]
     run = CliRunner().invoke(main, arguments)
     assert "Found 2 co-clusters; where they overlap, their effects add up" in run.stderr
     saved = gh.load(tmp_path / "result.json")

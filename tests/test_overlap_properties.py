@@ -76,7 +76,7 @@ def test_a_layer_saves_what_the_twin_loses_without_it(divergence, overlap, seed)
 
 
 @every_loss
-@few
+@settings(max_examples=4)
 @given(seeds)
 def test_threads_and_layouts_do_not_change_the_result(divergence, seed):
     X = draw(seed, divergence)
@@ -95,7 +95,7 @@ def test_every_instruction_set_gives_the_same_result(divergence, name, monkeypat
     assert_same(fit(X, divergence=divergence), expected)
 
 
-@few
+@settings(max_examples=5)
 @given(seeds, st.sampled_from([1e-30, 0.003, 7, 1e30]), st.sampled_from([0, -5, 1e5]))
 def test_units_do_not_matter(seed, scale, shift):
     X, _ = gh.datasets.make_overlapping_blocks((60, 50), 2, signal=4, random_state=seed)

@@ -21,7 +21,7 @@ def test_the_public_names_are_pinned():
             "LimitError",
             "Matrix",
             "OverlappingCoclustering",
-    "View",
+            "View",
             "__version__",
             "binarize",
             "closed_itemsets",

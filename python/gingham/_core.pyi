@@ -119,7 +119,9 @@ def predict_bregman(
 def fit_overlap(cells: Cells, settings: OverlapSettings, runner: Runner) -> dict[str, Any]:
     """The model, its findings and its history. The cells must lie in the divergence's domain."""
 
-def place_in_overlap(cells: Cells, model: OverlapModel, runner: Runner) -> list[NDArray[np.float64]]:
+def place_in_overlap(
+    cells: Cells, model: OverlapModel, runner: Runner
+) -> list[NDArray[np.float64]]:
     """For each layer, the nats that each new row saves by belonging."""
 
 def fit_mixture(

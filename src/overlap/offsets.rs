@@ -76,8 +76,10 @@ impl LineSums {
 pub(super) fn line_sums(scene: &Scene, axis: Axis, evidence: Evidence) -> Result<Vec<LineSums>> {
     let (loss, is_bare) = (scene.data.loss, evidence != Evidence::All);
     let everyone = &scene.data.everyone[axis.other()];
-    let outside = (evidence == Evidence::Outside).then(|| scene.outsiders(axis.other())).transpose()?;
-    let lines = outside.as_ref().filter(|lines| 5 * lines.len() >= everyone.len()).unwrap_or(everyone);
+    let outside =
+        (evidence == Evidence::Outside).then(|| scene.outsiders(axis.other())).transpose()?;
+    let lines =
+        outside.as_ref().filter(|lines| 5 * lines.len() >= everyone.len()).unwrap_or(everyone);
     let of_tile = |strip: &Strip, places: &[u32]| {
         let mut sums = [[0.0; WIDTH]; 5];
         scene.data.simd.enter(
@@ -106,7 +108,10 @@ pub(super) fn line_sums(scene: &Scene, axis: Axis, evidence: Evidence) -> Result
             LineSums { weight, force, strain, trust, count }
         })
     };
-    scene.sweep(axis, lines, |strip, places| places.chunks(WIDTH).flat_map(|places| of_tile(strip, places)).collect(),
+    scene.sweep(
+        axis,
+        lines,
+        |strip, places| places.chunks(WIDTH).flat_map(|places| of_tile(strip, places)).collect(),
         |mut first: Vec<_>, second| {
             first.extend(second);
             first
@@ -221,7 +226,7 @@ fn histogram(scene: &Scene) -> Result<Histogram> {
         histogram
     };
     let axis = scene.data.longer_axis();
-scene.sweep(axis, &scene.data.everyone[axis.other()], part, Histogram::join)
+    scene.sweep(axis, &scene.data.everyone[axis.other()], part, Histogram::join)
 }
 
 /// The whole description length, in nats, worked out afresh.
@@ -258,5 +263,7 @@ pub(super) fn measure(scene: &Scene) -> Result<f64> {
         layers += beneath.bill(layer).total();
         beneath.layers.push(layer);
     }
-    Ok(scene.sweep(axis, &scene.data.everyone[axis.other()], part, |a, b| a + b)? + layers + scene.background.price(scene.data.loss))
+    Ok(scene.sweep(axis, &scene.data.everyone[axis.other()], part, |a, b| a + b)?
+        + layers
+        + scene.background.price(scene.data.loss))
 }

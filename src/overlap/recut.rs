@@ -10,7 +10,7 @@ use super::block::{Block, Scored, saving};
 use super::layer::{Layer, Pattern, Rectangle, n_shared};
 use super::model::{LEAST_SAVING, Model, Proposal};
 use super::scene::{Overlap, Scene};
-use super::step::{refit, settle};
+use super::step::{choose, refit, settle};
 use crate::Result;
 use crate::cells::Axis;
 
@@ -56,14 +56,23 @@ fn regrow(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     let mut choices = vec![model.patterns.clone()];
     // With slopes, half of a glued layer would grow back into the whole.
     if let [Layer { pattern: Pattern { has_slopes: true, .. }, .. }] = trial.old[..] {
-        let allowed = model.allowed.iter().copied();
-        choices.push(allowed.clone().filter(|pattern| !pattern.has_slopes).collect());
-        choices.push(allowed.filter(|&pattern| pattern == Pattern::CONSTANT).collect());
+        choices.push(model.allowed.iter().copied().filter(|pattern| !pattern.has_slopes).collect());
     }
     let mut grown = Vec::new();
     for patterns in choices.iter().filter(|patterns| !patterns.is_empty()) {
         for [rows, columns] in &trial.rectangles {
-            let start = Block::new(&scene, [rows, columns])?.best(None, patterns)?;
+            let mut start = Block::new(&scene, [rows, columns])?.best(None, patterns)?;
+            if let [old] = &trial.old[..] {
+                // The side that was not cut goes first, or it would call the other half back.
+                let is_whole = rows.len() == old.sides[Axis::Rows].len();
+                choose(
+                    &scene,
+                    &mut start.layer,
+                    if is_whole { Axis::Rows } else { Axis::Columns },
+                    0,
+                )?;
+                start = refit(&scene, &start.layer, patterns)?;
+            }
             grown.push(settle(&scene, start, patterns, 3)?);
         }
     }

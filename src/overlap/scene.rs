@@ -154,9 +154,9 @@ impl<'a> Scene<'a> {
     /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing `lines`.
     pub fn sweep<T: Send>(
         &self,
-axis: Axis,
-lines: &[u32],
-part: impl Fn(&Strip, &[u32]) -> T + Sync,
+        axis: Axis,
+        lines: &[u32],
+        part: impl Fn(&Strip, &[u32]) -> T + Sync,
         join: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
         let (data, everyone) = (self.data, &self.data.everyone[axis]);

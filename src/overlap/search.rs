@@ -23,9 +23,11 @@ const N_OPENING_ROUNDS: usize = 4;
 /// How often a tangle of layers is cleared and grown again.
 const N_CLEARINGS: usize = 4;
 
+type Opening = (Overlap, fn(Pattern) -> bool);
+
 /// How a descent begins. A free pattern can half explain several blocks, and then none of them is
 /// found. So each descent keeps to some of the patterns until those bring no more.
-const OPENINGS: [(Overlap, fn(Pattern) -> bool); 5] = [
+const OPENINGS: [Opening; 5] = [
     (Overlap::Replace, |pattern| !pattern.is_affine()),
     (Overlap::Add, |pattern| pattern == Pattern::CONSTANT),
     (Overlap::Add, |pattern| !pattern.has_slopes),

@@ -181,7 +181,7 @@ impl Sums {
             (free(layer.pattern.has_shifts[axis]), free(layer.pattern.has_slopes));
         let hold = |value: f32| at_most(at_least(value, -loss.bound()), loss.bound());
         let mut left = [0.0; WIDTH];
-        for k in 0..WIDTH {
+        for (k, left) in left.iter_mut().enumerate() {
             let force = self.force[k] - lift * self.weight[k];
             let force_v = self.force_v[k] - lift * self.weight_v[k];
             // The slope comes first, with whatever a shift could explain taken out.
@@ -190,7 +190,7 @@ impl Sums {
             let spread_v = 1.0001 * self.weight_vv[k] - mean_v * self.weight_v[k] + loss.inertia();
             let slope = slopes * (force_v - mean_v * force) / spread_v;
             let shift = force * per_weight - slope * mean_v;
-            left[k] =
+            *left =
                 self.strain[k] - lift * (self.force[k] + force) - shift * force - slope * force_v;
             let slope = if loss == Loss::Student { slope } else { Loss::Bernoulli.damp(slope) };
             guess.shifts[k] = hold(guess.shifts[k] + loss.damp(shift));

@@ -40,7 +40,12 @@ DIVERGENCES = {
 
 
 def check_domain(
-    matrix: Matrix, name: str, least: float, greatest: float, parameter: str = "divergence", offered: Iterable[str] = DIVERGENCES
+    matrix: Matrix,
+    name: str,
+    least: float,
+    greatest: float,
+    parameter: str = "divergence",
+    offered: Iterable[str] = DIVERGENCES,
 ) -> None:
     """Raise a ValueError that names a cell outside the domain, and a divergence that would do."""
     divergence = DIVERGENCES[name]

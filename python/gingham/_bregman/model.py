@@ -80,7 +80,12 @@ class Model:
 
 
 def read_cells(
-    matrix: Matrix, divergence: str, runner: _core.Runner, *, is_shifted: bool = False, offered: Iterable[str] = DIVERGENCES
+    matrix: Matrix,
+    divergence: str,
+    runner: _core.Runner,
+    *,
+    is_shifted: bool = False,
+    offered: Iterable[str] = DIVERGENCES,
 ) -> _core.Cells:
     """The engine's view of a matrix that lies in the divergence's domain."""
     values = matrix.values

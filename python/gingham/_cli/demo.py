@@ -18,7 +18,9 @@ _N_BLOCKS = 5
 @jobs_option
 def demo(seed: int, n_jobs: int | None, out: Path | None) -> None:
     """Hide overlapping blocks in noise, and find them again without being told how many."""
-    X, truth = gingham.datasets.make_overlapping_blocks(n_clusters=_N_BLOCKS, signal=2, random_state=seed)
+    X, truth = gingham.datasets.make_overlapping_blocks(
+        n_clusters=_N_BLOCKS, signal=2, random_state=seed
+    )
     note(
         f"Hid {_N_BLOCKS} overlapping blocks of {truth[0].shape[0]} × {truth[0].shape[1]} cells "
         f"in a shuffled, noisy matrix of {describe_shape(gingham.Matrix(X))}"

@@ -123,7 +123,7 @@ class OverlappingCoclustering(Coclustering):
         findings = [findings[at] for at in self._ranking]
         self._layers = [finding.layer for finding in findings]
         self._blank_values = [
-            _first_known(matrix, side, margin.blanks)
+            _only_values(matrix, side, margin.blanks)
             for side, margin in enumerate((model.rows, model.columns))
         ]
         self.n_clusters_ = len(findings)
@@ -180,10 +180,11 @@ class OverlappingCoclustering(Coclustering):
         return tags
 
 
-def _first_known(matrix: Matrix, side: int, lines: Any) -> Floats:
+def _only_values(matrix: Matrix, side: int, lines: Any) -> Floats:
     """The one value of each of some blank rows (0) or columns (1)."""
     cells = matrix.values[:, lines].T if side else matrix.values[lines]
-    return np.fmax.reduce(cells if isinstance(cells, np.ndarray) else cells.toarray(), 1, float)
+    dense = cells if isinstance(cells, np.ndarray) else cells.toarray()
+    return np.asarray(np.fmax.reduce(dense, axis=1), float)
 
 
 def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Floats, Members]:

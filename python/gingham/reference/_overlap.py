@@ -76,8 +76,8 @@ def _background(model: Model, weights: list[_Array]) -> float:
         "bernoulli": 1 / (2 + 2 * math.cosh(min(abs(model.level), 100))),
     }[model.divergence]
     nats = 0.0
-    for side, own, other in ((model.rows, *weights), (model.columns, *weights[::-1])):
-        on_offset = unit * stats.gmean(own) * other.sum()
+    for side, own, other in zip((model.rows, model.columns), weights, weights[::-1], strict=True):
+        on_offset = unit * math.exp(np.log(own).mean()) * other.sum()
         for values, information in ((side.offsets, on_offset), (side.log_scales, 1.3 * len(other))):
             if len(given := values[values != 0].astype(float)):
                 nats += math.log(len(values)) + _naming(len(values), len(given))
