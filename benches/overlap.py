@@ -30,7 +30,8 @@ def read_planted(data: Path, pattern: str = "*/*") -> Iterator[tuple[str, Array,
         rows = [np.isin(np.arange(X.shape[0]), each["rows"]) for each in planted]
         columns = [np.isin(np.arange(X.shape[1]), each["cols"]) for each in planted]
         kind = re.search(r"type[IV]+|constup|plaid|shift", path.stem)
-        yield f"{path.parent.name} {kind[0] if kind else ''}", X, gh.Biclusters(rows, columns)
+        suite = f"{path.parent.name} {kind[0]}" if kind else path.parent.name
+        yield suite, X, gh.Biclusters(rows, columns)
 
 
 def fit(X: object, seed: int = 0, **options: int) -> gh.OverlappingCoclustering:

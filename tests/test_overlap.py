@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import gingham as gh
 from gingham._cli import main
 from overlap import read_planted
-from yardstick import read_yeast, score_biclusters
+from yardstick import median_score, read_yeast, score_biclusters
 
 SHAPE = (150, 100)
 ROWS, COLUMNS = np.arange(SHAPE[0]), np.arange(SHAPE[1])
@@ -267,8 +267,9 @@ def test_planted_suites(data, files, least):
 
 
 def test_gasch_is_crowded_and_gives_many_processes(data):
-    model = fit(read_yeast(data, "gasch"), 30)
-    score = score_biclusters(model.result_, data)
-    assert model.overlap_ == "partition-columns"
+    gasch = read_yeast(data, "gasch")
+    models = [gh.OverlappingCoclustering(30, random_state=seed).fit(gasch) for seed in range(5)]
+    score = median_score([score_biclusters(model.result_, data) for model in models])
+    assert {model.overlap_ for model in models} == {"partition-columns"}
     assert score.share_enriched >= 0.85
     assert score.n_distinct_terms >= 24
