@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
-from scipy.special import gammaln, kl_div
+from scipy.special import betaln, gammaln, kl_div
 
 if TYPE_CHECKING:
     from gingham._overlap.estimator import OverlappingCoclustering
@@ -65,7 +64,9 @@ def _cells(X: _Array, model: Model) -> float:
     log_scales = np.add.outer(model.rows.log_scales, model.columns.log_scales).astype(float)
     residuals = (x - value) / np.exp(log_scales)
     bare = np.interp(residuals / model.spread, model.knots, model.costs)
-    covered = -stats.t.logpdf(residuals, df=6, scale=noises)
+    # Student's law, with six degrees of freedom.
+    covered = 3.5 * np.log1p((residuals / noises) ** 2 / 6) + np.log(noises * math.sqrt(6))
+    covered += betaln(0.5, 3)
     return float(np.nansum(np.where(np.isnan(noises), bare, covered) + log_scales))
 
 
