@@ -118,9 +118,7 @@ def test_bright_lines_are_offsets_and_blocks_show_through_them():
     ids=["normal", "wild", "skewed", "rounded", "mostly zeros", "offsets", "scales"],
 )
 @pytest.mark.parametrize("shape", [(40, 30), (17, 600), (300, 80)])
-def test_noise_has_none(make, shape, request):
-    if request.node.callspec.id == "shape2-scales":
-        request.applymarker(pytest.mark.xfail(reason="a known fault: it finds false layers here"))
+def test_noise_has_none(make, shape):
     X = make(np.random.default_rng(0), shape)
     model = fit(X)
     assert (model.n_clusters_, len(model.result_), model.patterns_) == (0, 0, [])
@@ -275,3 +273,10 @@ def test_gasch_is_crowded_and_gives_many_processes(data):
     assert {model.overlap_ for model in models} == {"partition-columns"}
     assert score.share_enriched >= 0.85
     assert score.n_distinct_terms >= 24
+
+
+@pytest.mark.parametrize("spread", [1, 2])
+def test_columns_on_very_different_scales_are_no_co_clusters(spread):
+    chance = np.random.default_rng(1)
+    X = chance.normal(size=(1000, 40)) * chance.lognormal(sigma=spread, size=40)
+    assert fit(X).n_clusters_ == 0

@@ -1,5 +1,7 @@
 """Hands a matrix to the engines, without copying its values where their layout allows."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham import _core
+from gingham._divergences import DIVERGENCES, check_domain
+from gingham._matrix import Matrix
 from gingham._values import Values
 
 
@@ -24,6 +28,26 @@ def to_cells(values: Values, runner: _core.Runner) -> _core.Cells:
     is_by_column = values.flags.f_contiguous and not values.flags.c_contiguous
     lines = values.T if is_by_column else values
     return _core.Cells(_as_floats(lines).reshape(-1), lines.shape[1], is_by_column, runner)
+
+
+def read_cells(
+    matrix: Matrix,
+    divergence: str,
+    runner: _core.Runner,
+    *,
+    is_shifted: bool = False,
+    offered: Iterable[str] = DIVERGENCES,
+) -> _core.Cells:
+    """The engine's view of a matrix that lies in the divergence's domain."""
+    values = matrix.values
+    # Only dense cells can be centred. Any matrix that needs it is this full, and so smaller dense.
+    if not isinstance(values, np.ndarray) and (
+        is_shifted or 3 * values.nnz > 2 * math.prod(values.shape)
+    ):
+        values = values.toarray()
+    cells = to_cells(values, runner)
+    check_domain(matrix, divergence, *cells.range(), offered=offered)
+    return cells
 
 
 def hash_cells(cells: _core.Cells, runner: _core.Runner) -> str:

@@ -92,7 +92,7 @@ impl Model<'_> {
     /// Drops the weakest layer, for as long as it does not pay.
     pub fn prune(&mut self) -> Result<()> {
         loop {
-            match self.savings()?.into_iter().enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
+            match weakest(self.savings()?.into_iter().enumerate()) {
                 Some((at, saving)) if saving < 0.0 => {
                     self.layers.remove(at);
                     self.record(-saving);
@@ -114,18 +114,18 @@ impl Model<'_> {
         let mut savings = Vec::new();
         while let Some(Proposal { mut scored, is_on_top }) = proposals.pop() {
             let mut scene = self.scene();
-            let (mut weakest, mut loss) = (None, 0.0);
+            let (mut evicted, mut loss) = (None, 0.0);
             if self.is_full() {
                 if savings.is_empty() {
                     savings = self.savings()?;
                 }
-                let at = (0..savings.len()).min_by(|&a, &b| savings[a].total_cmp(&savings[b]));
-                let at = at.expect("a full model has a layer");
-                if scored.saving < savings[at] {
+                let (at, least) =
+                    weakest(savings.iter().copied().enumerate()).expect("a full model has a layer");
+                if scored.saving < least {
                     continue;
                 }
                 scene = scene.without(at);
-                (weakest, loss) = (Some(at), saving(&scene, &self.layers[at])?);
+                (evicted, loss) = (Some(at), saving(&scene, &self.layers[at])?);
             }
             scene.depth = if is_on_top { scene.layers.len() } else { 0 };
             let hoped = scored.saving;
@@ -140,7 +140,7 @@ impl Model<'_> {
                 continue;
             }
             let depth = scene.depth;
-            if let Some(at) = weakest {
+            if let Some(at) = evicted {
                 self.layers.remove(at);
                 savings.remove(at);
                 savings.insert(depth, scored.saving);
@@ -227,10 +227,8 @@ impl Model<'_> {
         if self.layers.len() + new.len() > self.max_layers + old.len() {
             let others =
                 self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
-            let Some((weakest, _)) = others.min_by(|a, b| a.1.total_cmp(&b.1)) else {
-                return Ok(false);
-            };
-            old.push(weakest.clone());
+            let Some((evicted, _)) = weakest(others) else { return Ok(false) };
+            old.push(evicted.clone());
         }
         let Some((mut scene, loss)) = self.without(&old)? else { return Ok(false) };
         let mut gain = -loss;
@@ -262,19 +260,30 @@ impl Model<'_> {
             return Ok(());
         }
         let recipe = Recipe { n_passes: 4, ..Recipe::on(Evidence::Outside) };
-        let mut draft = Self { history: vec![f64::INFINITY], ..self.clone() };
-        draft.try_background(offsets::fit(&self.scene(), recipe)?)?;
+        let mut draft = self.moved_to(offsets::fit(&self.scene(), recipe)?)?;
         draft.sweep(true)?;
         draft.rebase()?;
-        if draft.length() < self.length() - LEAST_SAVING {
-            self.history.push(draft.length());
-            (self.background, self.layers) = (draft.background, draft.layers);
-        }
+        self.prefer(draft);
         Ok(())
     }
 
     /// Moves to `background` if, with the layers refitted, that is shorter.
     pub fn try_background(&mut self, background: Background) -> Result<bool> {
+        Ok(self.prefer(self.moved_to(background)?))
+    }
+
+    /// Becomes `draft`, in one move, if that is shorter.
+    fn prefer(&mut self, draft: Self) -> bool {
+        let is_shorter = draft.length() < self.length() - LEAST_SAVING;
+        if is_shorter {
+            self.history.push(draft.length());
+            (self.background, self.layers) = (draft.background, draft.layers);
+        }
+        is_shorter
+    }
+
+    /// A new start: these layers, refitted on `background`.
+    pub fn moved_to(&self, background: Background) -> Result<Self> {
         // Patterns that made up for false offsets can be simpler without them.
         let is_simpler = 2 * background.n_corrections() < self.background.n_corrections();
         let patterns = if is_simpler { &self.patterns[..] } else { &[] };
@@ -290,11 +299,17 @@ impl Model<'_> {
         });
         let layers = refits.collect::<Result<Vec<_>>>()?;
         let length = offsets::measure(&Scene { layers: layers.iter().collect(), ..scene })?;
-        let is_shorter = length < self.length() - LEAST_SAVING;
-        if is_shorter {
-            (self.background, self.layers) = (background, layers);
-            self.history.push(length);
-        }
-        Ok(is_shorter)
+        Ok(Self {
+            background,
+            layers,
+            history: vec![length],
+            patterns: self.patterns.clone(),
+            ..*self
+        })
     }
+}
+
+/// The one that saves least.
+fn weakest<T>(savings: impl Iterator<Item = (T, f64)>) -> Option<(T, f64)> {
+    savings.min_by(|a, b| a.1.total_cmp(&b.1))
 }

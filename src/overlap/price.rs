@@ -83,6 +83,8 @@ pub(super) struct Tally {
     weights: Spread,
     shifts: Spread,
     slopes: Spread,
+    /// The sum of weight × slope²: what these lines tell about a slope that crosses them.
+    leverage: f64,
 }
 
 impl Tally {
@@ -98,6 +100,7 @@ impl Tally {
         self.weights.add(weight);
         self.shifts.add(shift);
         self.slopes.add(slope);
+        self.leverage += f64::from(weight) * f64::from(slope).powi(2);
     }
 }
 
@@ -140,8 +143,7 @@ impl Bill {
             + 0.5 * (rows.weights.count * columns.weights.count).ln_1p()
             + 0.5 * (information * (1.0 + level * level)).ln_1p();
         if self.pattern.has_slopes {
-            let size = rows.slopes.mean_square() * columns.slopes.mean_square();
-            total += 0.5 * (information * size).ln_1p();
+            total += 0.5 * (self.unit * rows.leverage * columns.leverage).ln_1p();
         }
         for axis in Axis::BOTH {
             total += naming(self.n_lines[axis], self.tallies[axis].weights.len());
@@ -173,10 +175,10 @@ impl Bill {
     /// The shifts and the slopes of one side, if it has them, with the information on each.
     fn vectors(&self, axis: Axis) -> [Option<(Spread, f64)>; 2] {
         let (own, other) = (&self.tallies[axis], &self.tallies[axis.other()]);
-        let information = self.unit * own.weights.mean() * other.weights.sum;
+        let unit = self.unit * own.weights.mean();
         [
-            self.pattern.has_shifts[axis].then_some((own.shifts, information)),
-            self.pattern.has_slopes.then(|| (own.slopes, information * other.slopes.mean_square())),
+            self.pattern.has_shifts[axis].then_some((own.shifts, unit * other.weights.sum)),
+            self.pattern.has_slopes.then_some((own.slopes, unit * other.leverage)),
         ]
     }
 }

@@ -91,10 +91,10 @@ fn race<'a>(
         if let Some(found) =
             best.as_mut().filter(|found| tried.len() == 1 && found.overlap != overlap)
         {
-            let mut model = Model { overlap, ..found.clone() };
-            model.history = vec![f64::INFINITY];
-            model.try_background(offsets::fit(&model.scene(), Recipe::on(Evidence::Bare))?)?;
-            model.history[0] = found.history[0].max(model.length());
+            let added = Model { overlap, ..found.clone() };
+            let mut model =
+                added.moved_to(offsets::fit(&added.scene(), Recipe::on(Evidence::Bare))?)?;
+            model.history.insert(0, found.history[0].max(model.length()));
             model.patterns = tried[0].1.clone();
             model.sweep(true)?;
             open(&mut model, Some(found.length()), chance)?;

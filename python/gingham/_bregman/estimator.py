@@ -13,10 +13,10 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham._bregman.degenerate import find_blank_lines, merge_copies, warn_of_collapse
-from gingham._bregman.divergences import DivergenceName
-from gingham._bregman.model import Model, read_cells
+from gingham._bregman.model import Model
 from gingham._bregman.settings import Settings
-from gingham._cells import hash_cells
+from gingham._cells import hash_cells, read_cells
+from gingham._divergences import DivergenceName
 from gingham._engine import running
 from gingham._errors import warn
 from gingham._estimator import Coclustering, choose_rows

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gingham._bregman.divergences import DIVERGENCES
+from gingham._divergences import DIVERGENCES
 from gingham._matrix import Matrix
 from gingham._values import Floats
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham import _core
-from gingham._bregman.divergences import DIVERGENCES, check_domain
 from gingham._bregman.settings import Settings
-from gingham._cells import to_cells
+from gingham._cells import read_cells
 from gingham._matrix import Matrix
 from gingham._values import Floats
 
@@ -77,23 +74,3 @@ class Model:
             for cluster, blocks in enumerate(self.blocks)
         )
         return np.asarray(sum(terms))
-
-
-def read_cells(
-    matrix: Matrix,
-    divergence: str,
-    runner: _core.Runner,
-    *,
-    is_shifted: bool = False,
-    offered: Iterable[str] = DIVERGENCES,
-) -> _core.Cells:
-    """The engine's view of a matrix that lies in the divergence's domain."""
-    values = matrix.values
-    # Only dense cells can be centred. Any matrix that needs it is this full, and so smaller dense.
-    if not isinstance(values, np.ndarray) and (
-        is_shifted or 3 * values.nnz > 2 * math.prod(values.shape)
-    ):
-        values = values.toarray()
-    cells = to_cells(values, runner)
-    check_domain(matrix, divergence, *cells.range(), offered=offered)
-    return cells

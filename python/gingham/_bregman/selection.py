@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from gingham._bregman.divergences import DIVERGENCES, DivergenceName, check_domain
 from gingham._bregman.estimator import BregmanCoclustering
 from gingham._bregman.holdout import hide_cells, score_guesses
-from gingham._bregman.model import Model, read_cells
+from gingham._bregman.model import Model
 from gingham._bregman.search import Candidate, Search
 from gingham._bregman.settings import Settings, check_basis
+from gingham._cells import read_cells
+from gingham._divergences import DIVERGENCES, DivergenceName, check_domain
 from gingham._engine import running
 from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import (

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._bregman.divergences import DIVERGENCES
+from gingham._divergences import DIVERGENCES
 from gingham._errors import LimitError
 from gingham._parameters import (
     as_list,

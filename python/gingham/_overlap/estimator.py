@@ -11,8 +11,7 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gingham._bregman.model import read_cells
-from gingham._cells import hash_cells
+from gingham._cells import hash_cells, read_cells
 from gingham._engine import running
 from gingham._errors import warn
 from gingham._estimator import Coclustering, choose_rows

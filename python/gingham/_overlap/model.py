@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from gingham import _core
-from gingham._bregman.model import read_cells
+from gingham._cells import read_cells
 from gingham._matrix import Matrix
 from gingham._overlap.settings import DIVERGENCES, Settings
 from gingham._values import Floats

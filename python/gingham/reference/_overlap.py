@@ -95,7 +95,10 @@ def _layer(layer: Layer, divergence: str, weights: list[_Array], n_free: list[in
     totals = [weight[side.members].sum() for weight, side in zip(weights, sides, strict=True)]
     information = unit * totals[0] * totals[1]
     sizes = [len(side.members) for side in sides]
-    squares = [np.mean(side.slopes.astype(float) ** 2) for side in sides]
+    squares = [
+        np.average(side.slopes.astype(float) ** 2, weights=weight[side.members])
+        for weight, side in zip(weights, sides, strict=True)
+    ]
     level = layer.level + sum(side.shifts.mean(dtype=float) for side in sides)
 
     nats = 4 + math.log(len(weights[0]) * len(weights[1])) + math.log1p(math.prod(sizes)) / 2
