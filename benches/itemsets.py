@@ -1,64 +1,166 @@
-"""Counts closed itemsets beside pyfim's fastest algorithm for each case."""
+"""Mines closed itemsets beside pyfim's fastest algorithm for each case."""
 
 import csv
+import re
 import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import fim
 import numpy as np
+from scipy import sparse
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row, race
+from gingham import _core
+from gingham._cells import to_pattern
 
 
-def run_case(case: dict[str, str], folder: Path, repeats: int) -> float:
-    """Print one row, and return how many times faster than the fastest peer gingham is."""
-    matrix = gh.read(folder / case["file"])
-    support, size = int(case["min_support"]), int(case["min_size"])
-    ours = partial(gh.count_closed_itemsets, matrix, support, size)
-    if ours() != int(case["n_closed"]):
-        raise SystemExit(f"wrong count for {case['file']}")
+@dataclass
+class Case:
+    ones: Any
+    support: int
+    size: int
+    facts: dict[str, str]
 
-    ones = matrix.values
-    if case["pyfim_transposed"] == "1":
-        ones, support, size = ones.T.tocsr(), size, support
-    lists = [row.tolist() for row in np.split(ones.indices, ones.indptr[1:-1])]
-    algorithm = getattr(fim, case["pyfim_algorithm"])
-    peer = partial(algorithm, lists, target="c", supp=-support, zmin=size, report="#")
+    @property
+    def name(self) -> str:
+        return f"{self.facts['file'].removesuffix('.dat.gz')}, {self.support}, {self.size}"
 
-    pyfim, one, two = race(repeats, peer, partial(ours, n_jobs=1), partial(ours, n_jobs=2))
-    fastest = pyfim / float(case["lcm3_lead"])
-    print_row(
-        f"{case['file'].removesuffix('.dat.gz')}, {case['min_support']}, {case['min_size']}",
-        f"{int(case['n_closed']):,}",
-        *(f"{1000 * seconds:,.0f}" for seconds in (pyfim, fastest, one, two)),
-        f"{fastest / one:.1f}×",
+    def peer(self, report: str) -> Callable[[], object]:
+        ones, support, size = self.ones, self.support, self.size
+        if self.facts["pyfim_transposed"] == "1":
+            ones, support, size = ones.T.tocsr(), size, support
+        lists = [row.tolist() for row in np.split(ones.indices, ones.indptr[1:-1])]
+        algorithm = getattr(fim, self.facts["pyfim_algorithm"])
+        return partial(algorithm, lists, target="c", supp=-support, zmin=size, report=report)
+
+
+def count(cases: list[Case], repeats: int) -> None:
+    print_header(
+        "Data, support, size",
+        "Sets",
+        "Fastest peer ms",
+        "gingham ms",
+        "Lead",
+        "Gain from two threads",
+        "Largest task",
     )
-    return fastest / one
+    leads = []
+    for case in cases:
+        miner, runner = _core.Miner(case.support, case.size), _core.Runner(2, None, None)
+        n_sets, work, longest = miner.survey(to_pattern(case.ones), runner)
+        if case.support == int(case.facts["min_support"]) and n_sets != int(case.facts["n_closed"]):
+            raise SystemExit(f"wrong count for {case.name}")
+        ours = partial(gh.count_closed_itemsets, case.ones, case.support, case.size)
+        # Our runs are short, so they take more turns for the same chance of a quiet spell.
+        pyfim, *times = race(
+            repeats, case.peer("#"), *[partial(ours, n_jobs=n) for n in (1, 2)] * 3
+        )
+        peer, one, two = pyfim / float(case.facts["lcm3_lead"]), min(times[::2]), min(times[1::2])
+        leads.append(peer / one)
+        print_row(
+            case.name,
+            f"{n_sets:,}",
+            f"{1000 * peer:,.0f}",
+            f"{1000 * one:,.0f}",
+            f"{peer / one:.1f}×",
+            f"{one / two:.2f}×",
+            f"{longest / work:.1%}",
+        )
+    print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads):.1f}×")
+
+
+def store(cases: list[Case], repeats: int) -> None:
+    print_header(
+        "Data, support, size", "pyfim ms", "gingham ms", "Lead", "Input MB", "Arrays MB", "Peak MB"
+    )
+    leads = []
+    for case in cases:
+        ours = partial(gh.closed_itemsets, case.ones, case.support, case.size, n_jobs=2)
+        peer, own = race(repeats, case.peer("a"), ours)
+        leads.append(peer / own)
+        *sizes, _, _ = in_new_process(weigh, case.ones, case.support, case.size)
+        print_row(
+            case.name,
+            f"{1000 * peer:,.0f}",
+            f"{1000 * own:,.0f}",
+            f"{peer / own:.1f}×",
+            *(f"{size / 1e6:.1f}" for size in sizes),
+        )
+    print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads):.1f}×")
+
+
+def baskets() -> None:
+    """Two million baskets, whose items are as uneven as words."""
+    chance, n_rows, n_items = np.random.default_rng(0), 2_000_000, 300_000
+    odds = 1 / np.arange(10, n_items + 10)
+    items = chance.choice(n_items, 20_100_000, p=odds / odds.sum()).astype(np.int32)
+    rows = chance.integers(n_rows, size=len(items), dtype=np.int32)
+    ones = sparse.csr_array((np.ones(len(items), dtype=bool), (rows, items)))
+    print(f"{ones.nnz:,} non-zeros\n")
+    print_header("Support", "Sets", "Seconds", "Input MB", "Arrays MB", "Peak MB")
+    for support in (200, 20, 5):
+        *sizes, n_sets, seconds = in_new_process(weigh, ones, support, 1)
+        print_row(
+            support, f"{n_sets:,}", f"{seconds:.1f}", *(f"{size / 1e6:.0f}" for size in sizes)
+        )
+
+
+def weigh(ones: Any, support: int, size: int) -> tuple[int, int, int, int, float]:
+    """The bytes of the input, of the result, and that mining adds at its peak; sets and seconds."""
+
+    def read(field: str) -> int:
+        status = Path("/proc/self/status").read_text()
+        return 1024 * int(re.findall(rf"{field}:\s+(\d+)", status)[0])
+
+    gh.closed_itemsets(ones[:5], 2)  # The extension's own pages are no part of the job.
+    Path("/proc/self/clear_refs").write_text("5")  # This makes Linux forget the peak so far.
+    before, start = read("VmRSS"), time.perf_counter()
+    sets = gh.closed_itemsets(ones, support, size, n_jobs=2)
+    seconds = time.perf_counter() - start
+    given = ones.data.nbytes + ones.indices.nbytes + ones.indptr.nbytes
+    found = sets.supports.nbytes + sets.indices.nbytes + sets.indptr.nbytes
+    return given, found, read("VmHWM") - before, len(sets), seconds
+
+
+def in_new_process(job: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
 
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("--kind", choices=["wide", "dense", "sparse"], default="wide")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("job", choices=["count", "store", "baskets"], nargs="?", default="count")
+    parser.add_argument("--kind", choices=["dense", "sparse", "wide"])
+    parser.add_argument("--scale", type=float, default=1, help="multiply each support by this")
+    parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    folder = arguments.data / "itemsets"
-    with (folder / "cases.tsv").open() as file:
-        cases = [c for c in csv.DictReader(file, delimiter="\t") if c["kind"] == arguments.kind]
-
     prepare_machine()
-    print_header(
-        "Data, support, size",
-        "Sets",
-        "pyfim ms",
-        "Fastest peer ms",
-        "gingham ms",
-        "Two threads ms",
-        "Lead on one thread",
+    if arguments.job == "baskets":
+        return baskets()
+    folder, kinds = (
+        arguments.data / "itemsets",
+        [arguments.kind] if arguments.kind else ["dense", "sparse", "wide"],
     )
-    leads = [run_case(case, folder, arguments.repeats) for case in cases]
-    print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads):.1f}×")
+    with (folder / "cases.tsv").open() as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["kind"] in kinds]
+    cases = [
+        Case(
+            gh.read(folder / row["file"]).values,
+            round(arguments.scale * int(row["min_support"])),
+            int(row["min_size"]),
+            row,
+        )
+        for row in rows
+    ]
+    return {"count": count, "store": store}[arguments.job](cases, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
+use crate::kernels::in_runs;
 use crate::memory::{slots, with_capacity, zeros};
+use crate::parallel::{grain, reduce};
+use crate::runtime::Control;
 use crate::{Error, Result};
 
 /// Marks an index that a renumbering leaves out.
@@ -44,16 +47,6 @@ impl BinaryMatrix {
         }
     }
 
-    /// Like [`Self::new`], for arrays that an engine built.
-    pub(crate) fn from_valid_parts(
-        n_columns: usize,
-        starts: Vec<usize>,
-        columns: Vec<u32>,
-    ) -> Self {
-        debug_assert!(Self::new(n_columns, starts.clone(), columns.clone()).is_ok());
-        Self { n_columns, starts, columns }
-    }
-
     /// Builds a matrix from each row's ascending columns.
     pub fn from_rows(n_columns: usize, rows: &[Vec<u32>]) -> Result<Self> {
         let mut starts = vec![0];
@@ -68,17 +61,40 @@ impl BinaryMatrix {
         Self { n_columns, starts: vec![0], columns: Vec::new() }
     }
 
-    /// Adds a row with ones in `len` ascending `columns`.
-    pub(crate) fn push_row(
+    /// Adds a row with ones in some ascending `columns`.
+    pub(crate) fn push_row(&mut self, columns: &[u32]) -> Result<()> {
+        self.push_rows([columns.len()].into_iter(), columns)
+    }
+
+    /// Adds rows of these `lens`, whose ascending `columns` lie end to end.
+    pub(crate) fn push_rows(
         &mut self,
-        len: usize,
-        columns: impl Iterator<Item = u32>,
+        lens: impl ExactSizeIterator<Item = usize>,
+        columns: &[u32],
     ) -> Result<()> {
-        self.starts.try_reserve(1)?;
-        self.columns.try_reserve(len)?;
-        self.columns.extend(columns);
-        self.starts.push(self.columns.len());
+        self.starts.try_reserve(lens.len())?;
+        self.columns.try_reserve(columns.len())?;
+        let mut end = self.columns.len();
+        self.starts.extend(lens.map(|len| {
+            end += len;
+            end
+        }));
+        self.columns.extend_from_slice(columns);
         Ok(())
+    }
+
+    /// How many ones each column has.
+    pub(crate) fn column_sums(&self, control: &Control) -> Result<Vec<u32>> {
+        let part = |ones: Range<usize>| {
+            let mut sums = zeros::<u32>(self.n_columns)?;
+            in_runs(&self.columns[ones], |column| sums[column as usize] += 1);
+            Ok(sums)
+        };
+        let join = |mut sums: Vec<u32>, more: Vec<u32>| {
+            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+            sums
+        };
+        reduce(0..self.n_ones(), grain(1).max(16 * self.n_columns), control, &part, &join)
     }
 
     /// The number of rows.

@@ -32,6 +32,19 @@ pub(crate) fn words_for(n_bits: usize) -> usize {
     n_bits.div_ceil(64)
 }
 
+/// Within each square of side `2 * SIDE`, swaps two opposite corners.
+#[inline(always)]
+fn swap_corners<const SIDE: usize>(square: &mut [u64; 64]) {
+    let low_halves = u64::MAX / ((1 << SIDE) + 1);
+    for band in square.chunks_exact_mut(2 * SIDE) {
+        let (upper, lower) = band.split_at_mut(SIDE);
+        for (upper, lower) in upper.iter_mut().zip(lower) {
+            let change = (*upper >> SIDE ^ *lower) & low_halves;
+            (*upper, *lower) = (*upper ^ change << SIDE, *lower ^ change);
+        }
+    }
+}
+
 /// Word `w` of bitmap `i` is `data[i * bitmap_stride + w * word_stride]`.
 #[derive(Debug, Default)]
 pub(crate) struct Bitmaps {
@@ -78,6 +91,21 @@ impl Bitmaps {
                 rest &= rest - 1;
             }
         }
+    }
+
+    /// Word `w` of the first `len` ≤ 64 bitmaps, transposed: for each of its places, a word of the
+    /// bitmaps that have it.
+    #[inline(always)]
+    pub fn turn(&self, w: usize, len: usize) -> [u64; 64] {
+        let mut square = [0; 64];
+        (0..len).for_each(|index| square[index] = self.word(index, w));
+        swap_corners::<32>(&mut square);
+        swap_corners::<16>(&mut square);
+        swap_corners::<8>(&mut square);
+        swap_corners::<4>(&mut square);
+        swap_corners::<2>(&mut square);
+        swap_corners::<1>(&mut square);
+        square
     }
 
     /// Finds the bitmaps in `among` that share at least `min_count` bits with bitmap `index`.

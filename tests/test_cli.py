@@ -72,8 +72,31 @@ def test_mine_lists_the_most_frequent_first(write, support):
 def test_mine_counts_and_writes(write, tmp_path):
     assert run("mine", write(BASKETS, "b.dat"), "--count", "--min-support", 1).stdout == "4\n"
     run("mine", write("green tea,jam\n1,1\n1,1\n"), "--out", tmp_path)
-    table = pd.read_csv(tmp_path / "itemsets.tsv", sep="\t")
-    assert table.to_numpy().tolist() == [[2, 2, '"green tea" jam']]
+    assert (tmp_path / "itemsets.txt").read_text() == '"green tea" jam (2)\n'
+
+
+@pytest.mark.parametrize(
+    ("options", "lines"),
+    [
+        (["--maximal", "--min-support", 2], ["1 2 (2)", "2 3 (2)"]),
+        (["--max-size", 1], ["2 (4)"]),
+        (["--top-k", 2], ["1 2 (2)", "2 (4)"]),
+        (["--top-k", 2, "--count"], ["2"]),
+        (["--maximal", "--min-support", 2, "--count"], ["2"]),
+        (["--row-tolerance", "70%", "--column-tolerance", 0.5], ["1 2 3 (4)"]),
+    ],
+)
+def test_mine_offers_each_kind_of_set(write, options, lines):
+    assert sorted(run("mine", write(BASKETS, "b.dat"), *options).stdout.splitlines()) == lines
+
+
+def test_mine_streams_a_list_that_would_pass_the_memory_limit(write, tmp_path):
+    rows = (" ".join(str(item) for item in range(18) if item != row) for row in range(18))
+    options = ["--min-support", 1, "--max-bytes", 1000, "--out", tmp_path]
+    assert "262,142 closed" in run("mine", write("\n".join(rows), "b.dat"), *options).stderr
+    lines = (tmp_path / "itemsets.txt").read_text().splitlines()
+    assert len(set(lines)) == len(lines) == 2**18 - 2
+    assert all(line.endswith(f" ({18 - line.count(' ')})") for line in lines)
 
 
 def test_bregman_prints_the_blocks_and_repeats_itself(write, tmp_path):
@@ -112,6 +135,7 @@ def test_info_describes_a_file(write):
         ("bregman", TABLE, ["--divergence", "KL"], "is -5.0, but --divergence kl needs"),
         ("bregman", TABLE, ["-k", 9], "--n-row-clusters is 9"),
         ("bregman", TABLE, ["--divergence", "itakura-saito"], "--divergence itakura-saito needs"),
+        ("mine", BASKETS, ["--maximal", "-k", 3], "--maximal cannot be used with --top-k"),
         ("mine", BASKETS + "1 2\n", [], "--format fimi"),
     ],
 )

@@ -7,7 +7,15 @@ from gingham import datasets, metrics, reference
 from gingham._core import __version__
 from gingham._errors import LimitError
 from gingham._itemsets.binarize import binarize
-from gingham._itemsets.mining import Itemsets, closed_itemsets, count_closed_itemsets
+from gingham._itemsets.mining import (
+    closed_itemsets,
+    count_closed_itemsets,
+    iter_closed_itemsets,
+    maximal_itemsets,
+    tolerant_itemsets,
+    top_k_itemsets,
+)
+from gingham._itemsets.sets import Itemsets
 from gingham._matrix import Matrix
 from gingham._readers import read
 from gingham._results.biclusters import Bicluster, Biclusters, load
@@ -33,11 +41,15 @@ __all__ = [
     "count_closed_itemsets",
     "datasets",
     "enrich",
+    "iter_closed_itemsets",
     "load",
+    "maximal_itemsets",
     "metrics",
     "read",
     "reference",
     "select_bregman",
+    "tolerant_itemsets",
+    "top_k_itemsets",
 ]
 
 # Estimators load on first use, because scikit-learn takes longer to import than all the rest.

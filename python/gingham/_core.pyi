@@ -19,6 +19,8 @@ __all__ = [
     "Cells",
     "Miner",
     "Runner",
+    "Search",
+    "Words",
     "__version__",
     "available_cpus",
     "fit_bregman",
@@ -33,6 +35,7 @@ __all__ = [
 __version__: str
 
 _Parts: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32]]
+_Sets: TypeAlias = tuple[_Parts, NDArray[np.uint64]]
 _Members: TypeAlias = tuple[_Parts, NDArray[np.float64]]
 
 def available_cpus() -> int:
@@ -60,6 +63,7 @@ class BinaryMatrix:
     def __new__(
         cls, n_columns: int, indptr: NDArray[np.uintp], indices: NDArray[np.uint32]
     ) -> Self: ...
+    def by_column(self) -> _Parts: ...
 
 @final
 class Miner:
@@ -70,14 +74,26 @@ class Miner:
         min_support: int,
         min_size: int,
         *,
+        max_size: int | None = None,
+        maximal: bool = False,
+        tolerance: tuple[float, float] | None = None,
         max_bytes: int | None = None,
         max_sets: int | None = None,
         max_work: int | None = None,
         transpose: bool | None = None,
+        layout: str | None = None,
+        table_width: int | None = None,
+        turn_work: int | None = None,
     ) -> Self: ...
     def count(self, matrix: BinaryMatrix, runner: Runner) -> int: ...
-    def mine(self, matrix: BinaryMatrix, runner: Runner) -> tuple[_Parts, NDArray[np.uint32]]:
-        """The sets and their supports."""
+    def survey(self, matrix: BinaryMatrix, runner: Runner) -> tuple[int, int, int]:
+        """The number of sets, the work, and the most work that could not be shared."""
+
+    def mine(self, matrix: BinaryMatrix, runner: Runner) -> _Sets: ...
+    def top(self, matrix: BinaryMatrix, k: int, runner: Runner) -> _Sets: ...
+    def start(self, matrix: BinaryMatrix, runner: Runner) -> Search: ...
+    def grow(self, matrix: BinaryMatrix, runner: Runner) -> tuple[_Parts, _Parts]:
+        """The rows and the columns of the tolerant blocks."""
 
     def bicluster(
         self,
@@ -88,6 +104,21 @@ class Miner:
         runner: Runner,
     ) -> tuple[int, _Members, _Members]:
         """How many sets were mined, and the rows and items of those kept, with strengths."""
+
+@final
+class Search:
+    """A paused search. No thread runs between its batches."""
+
+    def next_batch(self, max_sets: int, runner: Runner) -> _Sets: ...
+
+@final
+class Words:
+    """The spelling of each item in FIMI output."""
+
+    def __new__(cls, words: list[str]) -> Self: ...
+    def lines(
+        self, sets: BinaryMatrix, supports: NDArray[np.uint64], runner: Runner
+    ) -> list[bytes]: ...
 
 @final
 class Cells:

@@ -34,7 +34,7 @@ impl Planes {
             None => Plane { values, pattern: None },
             Some(pattern) => {
                 let mut copy = BinaryMatrix::empty(pattern.n_columns());
-                pattern.rows().try_for_each(|row| copy.push_row(row.len(), row.iter().copied()))?;
+                pattern.rows().try_for_each(|row| copy.push_row(row))?;
                 Plane { values, pattern: Some(copy) }
             }
         };

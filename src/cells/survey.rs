@@ -135,7 +135,8 @@ impl Cells<'_> {
         for line in 0..self.n_lines {
             control.check()?;
             self.visit_line(line, |at, cell| found.extend(cell.is_nan().then_some(at as u32)));
-            holes.push_row(found.len(), found.drain(..))?;
+            holes.push_row(&found)?;
+            found.clear();
         }
         let crosswise = holes.transpose()?;
         Ok(if self.major == Axis::Rows { [holes, crosswise] } else { [crosswise, holes] })

@@ -1,64 +1,55 @@
 //! What a search keeps, and the limits on it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use super::Itemsets;
-use crate::memory::with_capacity;
-use crate::runtime::Control;
+use super::query::Limits;
 use crate::{BinaryMatrix, Error, Result};
 
-/// A set costs its support and its offset, as Python holds them, beside its items.
+/// A set costs its support and its offset beside its items.
 const BYTES_PER_SET: u64 = 16;
 const BYTES_PER_ITEM: u64 = 4;
 
-/// What to record of each closed set.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Crop {
-    Count,
-    Items,
-    /// The search runs on the transpose, so its rows are the caller's items.
-    Rows,
+/// The memory of some stored sets.
+pub(super) fn bytes(n_sets: usize, n_items: usize) -> u64 {
+    n_sets as u64 * BYTES_PER_SET + n_items as u64 * BYTES_PER_ITEM
 }
 
-/// Where a search stops with [`Error::Limit`]. Whether it does never depends on the threads.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// The most memory that stored sets may take.
-    pub max_bytes: u64,
-    /// The most sets.
-    pub max_sets: u64,
-    /// The most work, in units of about one 64-bit word read.
-    pub max_work: u64,
+/// Sets of columns, in an order that depends on the matrix and the query alone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Itemsets {
+    /// A row for each set, with ones in its columns.
+    pub sets: BinaryMatrix,
+    /// How many rows of the mined matrix hold each set.
+    pub supports: Vec<u64>,
 }
 
-impl Limits {
-    /// No limit at all.
-    pub const NONE: Self = Self { max_bytes: u64::MAX, max_sets: u64::MAX, max_work: u64::MAX };
-}
+impl Itemsets {
+    pub(super) fn empty(n_columns: usize) -> Self {
+        Self { sets: BinaryMatrix::empty(n_columns), supports: Vec::new() }
+    }
 
-/// What all the threads of a search have spent.
-#[derive(Debug, Default)]
-pub(super) struct Ledger {
-    bytes: AtomicU64,
-    sets: AtomicU64,
-    work: AtomicU64,
-}
+    pub(super) fn bytes(&self) -> u64 {
+        bytes(self.supports.len(), self.sets.n_ones())
+    }
 
-impl Ledger {
-    pub fn charge(&self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
-        let add = |total: &AtomicU64, amount| total.fetch_add(amount, Relaxed) + amount;
-        let sets = add(&self.sets, batch.n_sets);
-        if add(&self.bytes, batch.bytes()) > limits.max_bytes {
-            return Err(Error::Limit(format!(
-                "the closed itemsets need more than max_bytes={} of memory; raise min_support or \
-                 min_size to get fewer, or raise max_bytes",
-                limits.max_bytes
-            )));
+    pub(super) fn append(&mut self, batch: &Batch) -> Result<()> {
+        self.supports.try_reserve(batch.shapes.len())?;
+        self.supports.extend(batch.shapes.iter().map(|shape| u64::from(shape.0)));
+        self.sets.push_rows(batch.shapes.iter().map(|shape| shape.1 as usize), &batch.items)
+    }
+
+    pub(super) fn push(&mut self, items: &[u32], support: u64) -> Result<()> {
+        self.supports.try_reserve(1)?;
+        self.supports.push(support);
+        self.sets.push_row(items)
+    }
+
+    /// The `chosen` sets, in that order.
+    pub(super) fn take(&self, chosen: impl ExactSizeIterator<Item = usize>) -> Result<Self> {
+        let mut taken = Self::empty(self.sets.n_columns());
+        taken.supports.try_reserve_exact(chosen.len())?;
+        for index in chosen {
+            taken.push(self.sets.row(index), self.supports[index])?;
         }
-        if sets > limits.max_sets || add(&self.work, work) > limits.max_work {
-            return Err(Error::Limit("the search is too long; raise min_support".into()));
-        }
-        Ok(())
+        Ok(taken)
     }
 }
 
@@ -67,8 +58,8 @@ impl Ledger {
 pub(super) struct Batch {
     pub n_sets: u64,
     /// The support and the size of each stored set.
-    pub shapes: Vec<(u32, u32)>,
-    pub items: Vec<u32>,
+    shapes: Vec<(u32, u32)>,
+    items: Vec<u32>,
 }
 
 impl Batch {
@@ -87,50 +78,74 @@ impl Batch {
         Ok(())
     }
 
+    /// Stores a set whose items come in any order.
+    #[inline(always)]
+    pub fn store_sorted(&mut self, support: u32, set: &[u32]) -> Result<()> {
+        self.store(support, set.len() as u32, |items| {
+            let start = items.len();
+            items.extend_from_slice(set);
+            items[start..].sort_unstable();
+        })
+    }
+
+    /// Stores the set of those of some ascending items that are marked.
+    #[inline(always)]
+    pub fn store_chosen(
+        &mut self,
+        support: u32,
+        offered: impl ExactSizeIterator<Item = (u32, bool)>,
+    ) -> Result<()> {
+        let (start, mut size) = (self.items.len(), 0);
+        self.shapes.try_reserve(1)?;
+        self.items.try_reserve(offered.len())?;
+        self.items.resize(start + offered.len(), 0);
+        let set = &mut self.items[start..];
+        for (item, is_chosen) in offered {
+            set[size] = item;
+            size += usize::from(is_chosen);
+        }
+        self.items.truncate(start + size);
+        self.shapes.push((support, size as u32));
+        Ok(())
+    }
+
     #[inline(always)]
     pub fn bytes(&self) -> u64 {
-        self.shapes.len() as u64 * BYTES_PER_SET + self.items.len() as u64 * BYTES_PER_ITEM
+        bytes(self.shapes.len(), self.items.len())
     }
 }
 
-/// The sets of a stretch of the tree, in depth-first order.
-#[derive(Debug, Default)]
-pub(super) struct Harvest {
+/// What a search has spent.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Ledger {
+    /// The sets found.
     pub n_sets: u64,
-    batches: Vec<Batch>,
+    /// The work done, in the units of [`Limits::max_work`].
+    pub work: u64,
+    /// The most work that a thread did without offering to share it.
+    pub longest_turn: u64,
+    bytes: u64,
 }
 
-impl Harvest {
-    pub fn push(&mut self, mut batch: Batch) {
+impl Ledger {
+    pub(super) fn charge(&mut self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
         self.n_sets += batch.n_sets;
-        if !batch.shapes.is_empty() {
-            batch.shapes.shrink_to_fit();
-            batch.items.shrink_to_fit();
-            self.batches.push(batch);
+        self.bytes += batch.bytes();
+        self.work += work;
+        self.longest_turn = self.longest_turn.max(work);
+        if self.bytes > limits.max_bytes {
+            return Err(too_many(limits.max_bytes, "raise min_support or min_size"));
         }
-    }
-
-    pub fn followed_by(mut self, mut next: Self) -> Self {
-        self.n_sets += next.n_sets;
-        self.batches.append(&mut next.batches);
-        self
-    }
-
-    pub fn into_itemsets(self, n_columns: usize, control: &Control) -> Result<Itemsets> {
-        let mut items = with_capacity(self.batches.iter().map(|batch| batch.items.len()).sum())?;
-        let mut supports = with_capacity(self.n_sets as usize)?;
-        let mut starts = with_capacity(self.n_sets as usize + 1)?;
-        let mut end = 0;
-        starts.push(end);
-        for batch in self.batches {
-            control.check()?;
-            items.extend_from_slice(&batch.items);
-            for (support, size) in batch.shapes {
-                end += size as usize;
-                starts.push(end);
-                supports.push(support);
-            }
+        if self.n_sets > limits.max_sets || self.work > limits.max_work {
+            return Err(Error::Limit("the search is too long; raise min_support".into()));
         }
-        Ok(Itemsets { sets: BinaryMatrix::from_valid_parts(n_columns, starts, items), supports })
+        Ok(())
     }
+}
+
+pub(super) fn too_many(max_bytes: u64, remedy: &str) -> Error {
+    Error::Limit(format!(
+        "the itemsets need more than max_bytes={max_bytes} of memory; {remedy} to get fewer, or \
+         raise max_bytes"
+    ))
 }

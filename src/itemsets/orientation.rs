@@ -4,14 +4,13 @@
 //! swapped, has the same answers. Either can be the faster by far, and shape does not say which.
 //! So a thin sample of each tree is walked, to estimate its work.
 
-use super::Query;
-use super::extend::Extender;
-use super::harvest::Crop;
 use super::node::Node;
+use super::query::Plan;
 use super::reduce::Core;
+use super::step::Stepper;
+use super::tree::Tree;
 use crate::Result;
-use crate::kernels::Kernels;
-use crate::memory::collect;
+use crate::kernels::{Kernels, dispatch};
 use crate::runtime::Control;
 
 /// With this many times more rows than columns, the transpose is not considered.
@@ -23,109 +22,73 @@ const MAX_BREADTH: usize = 1024;
 /// or would hold about this many ones of the matrix at once.
 const MAX_ONES_HELD: usize = 1 << 26;
 
-/// The side of the matrix that a search branches on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Orientation {
-    /// Grows sets of columns.
-    Columns,
-    /// Grows sets of rows.
-    Rows,
+pub(super) fn is_hopeless_by_rows(core: &Core) -> bool {
+    core.rows.len() > core.columns.len().saturating_mul(TALL)
 }
 
-/// A search tree. Its query and its root see the matrix as oriented.
-pub(super) struct Tree {
-    pub orientation: Orientation,
-    pub query: Query,
-    pub root: Node,
-    /// The items of the root.
-    pub closure: Vec<u32>,
-}
-
-impl Tree {
-    fn new(core: &Core, query: Query, orientation: Orientation) -> Result<Self> {
-        let Core { by_row, by_column, row_ids, column_ids } = core;
-        let (by_row, by_item, row_ids, item_ids, query) = match orientation {
-            Orientation::Columns => (by_row, by_column, row_ids, column_ids, query),
-            Orientation::Rows => (by_column, by_row, column_ids, row_ids, query.transpose()),
-        };
-        let (mut root, closure) = Node::root(by_row, by_item, item_ids, query)?;
-        root.row_ids = collect(row_ids.iter().copied())?;
-        Ok(Self { orientation, query, root, closure })
-    }
-
-    /// Estimates the work of the whole search from `breadth` evenly spread branches at each
-    /// depth. Returns the estimate and its own cost.
-    fn estimate<K: Kernels>(
-        &self,
-        kernels: K,
-        breadth: usize,
-        control: &Control,
-    ) -> Result<(f64, f64)> {
-        let mut extender = Extender::new(kernels, self.query, Crop::Count);
-        let branches = |node: &Node| node.branches(self.query.min_size);
-        let mut total = 0.0;
-        // Each sampled node comes with the number of nodes that it stands for.
-        let mut sampled: Vec<(Node, f64)> = Vec::new();
-        let mut level = vec![(&self.root, 1.0)];
-        while !level.is_empty() && total < f64::from(f32::MAX) {
-            let n_branches: f64 =
-                level.iter().map(|(node, n)| n * branches(node).len() as f64).sum();
-            let stride = n_branches / breadth as f64;
-            let (mut passed, mut children) = (stride / 2.0, Vec::new());
-            for (parent, weight) in level {
-                for index in branches(parent) {
-                    passed += weight;
-                    if passed < stride {
-                        continue;
-                    }
-                    passed %= stride;
-                    control.check()?;
-                    let (mut child, before) = (Node::default(), extender.work);
-                    let is_new = kernels.enter(
-                        #[inline(always)]
-                        || extender.extend(parent, index, &mut child),
-                    )?;
-                    let weight = weight.max(stride);
-                    total += weight * (extender.work - before) as f64;
-                    if is_new && !branches(&child).is_empty() {
-                        children.push((child, weight));
-                    }
-                }
-            }
-            sampled = children;
-            level = sampled.iter().map(|(node, weight)| (node, *weight)).collect();
-        }
-        drop(sampled);
-        Ok((total, extender.work as f64))
-    }
-}
-
-/// The tree in the `forced` orientation, or else in the one that looks cheaper.
-pub(super) fn choose<K: Kernels>(
-    kernels: K,
-    core: Core,
-    query: Query,
-    forced: Option<Orientation>,
+pub(super) fn is_cheaper_by_rows(
+    columns: &Tree,
+    rows: &Tree,
+    n_ones: usize,
     control: &Control,
-) -> Result<Tree> {
-    let is_tall = core.row_ids.len() > core.column_ids.len().saturating_mul(TALL);
-    if let Some(orientation) = forced.or(is_tall.then_some(Orientation::Columns)) {
-        return Tree::new(&core, query, orientation);
-    }
-    let columns = Tree::new(&core, query, Orientation::Columns)?;
-    let rows = Tree::new(&core, query, Orientation::Rows)?;
-    let max_breadth = MAX_BREADTH.min(MAX_ONES_HELD / core.by_row.n_ones().max(1));
+) -> Result<bool> {
+    let max_breadth = MAX_BREADTH.min(MAX_ONES_HELD / n_ones.max(1));
     let mut breadth = 8;
     loop {
-        let (by_columns, by_rows) = rayon::join(
-            || columns.estimate(kernels, breadth, control),
-            || rows.estimate(kernels, breadth, control),
-        );
+        let sample = |tree: &Tree| {
+            dispatch!(tree.plan.options.simd, |kernels| estimate(kernels, tree, breadth, control))
+        };
+        let (by_columns, by_rows) = rayon::join(|| sample(columns), || sample(rows));
         let ((by_columns, first_cost), (by_rows, second_cost)) = (by_columns?, by_rows?);
         breadth *= 4;
         let is_enough = first_cost + second_cost >= SAMPLING_SHARE * by_columns.min(by_rows);
         if is_enough || breadth > max_breadth {
-            return Ok(if by_rows < by_columns { rows } else { columns });
+            return Ok(by_rows < by_columns);
         }
     }
+}
+
+/// Estimates the work of the whole search from `breadth` evenly spread branches at each depth.
+/// Returns the estimate and its own cost.
+fn estimate<K: Kernels>(
+    kernels: K,
+    tree: &Tree,
+    breadth: usize,
+    control: &Control,
+) -> Result<(f64, f64)> {
+    let mut stepper = Stepper::new(kernels, Plan { stores: false, ..tree.plan });
+    let branches = |node: &Node| node.branches(tree.plan.query.min_size);
+    let mut total = 0.0;
+    // Each sampled node comes with the number of nodes that it stands for.
+    let mut sampled: Vec<(Node, f64)> = Vec::new();
+    let mut level = vec![(&tree.root, 1.0)];
+    while !level.is_empty() && total < f64::from(f32::MAX) {
+        let n_branches: f64 = level.iter().map(|(node, n)| n * branches(node).len() as f64).sum();
+        let stride = n_branches / breadth as f64;
+        let (mut passed, mut children) = (stride / 2.0, Vec::new());
+        for (parent, weight) in level {
+            for index in branches(parent) {
+                passed += weight;
+                if passed < stride {
+                    continue;
+                }
+                passed %= stride;
+                control.check()?;
+                let (mut child, before) = (Node::default(), stepper.space.work);
+                let goes_on = kernels.enter(
+                    #[inline(always)]
+                    || stepper.step(parent, index, &mut child),
+                )?;
+                let weight = weight.max(stride);
+                total += weight * (stepper.space.work - before) as f64;
+                if goes_on {
+                    children.push((child, weight));
+                }
+            }
+        }
+        sampled = children;
+        level = sampled.iter().map(|(node, weight)| (node, *weight)).collect();
+    }
+    drop(sampled);
+    Ok((total, stepper.space.work as f64))
 }

@@ -14,7 +14,7 @@ struct Word {
 pub(super) struct RowSet(Vec<Word>);
 
 impl RowSet {
-    fn new(rows: &[u32]) -> Result<Self> {
+    pub fn new(rows: &[u32]) -> Result<Self> {
         let runs = || rows.chunk_by(|a, b| a / 64 == b / 64);
         let mut words = with_capacity(runs().count())?;
         words.extend(runs().map(|run| Word {
@@ -24,8 +24,14 @@ impl RowSet {
         Ok(Self(words))
     }
 
-    /// The rows, ascending.
-    pub fn iter(&self) -> impl Iterator<Item = u32> {
+    /// The `len` rows, ascending.
+    pub fn members(&self, len: u32) -> Result<Vec<u32>> {
+        let mut members = with_capacity(len as usize)?;
+        members.extend(self.iter());
+        Ok(members)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = u32> {
         self.0.iter().flat_map(|word| {
             let rests =
                 std::iter::successors(Some(word.bits), |rest| Some(rest & rest.wrapping_sub(1)));
@@ -69,9 +75,9 @@ fn seek(words: &mut &[Word], index: u32) -> u64 {
 pub(super) struct Columns(Vec<RowSet>);
 
 impl Columns {
-    pub fn of(matrix: &BinaryMatrix) -> Result<Self> {
-        let mut columns = with_capacity(matrix.n_columns())?;
-        for rows in matrix.transpose()?.rows() {
+    pub fn of(by_column: &BinaryMatrix) -> Result<Self> {
+        let mut columns = with_capacity(by_column.n_rows())?;
+        for rows in by_column.rows() {
             columns.push(RowSet::new(rows)?);
         }
         Ok(Self(columns))

@@ -1,188 +1,110 @@
-//! Walks the whole tree: its top in parallel, and each small branch depth first on one thread.
+//! A search that can run to its end, or pause and hand over its sets in batches.
 
-use std::mem::take;
-use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::Query;
-use super::extend::Extender;
-use super::harvest::{Batch, Crop, Harvest, Ledger, Limits};
-use super::node::Node;
-use super::orientation::Tree;
-use crate::Result;
-use crate::kernels::Kernels;
+use super::harvest::{Itemsets, Ledger, bytes};
+use super::query::{Options, Orientation, Plan, Query};
+use super::queue::Queue;
+use super::tree::Tree;
+use super::walk::Task;
+use crate::kernels::dispatch;
 use crate::runtime::Control;
+use crate::{BinaryMatrix, Result};
 
-/// A branch is split among threads while it stands for more than this share of the tree.
-const MIN_PARALLEL_SHARE: f64 = 1.0 / 1024.0;
-/// A thread settles with the ledger, and looks for a cancellation, after this much of either.
-const BATCH_WORK: u64 = 1 << 22;
-const BATCH_BYTES: u64 = 1 << 20;
+/// A batch is cut short at this many bytes, unless one set alone is larger.
+const MAX_BATCH_BYTES: u64 = 1 << 25;
 
-pub(super) fn search<K: Kernels>(
-    kernels: K,
-    tree: Tree,
-    crop: Crop,
-    limits: Limits,
-    control: &Control,
-) -> Result<Harvest> {
-    let Tree { root, mut closure, query, .. } = tree;
-    let (ledger, idle) = Default::default();
-    let search = Search { kernels, query, crop, limits, control, ledger, idle };
-    let mut batch = Batch::default();
-    if root.size >= query.min_size && root.support >= query.min_support {
-        batch.n_sets = 1;
-        closure.sort_unstable();
-        match crop {
-            Crop::Count => {}
-            Crop::Items => batch.store(root.support, root.size, |items| items.extend(&closure))?,
-            Crop::Rows => {
-                batch.store(root.size, root.support, |items| items.extend(&root.row_ids))?
-            }
-        }
+/// A search under way. It no longer needs its matrix.
+#[derive(Debug)]
+pub struct Search {
+    plan: Plan,
+    queue: Queue,
+    /// How many of the sets found have been handed over.
+    n_given: usize,
+}
+
+impl Search {
+    /// Prepares to find the sets that answer `query`.
+    pub fn new(
+        matrix: &BinaryMatrix,
+        query: Query,
+        options: Options,
+        control: &Control,
+    ) -> Result<Self> {
+        Self::start(matrix, query, options, true, control)
     }
-    search.ledger.charge(&batch, 0, limits)?;
-    let mut harvest = Harvest::default();
-    harvest.push(batch);
-    Ok(harvest.followed_by(search.split(&root, &closure, 1.0)?))
-}
 
-struct Search<'a, K> {
-    kernels: K,
-    query: Query,
-    crop: Crop,
-    limits: Limits,
-    control: &'a Control,
-    ledger: Ledger,
-    /// Walkers between branches. Their buffers are worth keeping.
-    idle: Mutex<Vec<Walker<K>>>,
-}
-
-impl<K: Kernels> Search<'_, K> {
-    /// Harvests everything below `node`, which stands for `share` of the tree.
-    fn split(&self, node: &Node, path: &[u32], share: f64) -> Result<Harvest> {
-        let branches = node.branches(self.query.min_size);
+    pub(super) fn start(
+        matrix: &BinaryMatrix,
+        query: Query,
+        options: Options,
+        stores: bool,
+        control: &Control,
+    ) -> Result<Self> {
+        let plan = Plan { query, orientation: Orientation::Columns, options, stores };
+        let Tree { plan, root, closure, first } = Tree::cheapest(matrix, plan, control)?;
+        let branches = root.branches(plan.query.min_size);
         if branches.is_empty() {
-            self.control.advance(share);
+            control.advance(1.0);
         }
-        let share = share / branches.len() as f64;
-        branches
-            .into_par_iter()
-            .with_max_len(1)
-            .map(|index| self.branch(node, path, index, share))
-            .try_reduce(Harvest::default, |first, next| Ok(first.followed_by(next)))
+        let share = 1.0 / branches.len().max(1) as f64;
+        let task = Task { node: Arc::new(root), path: Arc::new(closure), branches, share };
+        let queue = Queue::new(first, task, matrix.n_columns(), options.limits)?;
+        Ok(Self { plan, queue, n_given: 0 })
     }
 
-    fn branch(&self, parent: &Node, path: &[u32], index: usize, share: f64) -> Result<Harvest> {
-        let spare = self.idle().pop();
-        let mut walker = spare.unwrap_or_else(|| Walker::new(self));
-        if self.crop == Crop::Items {
-            walker.extender.path.clear();
-            walker.extender.path.try_reserve(path.len())?;
-            walker.extender.path.extend_from_slice(path);
-        }
-        let goes_on = share <= MIN_PARALLEL_SHARE;
-        let is_new = self.kernels.enter(
-            #[inline(always)]
-            || walker.walk(self, parent, index, goes_on),
-        )?;
-        walker.settle(self)?;
-        let harvest = take(&mut walker.harvest);
-        if goes_on || !is_new {
-            self.idle().push(walker);
-            self.control.advance(share);
-            return Ok(harvest);
-        }
-        let (child, mut path) = (take(&mut walker.nodes[0]), take(&mut walker.extender.path));
-        path.truncate(child.size as usize);
-        self.idle().push(walker);
-        Ok(harvest.followed_by(self.split(&child, &path, share)?))
+    pub(super) fn finish(mut self, control: &Control) -> Result<(Itemsets, Ledger)> {
+        self.run(u64::MAX, control)?;
+        Ok((self.queue.found.expect("no thread is at work"), self.queue.ledger))
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Walker<K>>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// A depth-first walk. Its stack is on the heap, since a tree can be as deep as the matrix is wide.
-struct Walker<K> {
-    extender: Extender<K>,
-    /// The node at each depth.
-    nodes: Vec<Node>,
-    /// The branches still to take from each ancestor of the current node.
-    pending: Vec<Range<usize>>,
-    batch: Batch,
-    harvest: Harvest,
-}
-
-impl<K: Kernels> Walker<K> {
-    fn new(search: &Search<K>) -> Self {
-        let extender = Extender::new(search.kernels, search.query, search.crop);
-        let (pending, batch, harvest) = Default::default();
-        Self { extender, nodes: vec![Node::default()], pending, batch, harvest }
-    }
-
-    /// Takes one branch of `top`, into `nodes[0]`, and returns whether it gave a new set.
-    /// If it `goes_on`, it harvests all that lies below as well.
-    #[inline(always)]
-    fn walk(
-        &mut self,
-        search: &Search<K>,
-        top: &Node,
-        index: usize,
-        goes_on: bool,
-    ) -> Result<bool> {
-        let min_size = search.query.min_size;
-        let mut branches = index..index + 1;
-        loop {
-            let Some(index) = branches.next() else {
-                match self.pending.pop() {
-                    Some(rest) => branches = rest,
-                    None => return Ok(true),
+    /// The next sets, `max_sets` at most. There are none only at the end.
+    pub fn next_batch(&mut self, max_sets: usize, control: &Control) -> Result<Itemsets> {
+        // Where a batch ends must not depend on how far ahead the threads happen to be.
+        let (mut end, mut n_items) = (self.n_given, 0);
+        while end - self.n_given < max_sets && bytes(end - self.n_given, n_items) < MAX_BATCH_BYTES
+        {
+            if end < self.found().supports.len() {
+                n_items += self.found().sets.row(end).len();
+                end += 1;
+            } else if self.queue.is_over() {
+                break;
+            } else {
+                if self.n_given > 0 {
+                    self.queue.found = Some(self.found().take(self.n_given..end)?);
+                    (end, self.n_given) = (end - self.n_given, 0);
                 }
-                continue;
-            };
-            let depth = self.pending.len();
-            let (above, below) = self.nodes.split_at_mut(depth);
-            let (parent, child) = (above.last().unwrap_or(top), &mut below[0]);
-            let is_new = self.extender.extend(parent, index, child)?;
-            if is_new && child.size >= min_size {
-                self.batch.n_sets += 1;
-                match search.crop {
-                    Crop::Count => {}
-                    Crop::Items => self.batch.store(child.support, child.size, |items| {
-                        let start = items.len();
-                        items.extend_from_slice(&self.extender.path[..child.size as usize]);
-                        items[start..].sort_unstable();
-                    })?,
-                    Crop::Rows => self.batch.store(child.size, child.support, |items| {
-                        parent.for_each_row(index, |row| items.push(row));
-                    })?,
-                }
-            }
-            if !goes_on {
-                return Ok(is_new);
-            }
-            let below = child.branches(min_size);
-            if is_new && !below.is_empty() {
-                self.pending.push(std::mem::replace(&mut branches, below));
-                if self.nodes.len() == depth + 1 {
-                    self.nodes.push(Node::default());
-                }
-            }
-            if self.extender.work > BATCH_WORK || self.batch.bytes() > BATCH_BYTES {
-                self.settle(search)?;
+                let n_lacking = (max_sets - end).min(MAX_BATCH_BYTES as usize);
+                let enough = bytes(n_lacking, n_lacking * n_items.div_ceil(end.max(1)));
+                self.run(enough.min(MAX_BATCH_BYTES), control)?;
             }
         }
+        let batch = self.found().take(self.n_given..end)?;
+        self.n_given = end;
+        Ok(batch)
     }
 
-    #[cold]
-    fn settle(&mut self, search: &Search<K>) -> Result<()> {
-        search.control.check()?;
-        search.ledger.charge(&self.batch, take(&mut self.extender.work), search.limits)?;
-        self.harvest.push(take(&mut self.batch));
-        Ok(())
+    /// The share of the tree that has been searched.
+    pub fn progress(&self) -> f64 {
+        1.0 - self.queue.share_left()
+    }
+
+    /// From now on, sets of less than `min_support` may be left out.
+    pub(super) fn raise(&mut self, min_support: u32) {
+        let threshold = match self.plan.orientation {
+            Orientation::Columns => &mut self.plan.query.min_support,
+            Orientation::Rows => &mut self.plan.query.min_size,
+        };
+        *threshold = min_support.max(*threshold);
+    }
+
+    fn found(&self) -> &Itemsets {
+        self.queue.found.as_ref().expect("no thread is at work")
+    }
+
+    fn run(&mut self, enough: u64, control: &Control) -> Result<()> {
+        dispatch!(self.plan.options.simd, |kernels| self
+            .queue
+            .run(kernels, self.plan, enough, control))
     }
 }

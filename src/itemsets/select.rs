@@ -1,17 +1,18 @@
-//! Ranks closed sets by area, and keeps those that do not repeat a larger one.
+//! Ranks blocks by area, and keeps those that do not repeat a larger one.
 
 use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::Itemsets;
+use super::harvest::{Itemsets, too_many};
+use super::kept::Kept;
 use super::row_sets::{Columns, RowSet};
-use crate::memory::{collect, slots, zeros};
+use crate::memory::collect;
 use crate::runtime::Control;
-use crate::{BinaryMatrix, Error, Result};
+use crate::{BinaryMatrix, Result};
 
-/// Threads screen this many sets at a time against those already kept.
-const BLOCK: usize = 2048;
+/// Threads screen up to this many sets at a time against the blocks already kept.
+const MAX_WAVE: usize = 2048;
 /// A member costs its index, its sign and its strength.
 const BYTES_PER_MEMBER: u64 = 13;
 
@@ -26,7 +27,7 @@ pub struct Selection {
     pub max_bytes: u64,
 }
 
-/// Blocks of ones. Each field has a row for each block, best first.
+/// Blocks of a matrix. Each field has a row for each block, best first.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Blocks {
     /// The rows of the mined matrix that each block has.
@@ -34,6 +35,9 @@ pub struct Blocks {
     /// The columns of the mined matrix that each block has.
     pub columns: BinaryMatrix,
 }
+
+/// The rows and the columns of a block, each ascending.
+pub(super) type Block = [Vec<u32>; 2];
 
 /// Chooses among the `found` sets of `matrix`, and recovers the rows of the chosen.
 ///
@@ -45,33 +49,51 @@ pub fn select_blocks(
     selection: Selection,
     control: &Control,
 ) -> Result<Blocks> {
-    let set = |index: usize| (found.sets.row(index), found.supports[index]);
+    sieve(&matrix.transpose()?, found, selection, |block| Ok(Some(block)), control)
+}
+
+/// Goes through the `found` sets by rank, and keeps what `make` makes of each that repeats no block
+/// kept before it. `by_column` is the transpose of the mined matrix.
+pub(super) fn sieve(
+    by_column: &BinaryMatrix,
+    found: &Itemsets,
+    selection: Selection,
+    make: impl Fn(Block) -> Result<Option<Block>> + Sync,
+    control: &Control,
+) -> Result<Blocks> {
+    let set = |index: usize| (found.sets.row(index), found.supports[index] as u32);
     let mut ranked = collect((0..found.supports.len()).map(|index| {
         let (items, support) = set(index);
-        (Reverse((items.len() as u64 * u64::from(support), support)), index as u32)
+        (rank(support as usize, items), index as u32)
     }))?;
     ranked.par_sort_unstable();
 
-    let columns = Columns::of(matrix)?;
-    let mut kept = Kept { blocks: Vec::new(), by_item: zeros(matrix.n_columns())?, selection };
-    let mut blocks = Blocks {
-        rows: BinaryMatrix::empty(matrix.n_rows()),
-        columns: BinaryMatrix::empty(matrix.n_columns()),
-    };
-    let mut counts = Vec::new();
+    let columns = Columns::of(by_column)?;
+    let mut kept = Kept::new(by_column.n_rows(), selection.max_overlap)?;
+    let mut blocks = Blocks::empty([by_column.n_columns(), by_column.n_rows()]);
+    let (mut counts, mut n_seen) = (Vec::new(), 0);
     // Ties are put in order only when their turn comes, which for most sets is never.
     for tied in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
         tied.par_sort_unstable_by_key(|&(_, index)| found.sets.row(index as usize));
-        for block in tied.chunks(BLOCK) {
+        let mut rest = &tied[..];
+        // Waves start small, since the first few blocks rule out most of the others.
+        while let Some(wave) = rest
+            .split_off(..rest.len().min(n_seen + 8).min(MAX_WAVE))
+            .filter(|wave| !wave.is_empty())
+        {
+            n_seen += wave.len();
             let screen = |counts: &mut Vec<u32>, &(_, index): &(_, u32)| {
                 control.check()?;
                 let (items, support) = set(index as usize);
                 let rows = columns.rows_holding(items, support)?;
-                let is_new = !kept.repeats(items, &rows, support, counts)?;
-                Ok(is_new.then_some((items, rows, support)))
+                if kept.repeats(items, &rows, support, counts)? {
+                    return Ok(None);
+                }
+                let block = make([rows.members(support)?, collect(items.iter().copied())?])?;
+                Ok(block.map(|block| (items, rows, support, block)))
             };
-            let screened = block.par_iter().with_min_len(64).map_init(Vec::new, screen);
-            for (items, rows, support) in
+            let screened = wave.par_iter().with_min_len(8).map_init(Vec::new, screen);
+            for (items, rows, support, block) in
                 screened.collect::<Result<Vec<_>>>()?.into_iter().flatten()
             {
                 control.check()?;
@@ -79,8 +101,8 @@ pub fn select_blocks(
                     return Ok(blocks);
                 }
                 if !kept.repeats(items, &rows, support, &mut counts)? {
-                    blocks.push(items, &rows, support, selection.max_bytes)?;
-                    kept.push(items, rows)?;
+                    blocks.push([&block[0], &block[1]], selection.max_bytes)?;
+                    kept.push(&block[1], RowSet::new(&block[0])?)?;
                 }
             }
         }
@@ -88,64 +110,45 @@ pub fn select_blocks(
     Ok(blocks)
 }
 
+fn rank(n_rows: usize, items: &[u32]) -> Reverse<(u64, u32)> {
+    Reverse((n_rows as u64 * items.len() as u64, n_rows as u32))
+}
+
 impl Blocks {
-    fn push(&mut self, items: &[u32], rows: &RowSet, support: u32, max_bytes: u64) -> Result<()> {
-        let n_members = self.rows.n_ones() + self.columns.n_ones() + support as usize + items.len();
+    fn empty([n_rows, n_columns]: [usize; 2]) -> Self {
+        Self { rows: BinaryMatrix::empty(n_rows), columns: BinaryMatrix::empty(n_columns) }
+    }
+
+    fn push(&mut self, [rows, items]: [&[u32]; 2], max_bytes: u64) -> Result<()> {
+        let n_members = self.rows.n_ones() + self.columns.n_ones() + rows.len() + items.len();
         if n_members as u64 * BYTES_PER_MEMBER > max_bytes {
-            return Err(Error::Limit(format!(
-                "the biclusters need more than max_bytes={max_bytes} of memory; lower n_clusters \
-                 or max_overlap to get fewer, or raise max_bytes"
-            )));
+            return Err(too_many(max_bytes, "lower n_clusters or max_overlap"));
         }
-        self.rows.push_row(support as usize, rows.iter())?;
-        self.columns.push_row(items.len(), items.iter().copied())
-    }
-}
-
-/// The blocks kept so far, indexed for finding overlaps.
-struct Kept {
-    blocks: Vec<RowSet>,
-    /// The blocks that have each item.
-    by_item: Vec<Vec<u32>>,
-    selection: Selection,
-}
-
-impl Kept {
-    fn push(&mut self, items: &[u32], rows: RowSet) -> Result<()> {
-        if self.selection.max_overlap < 1.0 {
-            for &item in items {
-                self.by_item[item as usize].try_reserve(1)?;
-                self.by_item[item as usize].push(self.blocks.len() as u32);
-            }
-            self.blocks.try_reserve(1)?;
-            self.blocks.push(rows);
-        }
-        Ok(())
+        self.rows.push_row(rows)?;
+        self.columns.push_row(items)
     }
 
-    /// Whether one kept block has too many of these cells. `counts` is all zero before and after.
-    fn repeats(
-        &self,
-        items: &[u32],
-        rows: &RowSet,
-        support: u32,
-        counts: &mut Vec<u32>,
-    ) -> Result<bool> {
-        let counts = slots(counts, self.blocks.len())?;
-        let neighbours = items.iter().flat_map(|&item| &self.by_item[item as usize]);
-        neighbours.clone().for_each(|&block| counts[block as usize] += 1);
-        let area = items.len() as f64 * f64::from(support);
-        let is_too_much = |n_items, n_rows| {
-            f64::from(n_items) * f64::from(n_rows) / area > self.selection.max_overlap
-        };
-        let mut repeats = false;
-        neighbours.for_each(|&block| {
-            let n_items = std::mem::take(&mut counts[block as usize]);
-            repeats = repeats
-                || n_items > 0
-                    && is_too_much(n_items, support)
-                    && is_too_much(n_items, rows.count_common(&self.blocks[block as usize]));
+    /// Ranks these blocks, and chooses among them as [`select_blocks`] does among sets.
+    pub fn select(&self, selection: Selection, control: &Control) -> Result<Self> {
+        let block = |at: usize| [self.rows.row(at), self.columns.row(at)];
+        let mut order = collect(0..self.rows.n_rows())?;
+        order.par_sort_unstable_by_key(|&at| {
+            let [rows, items] = block(at);
+            (rank(rows.len(), items), items, rows)
         });
-        Ok(repeats)
+        let mut kept = Kept::new(self.columns.n_columns(), selection.max_overlap)?;
+        let (mut chosen, mut counts) =
+            (Self::empty([self.rows.n_columns(), self.columns.n_columns()]), Vec::new());
+        for [rows, items] in order.into_iter().map(block) {
+            control.check()?;
+            let set = RowSet::new(rows)?;
+            if chosen.rows.n_rows() < selection.n_clusters
+                && !kept.repeats(items, &set, rows.len() as u32, &mut counts)?
+            {
+                chosen.push([rows, items], selection.max_bytes)?;
+                kept.push(items, set)?;
+            }
+        }
+        Ok(chosen)
     }
 }

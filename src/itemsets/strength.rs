@@ -8,7 +8,7 @@ use crate::{BinaryMatrix, Error, Result};
 /// The mean weight of each member's cells within its block: for the ones of `blocks.rows` in
 /// turn, and for those of `blocks.columns`.
 ///
-/// `weights` has a value for each one of `matrix`, row by row.
+/// `weights` has a value for each one of `matrix`, row by row. A zero weighs nothing.
 pub fn member_strengths(
     matrix: &BinaryMatrix,
     weights: &[f64],
@@ -28,8 +28,9 @@ pub fn member_strengths(
             let mut at = 0;
             for (item, of_item) in items.iter().zip(&mut *of_items) {
                 at += ones[at..].partition_point(|one| one < item);
-                *of_row += weights[at];
-                *of_item += weights[at];
+                let weight = if ones.get(at) == Some(item) { weights[at] } else { 0.0 };
+                *of_row += weight;
+                *of_item += weight;
             }
             *of_row /= items.len() as f64;
         }

@@ -1,4 +1,4 @@
-//! The miner against the definition, on every instruction set and in both orientations.
+//! The miner against the definition, on every instruction set and by every strategy.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
@@ -10,9 +10,10 @@ use proptest::prelude::*;
 use super::*;
 use crate::runtime::run;
 use crate::testing::seeded;
+use crate::{Error, Simd};
 
 /// The closed sets are the intersections of rows.
-fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u32)> {
+fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u64)> {
     let mut closed = BTreeSet::<Vec<u32>>::new();
     for row in matrix.rows().collect::<BTreeSet<_>>() {
         let shared = |set: &Vec<u32>| set.iter().copied().filter(|c| row.contains(c)).collect();
@@ -20,11 +21,10 @@ fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u32)> {
     }
     let with_support = |set: Vec<u32>| {
         let support = matrix.rows().filter(|row| set.iter().all(|c| row.contains(c))).count();
-        (set, support as u32)
+        (set, support as u64)
     };
-    let is_wanted = |(set, support): &(Vec<u32>, u32)| {
-        set.len() as u32 >= query.min_size && *support >= query.min_support
-    };
+    let is_wanted =
+        |(set, support): &(Vec<u32>, u64)| query.admits(*support as u32, set.len() as u32);
     closed.into_iter().map(with_support).filter(is_wanted).collect()
 }
 
@@ -37,14 +37,26 @@ fn on_threads<T: Send>(
 
 fn check(matrix: &BinaryMatrix, query: Query) {
     let expected = by_definition(matrix, query);
-    for orientation in [None, Some(Orientation::Columns), Some(Orientation::Rows)] {
+    let (by_columns, by_rows) = (Some(Orientation::Columns), Some(Orientation::Rows));
+    let strategies = [
+        (None, None, None),
+        (by_rows, None, None),
+        (by_rows, Some(Layout::Lists), None),
+        (by_columns, Some(Layout::Lists), None),
+        (by_columns, Some(Layout::Bitmaps), None),
+        (by_columns, Some(Layout::Masks), Some(0)),
+        (by_columns, Some(Layout::Masks), Some(6)),
+    ];
+    for (orientation, layout, table_width) in strategies {
         let mut first = None;
         for (index, simd) in Simd::available().enumerate() {
-            let options = Options { simd, orientation, ..Options::default() };
+            let turn_work = [u64::MAX, 0, 500][index % 3];
+            let options =
+                Options { simd, orientation, layout, table_width, turn_work, limits: Limits::NONE };
             let (found, count) = on_threads(index + 1, |control| {
                 let found = closed_itemsets(matrix, query, options, control)?;
                 assert!(control.progress() > 0.999);
-                Ok((found, count_closed_itemsets(matrix, query, options, control)?))
+                Ok((found, count_closed_itemsets(matrix, query, options, control)?.n_sets))
             })
             .unwrap();
             let sets = found.sets.rows().map(<[u32]>::to_vec);
@@ -119,7 +131,19 @@ fn each_limit_is_exact() {
     assert!(passes(Limits { max_sets: sets, max_bytes: 16 * sets + 4 * items, ..Limits::NONE }));
     assert!(!passes(Limits { max_sets: sets - 1, ..Limits::NONE }));
     assert!(!passes(Limits { max_bytes: 16 * sets + 4 * items - 1, ..Limits::NONE }));
-    assert!(!passes(Limits { max_work: sets, ..Limits::NONE }));
+    assert!(!passes(Limits { max_work: 100, ..Limits::NONE }));
+}
+
+#[test]
+fn the_work_is_the_same_on_any_threads_and_is_shared_finely() {
+    let (matrix, query) = (all_but_the_diagonal(16), Query::new(1, 1).unwrap());
+    let [one, many] = [(1, u64::MAX), (4, 1000)].map(|(threads, turn_work)| {
+        let options = Options { turn_work, ..Options::default() };
+        on_threads(threads, |control| count_closed_itemsets(&matrix, query, options, control))
+            .unwrap()
+    });
+    assert_eq!((one.work, one.longest_turn), (many.work, many.work));
+    assert!(many.longest_turn < many.work / 1000);
 }
 
 #[test]
@@ -127,7 +151,7 @@ fn an_endless_search_can_be_cancelled() {
     let (matrix, query) = (all_but_the_diagonal(100), Query::new(1, 1).unwrap());
     let count =
         |control: &Control| count_closed_itemsets(&matrix, query, Options::default(), control);
-    assert_eq!(run(2, |_| ControlFlow::Break(()), count), Err(Error::Cancelled));
+    assert_eq!(run(2, |_| ControlFlow::Break(()), count).err(), Some(Error::Cancelled));
 }
 
 #[test]

@@ -50,6 +50,23 @@ impl Hit {
     }
 }
 
+/// Visits the `values`, reading several at a time.
+///
+/// Many hosts forbid a load to pass a store whose address is unknown. A loop that stores where its
+/// last load points then waits for every load in turn.
+#[inline(always)]
+pub(crate) fn in_runs<T: Copy>(values: &[T], mut visit: impl FnMut(T)) {
+    let (runs, rest) = values.as_chunks::<8>();
+    for &run in runs {
+        for value in run {
+            visit(value);
+        }
+    }
+    for &value in rest {
+        visit(value);
+    }
+}
+
 /// The operations on bitmaps. A value of an implementing type proves that this CPU can run them.
 ///
 /// Short bitmaps come as `W` planes of equal length: `planes[w][i]` is word `w` of bitmap `i`.
@@ -86,6 +103,32 @@ pub(crate) trait Kernels: floats::Floats + Send + Sync {
     #[inline(always)]
     fn any_superset<const W: usize>(self, mask: [u64; W], planes: [&[u64]; W]) -> bool {
         portable::any_superset(mask, planes)
+    }
+
+    /// Copies the weighted words that have all the bits of `wanted`, and returns how many. The
+    /// outputs need a slot for each word, plus [`SPARE_HITS`].
+    #[inline(always)]
+    fn select(self, rows: (&[u64], &[u32]), wanted: u64, out: (&mut [u64], &mut [u32])) -> usize {
+        portable::select(rows, wanted, out)
+    }
+
+    /// For each bit, the total weight of the words that have it. None has more than `n_bits`.
+    #[inline(always)]
+    fn weigh(self, rows: (&[u64], &[u32]), n_bits: usize) -> [u32; 64] {
+        portable::weigh(rows, n_bits)
+    }
+
+    /// Writes a hit for each of `counts` that is at least `min_count`, as [`Self::scan`] does.
+    #[inline(always)]
+    fn at_least(self, counts: &[u32], first: usize, min_count: u32, hits: &mut [Hit]) -> usize {
+        portable::at_least(counts, first, min_count, hits)
+    }
+
+    /// Replaces each key by one less than its entry in `numbers`, and drops it with its partner
+    /// where that entry is 0. Returns how many pairs are left.
+    #[inline(always)]
+    fn renumber(self, keys: &mut [u32], partners: &mut [u32], numbers: &[u32]) -> usize {
+        portable::renumber(keys, partners, numbers, [0, 0])
     }
 
     /// The bits of `word` that lie under `mask`, packed into the low end.

@@ -1,6 +1,6 @@
 //! The scalar twin of every kernel: what runs on any processor.
 
-use super::{Hit, Kernels};
+use super::{Hit, Kernels, in_runs};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Portable;
@@ -40,6 +40,77 @@ pub fn scan<const W: usize>(
 #[inline(always)]
 pub fn any_superset<const W: usize>(mask: [u64; W], planes: [&[u64]; W]) -> bool {
     (0..planes[0].len()).any(|index| (0..W).all(|w| mask[w] & !planes[w][index] == 0))
+}
+
+#[inline(always)]
+pub fn select(rows: (&[u64], &[u32]), wanted: u64, out: (&mut [u64], &mut [u32])) -> usize {
+    let mut len = 0;
+    for (&word, &weight) in rows.0.iter().zip(rows.1) {
+        (out.0[len], out.1[len]) = (word, weight);
+        len += usize::from(word & wanted == wanted);
+    }
+    len
+}
+
+#[inline(always)]
+pub fn at_least(counts: &[u32], first: usize, min_count: u32, hits: &mut [Hit]) -> usize {
+    let (mut position, mut n_hits) = (first, 0);
+    in_runs(counts, |count| {
+        hits[n_hits] = Hit::new(count, position);
+        n_hits += usize::from(count >= min_count);
+        position += 1;
+    });
+    n_hits
+}
+
+/// Carries on after `done` pairs, of which `len` were kept.
+#[inline(always)]
+pub fn renumber(
+    keys: &mut [u32],
+    partners: &mut [u32],
+    numbers: &[u32],
+    [done, mut len]: [usize; 2],
+) -> usize {
+    for start in (done..keys.len()).step_by(64) {
+        let mut kept = 0u64;
+        for (place, key) in keys[start..].iter_mut().take(64).enumerate() {
+            *key = numbers[*key as usize];
+            kept |= u64::from(*key > 0) << place;
+        }
+        while kept != 0 {
+            let at = start + kept.trailing_zeros() as usize;
+            (keys[len], partners[len]) = (keys[at] - 1, partners[at]);
+            (kept, len) = (kept & (kept - 1), len + 1);
+        }
+    }
+    len
+}
+
+/// Each bit of each byte, as a lane of all ones or all zeros.
+static BYTE_LANES: [[u32; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0);
+    while at < 256 * 8 {
+        table[at / 8][at % 8] = if (at / 8) >> (at % 8) & 1 == 1 { u32::MAX } else { 0 };
+        at += 1;
+    }
+    table
+};
+
+#[inline(always)]
+pub fn weigh(rows: (&[u64], &[u32]), n_bits: usize) -> [u32; 64] {
+    let mut totals = [0; 64];
+    for (part, totals) in totals.chunks_exact_mut(16).enumerate().take(n_bits.div_ceil(16)) {
+        let mut sums = [[0u32; 8]; 2];
+        for (&word, &weight) in rows.0.iter().zip(rows.1) {
+            let bytes = ((word >> (16 * part)) as u16).to_le_bytes();
+            for (sums, byte) in sums.iter_mut().zip(bytes) {
+                let lanes = &BYTE_LANES[usize::from(byte)];
+                *sums = std::array::from_fn(|k| sums[k] + (lanes[k] & weight));
+            }
+        }
+        totals.copy_from_slice(sums.as_flattened());
+    }
+    totals
 }
 
 #[inline(always)]

@@ -52,6 +52,43 @@ proptest! {
     }
 
     #[test]
+    fn weighted_words_are_selected_and_weighed(
+        rows in vec((word(), 0..1000u32), 0..40),
+        n_bits in 2..=64usize,
+        wanted in 0..4u64,
+    ) {
+        let rows = rows.into_iter().map(|(word, weight)| (word >> (64 - n_bits), weight));
+        let (words, weights): (Vec<u64>, Vec<u32>) = rows.clone().unzip();
+        let kept: (Vec<u64>, Vec<u32>) = rows.clone().filter(|row| row.0 & wanted == wanted).unzip();
+        let totals = array::from_fn(|bit| rows.clone().map(|row| (row.0 >> bit & 1) as u32 * row.1).sum());
+        for simd in Simd::available() {
+            let mut out = (vec![0; words.len() + SPARE_HITS], vec![0; words.len() + SPARE_HITS]);
+            let (len, weighed) = dispatch!(simd, |kernels| (
+                kernels.select((&words, &weights), wanted, (&mut out.0, &mut out.1)),
+                kernels.weigh((&words, &weights), n_bits),
+            ));
+            prop_assert_eq!((&out.0[..len], &out.1[..len], weighed), (&kept.0[..], &kept.1[..], totals));
+        }
+    }
+
+    #[test]
+    fn numbers_are_sieved_and_renumbered(keys in vec(0..9u32, 0..150), numbers in vec(0..3u32, 9)) {
+        let hits = keys.iter().enumerate().map(|(at, &count)| Hit::new(count, at + 7));
+        let high: Vec<Hit> = hits.filter(|hit| hit.count() >= 5).collect();
+        let pairs = (0..).zip(&keys).filter_map(|(at, &key)| Some((numbers[key as usize].checked_sub(1)?, at)));
+        let kept: (Vec<u32>, Vec<u32>) = pairs.unzip();
+        for simd in Simd::available() {
+            let mut hits = vec![Hit::default(); keys.len() + SPARE_HITS];
+            let mut out = (keys.clone(), (0..keys.len() as u32).collect::<Vec<_>>());
+            let (n_hits, len) = dispatch!(simd, |kernels| (
+                kernels.at_least(&keys, 7, 5, &mut hits),
+                kernels.renumber(&mut out.0, &mut out.1, &numbers),
+            ));
+            prop_assert_eq!((&hits[..n_hits], &out.0[..len], &out.1[..len]), (&high[..], &kept.0[..], &kept.1[..]));
+        }
+    }
+
+    #[test]
     fn long_bitmaps_are_counted(pairs in vec((word(), word()), 0..70)) {
         let (a, b): (Vec<u64>, Vec<u64>) = pairs.into_iter().unzip();
         for simd in Simd::available() {

@@ -6,7 +6,7 @@
 use std::arch::x86_64::*;
 
 use super::vector::{self, Lanes};
-use super::{Hit, Kernels};
+use super::{Hit, Kernels, SPARE_HITS, portable};
 
 macro_rules! instruction_set {
     ($name:ident, $($feature:tt),+) => {
@@ -47,8 +47,10 @@ impl Kernels for Popcnt {
 }
 
 macro_rules! vector_kernels {
-    ($name:ident) => {
+    ($name:ident $(, $own:item)*) => {
         impl Kernels for $name {
+            $($own)*
+
             #[inline(always)]
             fn enter<R>(self, body: impl FnOnce() -> R) -> R {
                 self.enable(body)
@@ -86,7 +88,122 @@ macro_rules! vector_kernels {
 }
 
 vector_kernels!(Avx2);
-vector_kernels!(Avx512);
+vector_kernels!(
+    Avx512,
+    #[inline(always)]
+    fn select(self, rows: (&[u64], &[u32]), wanted: u64, out: (&mut [u64], &mut [u32])) -> usize {
+        let ((words, _), (weights, _)) = (rows.0.as_chunks::<8>(), rows.1.as_chunks::<8>());
+        assert!(out.0.len().min(out.1.len()) >= rows.0.len());
+        let mut len = 0;
+        for (words, weights) in words.iter().zip(weights) {
+            // SAFETY: detected. Each chunk fills its register. `len` is at most the words before this
+            // chunk, so by the assertion both outputs have room for eight more.
+            unsafe {
+                let words = _mm512_loadu_si512(words.as_ptr().cast());
+                let weights = _mm256_loadu_si256(weights.as_ptr().cast());
+                let chosen = _mm512_cmpeq_epi64_mask(
+                    self.and(words, self.splat(wanted)),
+                    self.splat(wanted),
+                );
+                _mm512_storeu_si512(
+                    out.0.as_mut_ptr().add(len).cast(),
+                    _mm512_maskz_compress_epi64(chosen, words),
+                );
+                _mm256_storeu_si256(
+                    out.1.as_mut_ptr().add(len).cast(),
+                    _mm256_maskz_compress_epi32(chosen, weights),
+                );
+                len += chosen.count_ones() as usize;
+            }
+        }
+        let rest = (&rows.0[8 * words.len()..], &rows.1[8 * words.len()..]);
+        len + portable::select(rest, wanted, (&mut out.0[len..], &mut out.1[len..]))
+    },
+    #[inline(always)]
+    fn at_least(self, counts: &[u32], first: usize, min_count: u32, hits: &mut [Hit]) -> usize {
+        assert!(hits.len() >= counts.len() + SPARE_HITS);
+        let (floor, mut n_hits) = (self.splat((u64::from(min_count) << 32) - 1), 0);
+        let mut positions = self.add(self.lane_numbers(), self.splat(first as u64));
+        for run in counts.chunks(8) {
+            // SAFETY: detected, and lanes beyond the run are not read. `n_hits` is at most the counts
+            // before this run, so by the assertion there is room for eight more.
+            unsafe {
+                let counts =
+                    _mm256_maskz_loadu_epi32(((1u32 << run.len()) - 1) as u8, run.as_ptr().cast());
+                let found = self.or(self.to_high_half(_mm512_cvtepu32_epi64(counts)), positions);
+                n_hits += self.store_above(found, floor, hits.as_mut_ptr().add(n_hits).cast());
+            }
+            positions = self.add(positions, self.splat(8));
+        }
+        n_hits
+    },
+    #[inline(always)]
+    fn renumber(self, keys: &mut [u32], partners: &mut [u32], numbers: &[u32]) -> usize {
+        assert!(keys.len() == partners.len() && numbers.len() <= i32::MAX as usize);
+        let mut len = 0;
+        for start in (0..keys.len()).step_by(16) {
+            let wanted = ((1u32 << (keys.len() - start).min(16)) - 1) as u16;
+            // SAFETY: detected. Only the `wanted` lanes are touched, from `start` or from `len`, which
+            // is no later. Only keys below the length of `numbers` are looked up.
+            unsafe {
+                let old = _mm512_maskz_loadu_epi32(wanted, keys.as_ptr().add(start).cast());
+                let others = _mm512_maskz_loadu_epi32(wanted, partners.as_ptr().add(start).cast());
+                let known = _mm512_mask_cmplt_epu32_mask(
+                    wanted,
+                    old,
+                    _mm512_set1_epi32(numbers.len() as i32),
+                );
+                let new = _mm512_mask_i32gather_epi32::<4>(
+                    self.splat(0),
+                    known,
+                    old,
+                    numbers.as_ptr().cast(),
+                );
+                let (kept, new) =
+                    (_mm512_test_epi32_mask(new, new), _mm512_sub_epi32(new, _mm512_set1_epi32(1)));
+                _mm512_mask_storeu_epi32(
+                    keys.as_mut_ptr().add(len).cast(),
+                    wanted,
+                    _mm512_maskz_compress_epi32(kept, new),
+                );
+                _mm512_mask_storeu_epi32(
+                    partners.as_mut_ptr().add(len).cast(),
+                    wanted,
+                    _mm512_maskz_compress_epi32(kept, others),
+                );
+                len += kept.count_ones() as usize;
+            }
+        }
+        len
+    },
+    #[inline(always)]
+    fn weigh(self, rows: (&[u64], &[u32]), n_bits: usize) -> [u32; 64] {
+        match n_bits.div_ceil(16) {
+            0 | 1 => self.weigh_parts::<1>(rows),
+            2 => self.weigh_parts::<2>(rows),
+            3 => self.weigh_parts::<3>(rows),
+            _ => self.weigh_parts::<4>(rows),
+        }
+    }
+);
+
+impl Avx512 {
+    /// Sixteen bits of a word are the mask of an addition.
+    #[inline(always)]
+    fn weigh_parts<const N: usize>(self, rows: (&[u64], &[u32])) -> [u32; 64] {
+        // SAFETY: detected, no memory is touched, and any bits make a valid array of integers.
+        unsafe {
+            let mut sums = [_mm512_setzero_si512(); 4];
+            for (&word, &weight) in rows.0.iter().zip(rows.1) {
+                let weight = _mm512_set1_epi32(weight as i32);
+                for (part, sum) in sums[..N].iter_mut().enumerate() {
+                    *sum = _mm512_mask_add_epi32(*sum, (word >> (16 * part)) as u16, *sum, weight);
+                }
+            }
+            std::mem::transmute::<[__m512i; 4], [u32; 64]>(sums)
+        }
+    }
+}
 
 /// Defines trait methods that touch registers alone.
 macro_rules! register_methods {

@@ -23,6 +23,11 @@ impl BinaryMatrix {
         let matrix = py.detach(|| gingham::BinaryMatrix::new(n_columns, starts, columns));
         matrix.map(Self).map_err(to_python)
     }
+
+    /// The `indptr` and `indices` of the transpose.
+    fn by_column<'py>(&self, py: Python<'py>) -> PyResult<Parts<'py>> {
+        Ok(into_parts(py, py.detach(|| self.0.transpose()).map_err(to_python)?))
+    }
 }
 
 /// Copies a contiguous array while the GIL is held.

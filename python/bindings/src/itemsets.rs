@@ -1,8 +1,13 @@
 //! The closed-itemset engine.
 
-use gingham::itemsets::{self, Limits, Options, Orientation, Query, Selection};
+use gingham::itemsets::{
+    self, Blocks, Layout, Limits, Options, Orientation, Query, Selection, Tolerance,
+};
+use gingham::runtime::Control;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::binary::{BinaryMatrix, Parts, copy, into_parts};
 use crate::errors::to_python;
@@ -10,42 +15,91 @@ use crate::runner::Runner;
 
 /// One side of the biclusters, and the strength of each member.
 type Members<'py> = (Parts<'py>, Bound<'py, PyArray1<f64>>);
+/// The columns of some sets, and their supports.
+type Sets<'py> = (Parts<'py>, Bound<'py, PyArray1<u64>>);
+
+/// So that there are enough to choose from, this many blocks are grown for each one wanted,
+const GROWN_PER_CLUSTER: usize = 20;
+/// and never fewer than this.
+const MIN_GROWN: usize = 1000;
+
+fn into_sets(py: Python<'_>, found: itemsets::Itemsets) -> Sets<'_> {
+    (into_parts(py, found.sets), found.supports.into_pyarray(py))
+}
 
 /// A query, and how to search for its answers.
 #[pyclass(frozen, module = "gingham._core")]
 pub struct Miner {
     query: Query,
-    orientation: Option<Orientation>,
-    limits: Limits,
+    tolerance: Tolerance,
+    options: Options,
 }
 
 #[pymethods]
 impl Miner {
     #[new]
-    #[pyo3(signature = (min_support, min_size, *, max_bytes=None, max_sets=None, max_work=None, transpose=None))]
+    #[pyo3(signature = (
+        min_support, min_size, *, max_size=None, maximal=false, tolerance=None, max_bytes=None,
+        max_sets=None, max_work=None, transpose=None, layout=None, table_width=None, turn_work=None
+    ))]
+    #[allow(clippy::too_many_arguments)]
     fn new(
         min_support: u32,
         min_size: u32,
+        max_size: Option<u32>,
+        maximal: bool,
+        tolerance: Option<(f64, f64)>,
         max_bytes: Option<u64>,
         max_sets: Option<u64>,
         max_work: Option<u64>,
         transpose: Option<bool>,
+        layout: Option<&str>,
+        table_width: Option<usize>,
+        turn_work: Option<u64>,
     ) -> PyResult<Self> {
+        let query = Query::new(min_support, min_size)
+            .map_err(to_python)?
+            .up_to(max_size.unwrap_or(u32::MAX));
         let [max_bytes, max_sets, max_work] =
             [max_bytes, max_sets, max_work].map(|limit| limit.unwrap_or(u64::MAX));
+        let layout = layout.map(|name| match name {
+            "lists" => Ok(Layout::Lists),
+            "bitmaps" => Ok(Layout::Bitmaps),
+            "masks" => Ok(Layout::Masks),
+            _ => Err(PyValueError::new_err(format!("no layout '{name}'"))),
+        });
+        let ((in_rows, in_columns), usual) = (tolerance.unwrap_or_default(), Options::default());
         Ok(Self {
-            query: Query::new(min_support, min_size).map_err(to_python)?,
-            orientation: transpose
-                .map(|t| if t { Orientation::Rows } else { Orientation::Columns }),
-            limits: Limits { max_bytes, max_sets, max_work },
+            query: if maximal { query.maximal() } else { query },
+            tolerance: Tolerance::new(in_rows, in_columns).map_err(to_python)?,
+            options: Options {
+                orientation: transpose
+                    .map(|t| if t { Orientation::Rows } else { Orientation::Columns }),
+                layout: layout.transpose()?,
+                table_width,
+                turn_work: turn_work.unwrap_or(usual.turn_work),
+                limits: Limits { max_bytes, max_sets, max_work },
+                ..usual
+            },
         })
     }
 
     fn count(&self, py: Python<'_>, matrix: &BinaryMatrix, runner: &Runner) -> PyResult<u64> {
+        Ok(self.survey(py, matrix, runner)?.0)
+    }
+
+    /// The number of sets, the work of finding them, and the most work that could not be shared.
+    fn survey(
+        &self,
+        py: Python<'_>,
+        matrix: &BinaryMatrix,
+        runner: &Runner,
+    ) -> PyResult<(u64, u64, u64)> {
         let options = self.options(runner);
-        runner.run(py, |control| {
+        let spent = runner.run(py, |control| {
             itemsets::count_closed_itemsets(&matrix.0, self.query, options, control)
-        })
+        })?;
+        Ok((spent.n_sets, spent.work, spent.longest_turn))
     }
 
     fn mine<'py>(
@@ -53,12 +107,45 @@ impl Miner {
         py: Python<'py>,
         matrix: &BinaryMatrix,
         runner: &Runner,
-    ) -> PyResult<(Parts<'py>, Bound<'py, PyArray1<u32>>)> {
+    ) -> PyResult<Sets<'py>> {
         let options = self.options(runner);
         let found = runner.run(py, |control| {
             itemsets::closed_itemsets(&matrix.0, self.query, options, control)
         })?;
-        Ok((into_parts(py, found.sets), found.supports.into_pyarray(py)))
+        Ok(into_sets(py, found))
+    }
+
+    fn top<'py>(
+        &self,
+        py: Python<'py>,
+        matrix: &BinaryMatrix,
+        k: usize,
+        runner: &Runner,
+    ) -> PyResult<Sets<'py>> {
+        let options = self.options(runner);
+        let found = runner.run(py, |control| {
+            itemsets::top_itemsets(&matrix.0, k, self.query, options, control)
+        })?;
+        Ok(into_sets(py, found))
+    }
+
+    fn start(&self, py: Python<'_>, matrix: &BinaryMatrix, runner: &Runner) -> PyResult<Search> {
+        let options = self.options(runner);
+        runner
+            .run(py, |control| itemsets::Search::new(&matrix.0, self.query, options, control))
+            .map(Search)
+    }
+
+    /// The rows and the columns of the tolerant blocks.
+    fn grow<'py>(
+        &self,
+        py: Python<'py>,
+        matrix: &BinaryMatrix,
+        runner: &Runner,
+    ) -> PyResult<(Parts<'py>, Parts<'py>)> {
+        let blocks =
+            runner.run(py, |control| self.grow_up_to(usize::MAX, matrix, runner, control))?;
+        Ok((into_parts(py, blocks.rows), into_parts(py, blocks.columns)))
     }
 
     fn bicluster<'py>(
@@ -70,13 +157,25 @@ impl Miner {
         max_overlap: f64,
         runner: &Runner,
     ) -> PyResult<(usize, Members<'py>, Members<'py>)> {
-        let (matrix, weights, options) = (&matrix.0, copy(&weights)?, self.options(runner));
-        let selection = Selection { n_clusters, max_overlap, max_bytes: self.limits.max_bytes };
+        let (weights, options) = (copy(&weights)?, self.options(runner));
+        let selection = Selection { n_clusters, max_overlap, max_bytes: options.limits.max_bytes };
         let (n_itemsets, (of_rows, of_columns), blocks) = runner.run(py, |control| {
-            let found = itemsets::closed_itemsets(matrix, self.query, options, control)?;
-            let blocks = itemsets::select_blocks(matrix, &found, selection, control)?;
-            let strengths = itemsets::member_strengths(matrix, &weights, &blocks, control)?;
-            Ok((found.supports.len(), strengths, blocks))
+            let (n_itemsets, blocks) = if self.tolerance == Tolerance::default() {
+                let found = itemsets::closed_itemsets(&matrix.0, self.query, options, control)?;
+                (
+                    found.supports.len(),
+                    itemsets::select_blocks(&matrix.0, &found, selection, control)?,
+                )
+            } else {
+                let max_blocks = n_clusters.saturating_mul(GROWN_PER_CLUSTER).max(MIN_GROWN);
+                let grown = self.grow_up_to(max_blocks, matrix, runner, control)?;
+                (grown.rows.n_rows(), grown.select(selection, control)?)
+            };
+            Ok((
+                n_itemsets,
+                itemsets::member_strengths(&matrix.0, &weights, &blocks, control)?,
+                blocks,
+            ))
         })?;
         let rows = (into_parts(py, blocks.rows), of_rows.into_pyarray(py));
         Ok((n_itemsets, rows, (into_parts(py, blocks.columns), of_columns.into_pyarray(py))))
@@ -85,6 +184,68 @@ impl Miner {
 
 impl Miner {
     fn options(&self, runner: &Runner) -> Options {
-        Options { simd: runner.simd, orientation: self.orientation, limits: self.limits }
+        Options { simd: runner.simd, ..self.options }
+    }
+
+    fn grow_up_to(
+        &self,
+        max_blocks: usize,
+        matrix: &BinaryMatrix,
+        runner: &Runner,
+        control: &Control,
+    ) -> gingham::Result<Blocks> {
+        itemsets::tolerant_blocks(
+            &matrix.0,
+            self.query,
+            self.tolerance,
+            max_blocks,
+            self.options(runner),
+            control,
+        )
+    }
+}
+
+/// A paused search. No thread runs between its batches.
+#[pyclass(module = "gingham._core")]
+pub struct Search(itemsets::Search);
+
+#[pymethods]
+impl Search {
+    fn next_batch<'py>(
+        &mut self,
+        py: Python<'py>,
+        max_sets: usize,
+        runner: &Runner,
+    ) -> PyResult<Sets<'py>> {
+        let batch = runner.run(py, |control| {
+            control.advance(self.0.progress());
+            self.0.next_batch(max_sets, control)
+        })?;
+        runner.report(py, self.0.progress())?;
+        Ok(into_sets(py, batch))
+    }
+}
+
+/// The spelling of each item in the output.
+#[pyclass(frozen, module = "gingham._core")]
+pub struct Words(Vec<String>);
+
+#[pymethods]
+impl Words {
+    #[new]
+    fn new(words: Vec<String>) -> Self {
+        Self(words)
+    }
+
+    fn lines<'py>(
+        &self,
+        py: Python<'py>,
+        sets: &BinaryMatrix,
+        supports: PyReadonlyArray1<u64>,
+        runner: &Runner,
+    ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+        let supports = copy(&supports)?;
+        let pieces = runner.run(py, |_| itemsets::fimi_lines(&sets.0, &supports, &self.0))?;
+        Ok(pieces.into_iter().map(|piece| PyBytes::new(py, &piece)).collect())
     }
 }

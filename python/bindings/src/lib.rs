@@ -20,7 +20,7 @@ mod _core {
     #[pymodule_export]
     use crate::cells::Cells;
     #[pymodule_export]
-    use crate::itemsets::Miner;
+    use crate::itemsets::{Miner, Search, Words};
     #[pymodule_export]
     use crate::mixture::{fit_mixture, place_in_mixture};
     #[pymodule_export]

@@ -42,7 +42,7 @@ impl Runner {
         raised.map_or(outcome.map_err(to_python), Err)
     }
 
-    fn report(&self, py: Python<'_>, done: f64) -> PyResult<()> {
+    pub fn report(&self, py: Python<'_>, done: f64) -> PyResult<()> {
         py.check_signals()?;
         if let Some(hook) = &self.on_progress {
             hook.call1(py, (done,))?;

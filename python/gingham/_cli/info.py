@@ -8,7 +8,7 @@ import numpy as np
 
 from gingham._cli.messages import Command
 from gingham._cli.options import describe_shape, read_file, reading_options
-from gingham._itemsets.mining import find_other_values
+from gingham._itemsets.transactions import find_other_values
 from gingham._matrix import Matrix
 from gingham._names import Names, are_positions
 from gingham._text import counted, listed

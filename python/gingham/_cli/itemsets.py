@@ -17,9 +17,10 @@ from gingham._cli.options import (
     reading_options,
     result_options,
     running_options,
+    tolerance_options,
 )
 from gingham._cli.output import report
-from gingham._itemsets.mining import find_other_values
+from gingham._itemsets.transactions import find_other_values
 from gingham._results.enrichment import choose_axis
 from gingham._text import counted
 
@@ -48,6 +49,7 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
 )
 @min_support_option
 @click.option("--min-size", type=Setting("auto"), default="auto", help="The fewest features.")
+@tolerance_options
 @click.option("--n-clusters", type=Setting("none"), default="100", help="The most to keep.")
 @click.option(
     "--max-overlap",
@@ -76,8 +78,9 @@ def itemsets(top: int, out: Path | None, seed: int, **options: Any) -> None:
 
     model = gingham.ItemsetBiclustering(**options, verbose=sys.stderr.isatty()).fit(matrix)
     cut = "" if model.threshold_ is None else f"threshold {model.threshold_:.3g}, "
+    kind = "tolerant" if model.row_tolerance or model.column_tolerance else "closed"
     note(
-        f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, 'closed itemset')} "
+        f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, f'{kind} itemset')} "
         f"({cut}support {model.min_support_}, size {model.min_size_})"
     )
     report(model.result_, sets, out, top)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import click
 
 from gingham._cli.messages import note
-from gingham._itemsets.mining import DEFAULT_MAX_BYTES
+from gingham._itemsets.query import DEFAULT_MAX_BYTES
 from gingham._matrix import Matrix
 from gingham._readers import FORMATS, read
 from gingham._readers.gmt import GeneSet, as_gene_sets
@@ -101,6 +101,18 @@ min_support_option = click.option(
     default="auto",
     show_default=True,
     help="The fewest samples: a count (5) or a share (0.05 or 5%).",
+)
+
+tolerance_options = _together(
+    *(
+        click.option(
+            f"--{side}-tolerance",
+            type=Setting(percent=True),
+            default="0",
+            help=f"The largest share of zeros in each {noun} of a block.",
+        )
+        for side, noun in (("row", "sample"), ("column", "feature"))
+    )
 )
 
 max_bytes_option = click.option(

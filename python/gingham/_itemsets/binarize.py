@@ -9,11 +9,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from gingham._errors import LimitError, warn
-from gingham._itemsets.mining import as_ones, find_other_values
 from gingham._itemsets.normalize import Scale, Sides, standardize
+from gingham._itemsets.transactions import find_ones, find_other_values
 from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import check_choice, check_number, is_auto
 from gingham._values import Floats, Sparse, Values, ones_at, stored
@@ -103,7 +102,7 @@ class Binarizer:
 
     def apply(self, matrix: Matrix) -> Items:
         if self.threshold is None:
-            ones = sparse.csr_array(as_ones(matrix).values)
+            ones = find_ones(matrix).copy()
             return Items(ones, np.ones(ones.nnz))
         return self._cut(self._normalize(matrix)[0], self.threshold)
 

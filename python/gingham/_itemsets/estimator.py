@@ -12,8 +12,8 @@ from gingham._engine import running
 from gingham._errors import warn
 from gingham._estimator import Coclustering
 from gingham._itemsets.binarize import Binarizer, Items, Scheme
-from gingham._itemsets.mining import DEFAULT_MAX_BYTES, count_support, make_miner
 from gingham._itemsets.normalize import Sides
+from gingham._itemsets.query import DEFAULT_MAX_BYTES, check_tolerance, count_support, make_miner
 from gingham._itemsets.thresholds import choose_thresholds, explain_nothing_found
 from gingham._matrix import as_matrix
 from gingham._parameters import check_integer, check_number, is_auto
@@ -48,6 +48,9 @@ class ItemsetBiclustering(Coclustering):
     min_size : int or "auto", default="auto"
         The fewest columns in a bicluster. Both automatic values start where chance stops
         explaining a set, and rise if the search would be long.
+    row_tolerance, column_tolerance : float, default=0.0
+        The largest share of cells without their item in each row of a bicluster, and in each
+        column. Above 0, closed sets are grown as in :func:`tolerant_itemsets`.
     n_clusters : int or None, default=100
         The most biclusters to keep.
     max_overlap : float or None, default=0.25
@@ -67,7 +70,7 @@ class ItemsetBiclustering(Coclustering):
     n_clusters_ : int
         How many biclusters were kept.
     n_itemsets_ : int
-        How many closed sets were mined.
+        How many closed sets were mined or, with a tolerance, how many blocks were grown.
     threshold_ : float or None
     min_support_, min_size_ : int
         The values that were used, the support as a count.
@@ -90,6 +93,8 @@ class ItemsetBiclustering(Coclustering):
         percentile: float | None = None,
         min_support: int | float | Literal["auto"] = "auto",
         min_size: int | Literal["auto"] = "auto",
+        row_tolerance: float = 0.0,
+        column_tolerance: float = 0.0,
         n_clusters: int | None = 100,
         max_overlap: float | None = 0.25,
         max_bytes: int | None = DEFAULT_MAX_BYTES,
@@ -102,6 +107,8 @@ class ItemsetBiclustering(Coclustering):
         self.percentile = percentile
         self.min_support = min_support
         self.min_size = min_size
+        self.row_tolerance = row_tolerance
+        self.column_tolerance = column_tolerance
         self.n_clusters = n_clusters
         self.max_overlap = max_overlap
         self.max_bytes = max_bytes
@@ -117,6 +124,12 @@ class ItemsetBiclustering(Coclustering):
         n_rows = matrix.shape[0]
         support = None if is_auto(self.min_support) else count_support(self.min_support, n_rows)
         size = None if is_auto(self.min_size) else check_integer("min_size", self.min_size)
+        tolerance = check_tolerance(self.row_tolerance, self.column_tolerance)
+        if tolerance[1] >= 0.5 and self.binarize in ("signed", "ternary"):
+            raise ValueError(
+                f"column_tolerance is {self.column_tolerance}, so a column could be both up and "
+                "down in one bicluster; give a share below 0.5"
+            )
         binarizer, items = Binarizer.fit(
             matrix, self.normalize, self.binarize, self.threshold, self.percentile
         )
@@ -127,8 +140,9 @@ class ItemsetBiclustering(Coclustering):
             support, size = choose_thresholds(
                 items.ones, ones, support, size, _MAX_AUTO_SETS, runner
             )
+        miner = make_miner(support, size, max_bytes=self.max_bytes, tolerance=tolerance)
         with running("mining", self.n_jobs, self.verbose) as runner:
-            n_itemsets, of_rows, of_items = make_miner(support, size, self.max_bytes).bicluster(
+            n_itemsets, of_rows, of_items = miner.bicluster(
                 ones, items.weights, min(limit, 2**31), overlap, runner
             )
         if not n_itemsets:
@@ -154,7 +168,8 @@ class ItemsetBiclustering(Coclustering):
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The share of each bicluster's items that each row has, of shape (n_rows, n_clusters_).
 
-        It is 1 exactly for a member. Rows are binarised with the fit's scales and threshold.
+        A member has at least ``1 - row_tolerance``. Rows are binarised with the fit's scales and
+        threshold.
         """
         matrix = self._read_new_rows(X)
         held = self._binarizer.apply(matrix).ones.astype(np.float64) @ self._itemsets.T

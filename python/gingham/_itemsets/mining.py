@@ -1,97 +1,20 @@
-"""Closed itemsets of a 0/1 matrix."""
+"""Closed, maximal, top and error-tolerant itemsets of a 0/1 matrix."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Hashable, Iterator
-from functools import cached_property
-from itertools import pairwise
-from numbers import Real
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-from scipy import sparse
 
 from gingham import _core
-from gingham._cells import to_pattern
-from gingham._engine import running
-from gingham._matrix import Matrix, as_matrix, refuse_cells
-from gingham._names import Names
-from gingham._parameters import check_index, check_integer, is_integer
-from gingham._text import counted, shown
-from gingham._values import TRANSACTIONS_HINT, stored
+from gingham._engine import count_threads, running
+from gingham._itemsets.query import DEFAULT_MAX_BYTES, check_tolerance, count_support, make_miner
+from gingham._itemsets.sets import Itemsets
+from gingham._itemsets.transactions import Transactions
+from gingham._parameters import check_integer
 
-DEFAULT_MAX_BYTES = 1 << 30
-
-
-class Itemsets:
-    """The sets that :func:`closed_itemsets` found, in flat arrays.
-
-    Attributes
-    ----------
-    supports : numpy.ndarray
-        How many rows hold each set.
-    indptr, indices : numpy.ndarray
-        Set ``i`` has the columns ``indices[indptr[i]:indptr[i + 1]]``, ascending.
-    row_names, column_names : pandas.Index
-        Those of the mined matrix.
-    """
-
-    def __init__(
-        self,
-        ones: Matrix,
-        indptr: NDArray[np.intp],
-        indices: NDArray[np.int32],
-        supports: NDArray[np.int64],
-    ) -> None:
-        self._ones = ones.values
-        self.row_names: Names = ones.row_names
-        self.column_names: Names = ones.column_names
-        self.indptr = indptr
-        self.indices = indices
-        self.supports = supports
-
-    def columns(self, i: int) -> NDArray[np.int32]:
-        """The positions of the columns that make up set ``i``."""
-        at = check_index("itemset", i, len(self))
-        return self.indices[self.indptr[at] : self.indptr[at + 1]]
-
-    def rows(self, i: int) -> NDArray[np.intp]:
-        """The positions of the rows that hold set ``i``."""
-        starts, holders = self._by_column.indptr, self._by_column.indices
-        rows, *others = sorted(
-            (holders[starts[c] : starts[c + 1]] for c in self.columns(i)), key=len
-        )
-        for other in others:
-            if len(rows) == self.supports[i]:
-                break
-            rows = rows[other.take(np.searchsorted(other, rows), mode="clip") == rows]
-        return rows.astype(np.intp)
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each set: ``support`` as a share of the rows, and ``itemsets`` by name."""
-        sets = [names for names, _ in self]
-        shares = self.supports / len(self.row_names)
-        return pd.DataFrame({"support": shares, "itemsets": pd.Series(sets, dtype=object)})
-
-    @cached_property
-    def _by_column(self) -> sparse.csc_array[Any]:
-        return sparse.csc_array(self._ones)
-
-    def __len__(self) -> int:
-        return len(self.supports)
-
-    def __iter__(self) -> Iterator[tuple[frozenset[Hashable], int]]:
-        """Each set's names, and how many rows hold it."""
-        names = self.column_names.to_numpy(dtype=object)
-        for (start, end), support in zip(pairwise(self.indptr), self.supports, strict=True):
-            yield frozenset(names[self.indices[start:end]]), int(support)
-
-    def __repr__(self) -> str:
-        shape = f"{len(self.row_names)} × {len(self.column_names)}"
-        return f"<Itemsets: {counted(len(self), 'closed set')} of a {shape} matrix>"
+DEFAULT_BATCH_SIZE = 100_000
 
 
 def closed_itemsets(
@@ -99,6 +22,7 @@ def closed_itemsets(
     min_support: int | float,
     min_size: int = 1,
     *,
+    max_size: int | None = None,
     max_bytes: int | None = DEFAULT_MAX_BYTES,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -115,6 +39,8 @@ def closed_itemsets(
         The fewest rows: a count, or as a float a share of them all.
     min_size : int, default=1
         The fewest columns. A higher value shortens the search.
+    max_size : int, optional
+        The most columns. Larger sets are left out, not cut down.
     max_bytes : int or None, default=2**30
         The most memory for the result, at 16 bytes a set and 4 an item.
     n_jobs : int, optional
@@ -133,11 +59,10 @@ def closed_itemsets(
     >>> sets.columns(0).tolist(), sets.rows(0).tolist()
     ([0, 1], [0, 1])
     """
-    ones = as_ones(as_matrix(X))
-    miner = make_miner(count_support(min_support, ones.shape[0]), min_size, max_bytes)
+    source, support = _read(X, min_support)
+    miner = make_miner(support, min_size, max_size=max_size, max_bytes=max_bytes)
     with running("mining", n_jobs, verbose) as runner:
-        (indptr, indices), supports = miner.mine(to_pattern(ones.values), runner)
-    return Itemsets(ones, indptr.view(np.intp), indices.view(np.int32), supports.astype(np.int64))
+        return Itemsets(source, *miner.mine(source.pattern, runner))
 
 
 def count_closed_itemsets(
@@ -145,6 +70,7 @@ def count_closed_itemsets(
     min_support: int | float,
     min_size: int = 1,
     *,
+    max_size: int | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> int:
@@ -153,45 +79,133 @@ def count_closed_itemsets(
     >>> count_closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=1)
     3
     """
-    ones = as_ones(as_matrix(X))
-    miner = make_miner(count_support(min_support, ones.shape[0]), min_size)
+    source, support = _read(X, min_support)
+    miner = make_miner(support, min_size, max_size=max_size)
     with running("counting", n_jobs, verbose) as runner:
-        return miner.count(to_pattern(ones.values), runner)
+        return miner.count(source.pattern, runner)
 
 
-def find_other_values(matrix: Matrix) -> NDArray[np.bool_]:
-    """Which of the stored cells are neither 0, 1 nor missing."""
-    cells = stored(matrix.values)
-    return np.asarray((cells != 0) & (cells != 1) & ~np.isnan(cells))
+def iter_closed_itemsets(
+    X: Any,
+    min_support: int | float,
+    min_size: int = 1,
+    *,
+    max_size: int | None = None,
+    batch_size: int = DEFAULT_BATCH_SIZE,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Iterator[Itemsets]:
+    """The sets of :func:`closed_itemsets` in batches, in its order and in bounded memory.
+
+    A batch has ``batch_size`` sets, unless it is the last or has reached 32 MiB. The search pauses
+    between batches, so it costs nothing to stop early.
+
+    >>> X = [[1, 1, 0], [1, 1, 1], [0, 0, 1]]
+    >>> [len(batch) for batch in iter_closed_itemsets(X, min_support=1, batch_size=2)]
+    [2, 1]
+    """
+    source, support = _read(X, min_support)
+    miner = make_miner(support, min_size, max_size=max_size)
+    count_threads(n_jobs)  # A bad value should fail here, and not at the first batch.
+    return stream(source, miner, check_integer("batch_size", batch_size), n_jobs, verbose)
 
 
-def as_ones(matrix: Matrix) -> Matrix:
-    """A sparse boolean copy of a 0/1 matrix, which stores its ones alone."""
-    if matrix.values.dtype != bool:
-        reason = f"but only 0 and 1 can be mined; binarize the data or, {TRANSACTIONS_HINT}"
-        refuse_cells(matrix, find_other_values(matrix), reason)
-    is_one: Any = matrix.values == 1
-    return Matrix(sparse.csr_array(is_one), matrix.row_names, matrix.column_names)
+def maximal_itemsets(
+    X: Any,
+    min_support: int | float,
+    min_size: int = 1,
+    *,
+    max_size: int | None = None,
+    max_bytes: int | None = DEFAULT_MAX_BYTES,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Itemsets:
+    """The sets that no column can join without the support falling below ``min_support``.
+
+    The parameters are those of :func:`closed_itemsets`.
+
+    >>> sets = maximal_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], min_support=2)
+    >>> sorted(sets.columns(i).tolist() for i in range(len(sets)))
+    [[0, 1], [1, 2]]
+    """
+    source, support = _read(X, min_support)
+    miner = make_miner(support, min_size, max_size=max_size, max_bytes=max_bytes, maximal=True)
+    with running("mining", n_jobs, verbose) as runner:
+        return Itemsets(source, *miner.mine(source.pattern, runner), "maximal")
 
 
-def count_support(min_support: object, n_rows: int) -> int:
-    """``min_support`` as a number of rows."""
-    if is_integer(min_support):
-        return check_integer("min_support", min_support)
-    if not isinstance(min_support, Real) or isinstance(min_support, bool):
-        raise TypeError(f"min_support must be a count or a fraction, not {shown(min_support)}")
-    if not 0 < float(min_support) <= 1:
-        raise ValueError(
-            f"min_support is {min_support}, but a fraction must be above 0 and at most 1; for a "
-            "count, give an integer"
-        )
-    # A set exactly on the threshold is kept, though 0.07 * 100 comes out just above 7.
-    share = float(str(min_support) if isinstance(min_support, np.floating) else min_support)
-    return math.ceil(share * n_rows * (1 - 1e-12))
+def top_k_itemsets(
+    X: Any,
+    k: int,
+    min_size: int = 1,
+    *,
+    max_size: int | None = None,
+    max_bytes: int | None = DEFAULT_MAX_BYTES,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Itemsets:
+    """The ``k`` closed sets that the most rows hold, best first, or all if there are fewer.
+
+    Sets of equal support come in the order of their columns, as words do in a dictionary. The
+    other parameters are those of :func:`closed_itemsets`.
+
+    >>> sets = top_k_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], k=2)
+    >>> sets.columns(0).tolist(), sets.columns(1).tolist(), sets.supports.tolist()
+    ([1], [0, 1], [3, 2])
+    """
+    source, n_wanted = Transactions(X), min(check_integer("k", k), 2**62)
+    miner = make_miner(1, min_size, max_size=max_size, max_bytes=max_bytes)
+    with running("mining", n_jobs, verbose) as runner:
+        return Itemsets(source, *miner.top(source.pattern, n_wanted, runner))
 
 
-def make_miner(min_support: int, min_size: object, max_bytes: object = None) -> _core.Miner:
-    """The engine's query. Values beyond its integers mean the same as the largest of them."""
-    size = check_integer("min_size", min_size)
-    limit = None if max_bytes is None else min(check_integer("max_bytes", max_bytes), 2**63)
-    return _core.Miner(min(min_support, 2**31), min(size, 2**31), max_bytes=limit)
+def tolerant_itemsets(
+    X: Any,
+    min_support: int | float,
+    min_size: int = 1,
+    *,
+    row_tolerance: float = 0.25,
+    column_tolerance: float = 0.25,
+    max_bytes: int | None = DEFAULT_MAX_BYTES,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Itemsets:
+    """Blocks that may have some zeros in each row and in each column, largest first.
+
+    Every block meets both bounds, and no one row or column can join it. The search is a heuristic
+    that grows closed sets. With both tolerances at 0 it gives exactly the closed sets.
+
+    Parameters
+    ----------
+    row_tolerance, column_tolerance : float, default=0.25
+        The largest share of zeros in each row of a block, and in each column. Two to three times
+        the rate of errors works best.
+
+    The other parameters are those of :func:`closed_itemsets`.
+
+    Examples
+    --------
+    >>> sets = tolerant_itemsets(1 - np.eye(4), min_support=2)
+    >>> sets.rows(0).tolist(), sets.columns(0).tolist()
+    ([0, 1, 2, 3], [0, 1, 2, 3])
+    """
+    source, support = _read(X, min_support)
+    tolerance = check_tolerance(row_tolerance, column_tolerance)
+    miner = make_miner(support, min_size, max_bytes=max_bytes, tolerance=tolerance)
+    with running("mining", n_jobs, verbose) as runner:
+        rows, columns = miner.grow(source.pattern, runner)
+    return Itemsets(source, columns, np.diff(rows[0]).astype(np.uint64), "tolerant", rows)
+
+
+def stream(
+    source: Transactions, miner: _core.Miner, batch_size: int, n_jobs: int | None, verbose: int
+) -> Iterator[Itemsets]:
+    with running("mining", n_jobs, verbose) as runner:
+        search = miner.start(source.pattern, runner)
+        while batch := Itemsets(source, *search.next_batch(min(batch_size, 2**31), runner)):
+            yield batch
+
+
+def _read(X: Any, min_support: object) -> tuple[Transactions, int]:
+    source = Transactions(X)
+    return source, count_support(min_support, len(source.row_names))

@@ -4,7 +4,12 @@ They never call the extension. The tests compare each engine with its twin.
 """
 
 from gingham.reference._bregman import bregman_coclustering
-from gingham.reference._itemsets import closed_itemsets, count_closed_itemsets
+from gingham.reference._itemsets import (
+    closed_itemsets,
+    count_closed_itemsets,
+    maximal_itemsets,
+    top_k_itemsets,
+)
 from gingham.reference._mixture import best_feature_partition, gaussian_mixture
 from gingham.reference._overlap import description_length
 
@@ -15,4 +20,6 @@ __all__ = [
     "count_closed_itemsets",
     "description_length",
     "gaussian_mixture",
+    "maximal_itemsets",
+    "top_k_itemsets",
 ]

@@ -1,0 +1,213 @@
+//! Occurrence lists, for nodes so sparse that bitmaps would be mostly zeros.
+//!
+//! Rows are short and uneven, so a loop over each would mostly mispredict its end. A step copies
+//! its rows end to end, and then runs flat loops without branches.
+
+use std::mem::take;
+
+use super::choice::{WORDS_PER_MEMBER, prefers_bitmaps};
+use super::{Database, Space, settle};
+use crate::Result;
+use crate::itemsets::node::Node;
+use crate::itemsets::query::{Layout, Plan};
+use crate::kernels::{Hit, Kernels, in_runs};
+use crate::memory::slots;
+
+/// Rows are copied in runs of this many members, so buffers have as many to spare.
+const RUN: usize = 16;
+/// Sweeping this many counts costs as much as looking one up.
+const SWEEP: usize = 8;
+
+/// A node's ones, both ways round.
+#[derive(Debug, Default)]
+pub struct Lists {
+    row_starts: Vec<usize>,
+    entries: Vec<u32>,
+    /// Where each entry's rows start and end.
+    spans: Vec<[usize; 2]>,
+    rows: Vec<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    /// The ones of the step's rows: the entry of each, and its row among those.
+    entries: Vec<u32>,
+    owners: Vec<u32>,
+    n_ones: usize,
+    /// A slot for each entry, all zero between uses.
+    counts: Vec<u32>,
+    marked: Vec<u32>,
+    n_earlier: usize,
+    row_numbers: Vec<u32>,
+}
+
+impl Lists {
+    /// The rows that hold an entry, ascending.
+    #[inline(always)]
+    pub fn rows(&self, index: usize) -> &[u32] {
+        &self.rows[self.spans[index][0]..self.spans[index][1]]
+    }
+
+    #[inline(always)]
+    fn copy_rows(&self, index: usize, scratch: &mut Scratch) -> Result<()> {
+        let (rows, mut len) = (self.rows(index), 0);
+        let span = |row: u32| self.row_starts[row as usize]..self.row_starts[row as usize + 1];
+        scratch.n_ones = rows.iter().map(|&row| span(row).len()).sum();
+        let entries = slots(&mut scratch.entries, scratch.n_ones + RUN)?;
+        let owners = slots(&mut scratch.owners, scratch.n_ones + RUN)?;
+        for (owner, &row) in rows.iter().enumerate() {
+            let span = span(row);
+            for (from, to) in span.clone().step_by(RUN).zip((len..).step_by(RUN)) {
+                entries[to..to + RUN].copy_from_slice(&self.entries[from..from + RUN]);
+                owners[to..to + RUN].fill(owner as u32);
+            }
+            len += span.len();
+        }
+        Ok(())
+    }
+}
+
+impl Database for Lists {
+    #[inline(always)]
+    fn scan_later<K: Kernels>(
+        &self,
+        node: &Node,
+        index: usize,
+        space: &mut Space<K>,
+    ) -> Result<Option<usize>> {
+        let (scratch, min_support) = (&mut space.lists, space.plan.query.min_support);
+        self.copy_rows(index, scratch)?;
+        space.work += scratch.n_ones as u64 * WORDS_PER_MEMBER;
+        let counts = slots(&mut scratch.counts, node.n_entries)?;
+        let ones = &scratch.entries[..scratch.n_ones];
+        in_runs(ones, |entry| counts[entry as usize] += 1);
+        let support = node.entries[index].support;
+        let (mut n_earlier, mut n_later) = (0, 0);
+        if counts.len() < SWEEP * ones.len() {
+            let kernels = space.kernels;
+            n_earlier = kernels.at_least(&counts[..index], 0, min_support, &mut space.chosen);
+            n_later =
+                kernels.at_least(&counts[index + 1..], index + 1, min_support, &mut space.later);
+            counts.fill(0);
+        } else {
+            counts[index] = 0;
+            in_runs(ones, |entry| {
+                let hit = Hit::new(take(&mut counts[entry as usize]), entry as usize);
+                if hit.count() >= min_support {
+                    (space.chosen[n_earlier], space.later[n_later]) = (hit, hit);
+                    n_earlier += usize::from(hit.position() < index);
+                    n_later += usize::from(hit.position() > index);
+                }
+            });
+        }
+        let is_covered = space.chosen[..n_earlier].iter().any(|hit| hit.count() == support);
+        scratch.n_earlier = n_earlier;
+        Ok((!is_covered).then_some(n_later))
+    }
+
+    #[inline(always)]
+    fn scan_earlier<K: Kernels>(&self, _: usize, space: &mut Space<K>) -> usize {
+        space.lists.n_earlier
+    }
+
+    #[inline(always)]
+    fn narrow<K: Kernels>(
+        &self,
+        node: &Node,
+        index: usize,
+        space: &mut Space<K>,
+        child: &mut Node,
+    ) -> Result<()> {
+        let (chosen, rows) = (&space.chosen[..child.n_entries], self.rows(index));
+        space.work += space.lists.n_ones as u64 * WORDS_PER_MEMBER;
+        space.lists.keep_entries(space.kernels, chosen);
+        let n_rows = space.lists.keep_rows(space.kernels, rows.len(), child.n_excluded as u32)?;
+        let Scratch { entries, owners, n_ones, row_numbers, .. } = &space.lists;
+        space.work += *n_ones as u64 * WORDS_PER_MEMBER;
+        if space.plan.needs_rows() {
+            child.row_ids.clear();
+            child.row_ids.try_reserve(n_rows)?;
+            let kept = rows.iter().zip(row_numbers).filter(|(_, new)| **new > 0);
+            child.row_ids.extend(kept.map(|(&row, _)| node.row_ids[row as usize]));
+        }
+        let ones = owners[..*n_ones].iter().copied().zip(entries.iter().copied());
+        fill(child, n_rows, ones, &space.plan)?;
+        settle(child, rows.len() as u32, space)
+    }
+}
+
+impl Scratch {
+    /// Keeps the ones of the `chosen` entries, and numbers those from 0.
+    #[inline(always)]
+    fn keep_entries(&mut self, kernels: impl Kernels, chosen: &[Hit]) {
+        let (entries, owners) = (&mut self.entries[..self.n_ones], &mut self.owners[..self.n_ones]);
+        (1..).zip(chosen).for_each(|(number, hit)| self.counts[hit.position()] = number);
+        self.n_ones = kernels.renumber(entries, owners, &self.counts);
+        chosen.iter().for_each(|hit| self.counts[hit.position()] = 0);
+    }
+
+    /// Keeps the rows that have a candidate, as no others hold a set below. Returns how many.
+    #[inline(always)]
+    fn keep_rows(
+        &mut self,
+        kernels: impl Kernels,
+        n_rows: usize,
+        n_excluded: u32,
+    ) -> Result<usize> {
+        let (entries, owners) = (&mut self.entries[..self.n_ones], &mut self.owners[..self.n_ones]);
+        let (numbers, mut n_kept) = (slots(&mut self.row_numbers, n_rows + 1)?, 0);
+        if n_rows <= 64 || n_excluded == 0 {
+            numbers.fill(1);
+            return Ok(n_rows);
+        }
+        numbers.fill(0);
+        let marked = slots(&mut self.marked, entries.len())?;
+        for (marked, (&entry, &owner)) in marked.iter_mut().zip(entries.iter().zip(&*owners)) {
+            *marked = if entry >= n_excluded { owner } else { n_rows as u32 };
+        }
+        in_runs(marked, |owner| numbers[owner as usize] = 1);
+        for number in &mut numbers[..n_rows] {
+            n_kept += *number;
+            *number *= n_kept;
+        }
+        self.n_ones = kernels.renumber(owners, entries, numbers);
+        Ok(n_kept as usize)
+    }
+}
+
+/// Gives `node` its `ones`, as lists or as bitmaps. Each is a row and an entry, and rows ascend.
+#[inline(always)]
+pub fn fill(
+    node: &mut Node,
+    n_rows: usize,
+    ones: impl Iterator<Item = (u32, u32)>,
+    plan: &Plan,
+) -> Result<()> {
+    if prefers_bitmaps(node, n_rows, plan) {
+        node.layout = Layout::Bitmaps;
+        node.bitmaps.clear(node.n_entries, n_rows)?;
+        ones.for_each(|(row, entry)| node.bitmaps.set(entry as usize, row as usize));
+        return Ok(());
+    }
+    node.layout = Layout::Lists;
+    let (lists, mut room, mut len) = (&mut node.lists, 0, 0);
+    let spans = slots(&mut lists.spans, node.n_entries)?;
+    for (span, entry) in spans.iter_mut().zip(&node.entries) {
+        *span = [room; 2];
+        room += entry.support as usize;
+    }
+    let (entries, rows) = (slots(&mut lists.entries, room + RUN)?, slots(&mut lists.rows, room)?);
+    let starts = slots(&mut lists.row_starts, n_rows + 1)?;
+    starts.fill(0);
+    ones.for_each(|(row, entry)| {
+        let end = &mut spans[entry as usize][1];
+        (rows[*end], entries[len]) = (row, entry);
+        *end += 1;
+        len += 1;
+        starts[row as usize + 1] = len;
+    });
+    for row in 0..n_rows {
+        starts[row + 1] = starts[row + 1].max(starts[row]);
+    }
+    Ok(())
+}

@@ -1,0 +1,210 @@
+//! Finishes the last candidates of a node of masks at once, in a table with a cell for each subset.
+//!
+//! Each row is entered at the subset that it has, and then every cell passes its contents on to its
+//! own subsets. That leaves in each cell the weight of the rows that hold it, and the entries that
+//! any of them lacks. A subset is closed if those are all the entries outside it.
+
+use super::{Database, Space};
+use crate::Result;
+use crate::itemsets::harvest::Batch;
+use crate::itemsets::node::Node;
+use crate::kernels::Kernels;
+use crate::memory::slots;
+
+/// The subsets of this many candidates make a block, which is worked on as one vector.
+const BLOCK_BITS: usize = 4;
+const LANES: usize = 1 << BLOCK_BITS;
+
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
+struct Block([u32; LANES]);
+
+/// For each lane, all ones in the lanes of its subsets.
+static SUBSETS: [Block; LANES] = {
+    let (mut table, mut at) = ([Block([0; LANES]); LANES], 0);
+    while at < LANES * LANES {
+        let (set, subset) = (at / LANES, at % LANES);
+        table[set].0[subset] = if subset & !set == 0 { u32::MAX } else { 0 };
+        at += 1;
+    }
+    table
+};
+
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    /// The subset that each row has.
+    cells: Vec<u32>,
+    weights: Vec<Block>,
+    /// The entries that are lacked: the table's own from bit 0 on, then the others, 32 to a plane.
+    lacks: [Vec<Block>; 2],
+    /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have it.
+    items: Vec<(u32, u32)>,
+}
+
+/// Harvests all the sets that the tabled candidates of `node` add to `path`.
+#[inline(always)]
+pub fn harvest_table<K: Kernels>(
+    node: &Node,
+    path: &[u32],
+    space: &mut Space<K>,
+    batch: &mut Batch,
+) -> Result<()> {
+    let (kernels, plan, first) = (space.kernels, space.plan, node.n_entries - node.n_tabled);
+    let (tabled, n_blocks) =
+        (node.masks.bits(first..node.n_entries), 1 << node.n_tabled.saturating_sub(BLOCK_BITS));
+    let mut table = std::mem::take(&mut space.table);
+    space.work += table.fill(kernels, node, n_blocks)?;
+    if plan.stores {
+        table.list_items(node, path)?;
+    }
+    let all = u64::MAX >> (64 - node.n_entries);
+    for at in 0..n_blocks {
+        let weights = &table.weights[at].0;
+        if weights[0] < plan.query.min_support {
+            continue;
+        }
+        let mut lacks = table.lacks[0][at].0;
+        if node.n_entries > 32 {
+            for (low, high) in lacks.iter_mut().zip(table.lacks[1][at].0) {
+                *low = if high == (all >> 32) as u32 { *low } else { 0 };
+            }
+        }
+        let (size, mut found) = (node.size + at.count_ones(), 0u32);
+        for lane in 0..LANES {
+            let is_closed = lacks[lane] | (at * LANES + lane) as u32 == all as u32;
+            let is_wanted = plan.query.admits(weights[lane], size + lane.count_ones());
+            found |= u32::from(is_closed & is_wanted) << lane;
+        }
+        // The empty subset is the node itself.
+        found &= !u32::from(at == 0);
+        if !plan.stores && !plan.query.is_maximal {
+            batch.n_sets += u64::from(found.count_ones());
+            continue;
+        }
+        while found != 0 {
+            let subset = at * LANES + found.trailing_zeros() as usize;
+            found &= found - 1;
+            if plan.query.is_maximal && !table.is_maximal(subset, tabled, node, space)? {
+                continue;
+            }
+            batch.n_sets += 1;
+            if plan.stores {
+                let items =
+                    table.items.iter().map(|&(item, bit)| (item, bit & !subset as u32 == 0));
+                batch.store_chosen(table.weight(subset), items)?;
+            }
+        }
+    }
+    space.table = table;
+    Ok(())
+}
+
+impl Table {
+    /// Returns the work done.
+    #[inline(always)]
+    fn fill<K: Kernels>(&mut self, kernels: K, node: &Node, n_blocks: usize) -> Result<u64> {
+        let first = node.n_entries - node.n_tabled;
+        let (tabled, others) = (node.masks.bits(first..node.n_entries), node.masks.bits(0..first));
+        let (rows, weights) = node.masks.rows().parts();
+        let cells = slots(&mut self.cells, rows.len())?;
+        for (cell, &row) in cells.iter_mut().zip(rows) {
+            *cell = kernels.extract(row, tabled) as u32;
+        }
+        spread(
+            slots(&mut self.weights, n_blocks)?,
+            cells,
+            #[inline(always)]
+            |at| weights[at],
+            u32::wrapping_add,
+        );
+        let (n_planes, own) = (node.n_entries.div_ceil(32), (1 << node.n_tabled) - 1);
+        for (plane, lacks) in self.lacks[..n_planes].iter_mut().enumerate() {
+            spread(
+                slots(lacks, n_blocks)?,
+                cells,
+                #[inline(always)]
+                |at| {
+                    let lacked = kernels.extract(!rows[at], others) << node.n_tabled
+                        | u64::from(!cells[at] & own);
+                    (lacked >> (32 * plane)) as u32
+                },
+                |a, b| a | b,
+            );
+        }
+        Ok(((1 + n_planes) * (3 * rows.len() + n_blocks * node.n_tabled)) as u64)
+    }
+
+    fn list_items(&mut self, node: &Node, path: &[u32]) -> Result<()> {
+        let tabled = node.n_entries - node.n_tabled..node.n_entries;
+        let bits = node.masks.bits(tabled.clone());
+        let bit = |index: usize| 1 << (bits & ((1 << node.masks.places[index]) - 1)).count_ones();
+        self.items.clear();
+        self.items.try_reserve(node.size as usize + node.n_tabled)?;
+        self.items.extend(path[..node.size as usize].iter().map(|&item| (item, 0)));
+        self.items.extend(tabled.map(|index| (node.entries[index].item, bit(index))));
+        self.items.sort_unstable();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn weight(&self, subset: usize) -> u32 {
+        self.weights[subset / LANES].0[subset % LANES]
+    }
+
+    /// Whether no entry can join `subset` and leave it frequent.
+    #[inline(always)]
+    fn is_maximal<K: Kernels>(
+        &self,
+        subset: usize,
+        tabled: u64,
+        node: &Node,
+        space: &mut Space<K>,
+    ) -> Result<bool> {
+        let (mut rest, mut wanted) = (tabled, 0);
+        for bit in (0..node.n_tabled).map(|place| 1 << place) {
+            if subset & bit != 0 {
+                wanted |= 1 << rest.trailing_zeros();
+            } else if self.weight(subset | bit) >= space.plan.query.min_support {
+                return Ok(false);
+            }
+            rest &= rest - 1;
+        }
+        node.masks.weigh(wanted, space)?;
+        Ok(node.masks.scan_earlier(node.n_entries - node.n_tabled, space) == 0)
+    }
+}
+
+/// Leaves in each cell of `blocks` the `join` of the values of all the rows that hold its subset.
+#[inline(always)]
+fn spread(
+    blocks: &mut [Block],
+    cells: &[u32],
+    value: impl Fn(usize) -> u32,
+    join: impl Fn(u32, u32) -> u32,
+) {
+    let join = |a: Block, b: Block| Block(std::array::from_fn(|lane| join(a.0[lane], b.0[lane])));
+    blocks.fill(Block::default());
+    for (at, &cell) in cells.iter().enumerate() {
+        let (block, value) = (&mut blocks[cell as usize / LANES], value(at));
+        *block = join(*block, Block(SUBSETS[cell as usize % LANES].0.map(|lane| lane & value)));
+    }
+    // Two candidates to a pass halve the traffic with the cache.
+    let mut step = 1;
+    while 4 * step <= blocks.len() {
+        for run in blocks.chunks_exact_mut(4 * step) {
+            let (low, high) = run.split_at_mut(2 * step);
+            let ((neither, first), (second, both)) =
+                (low.split_at_mut(step), high.split_at_mut(step));
+            for (((neither, first), second), both) in
+                neither.iter_mut().zip(first).zip(second).zip(both)
+            {
+                *second = join(*second, *both);
+                *neither = join(join(*neither, *first), *second);
+                *first = join(*first, *both);
+            }
+        }
+        step *= 4;
+    }
+    let (without, with) = blocks.split_at_mut(step);
+    without.iter_mut().zip(with).for_each(|(without, with)| *without = join(*without, *with));
+}

@@ -1,0 +1,63 @@
+//! The closed sets of the highest support, without a threshold.
+//!
+//! The threshold halves until there are enough sets. During each search it rises to the support of
+//! the worst of the best so far, so that falling too far costs little.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::harvest::{Itemsets, too_many};
+use super::query::{Limits, Options, Query};
+use super::search::Search;
+use crate::memory::collect;
+use crate::runtime::Control;
+use crate::{BinaryMatrix, Result};
+
+/// Ranking after fewer new sets than this would cost more than it prunes.
+const MIN_BATCH: usize = 1 << 10;
+
+/// The `k` sets of the highest support among those that answer `query`, best first. Sets of equal
+/// support come in the order of their columns.
+pub fn top_itemsets(
+    matrix: &BinaryMatrix,
+    k: usize,
+    query: Query,
+    options: Options,
+    control: &Control,
+) -> Result<Itemsets> {
+    let max_bytes = options.limits.max_bytes;
+    let options = Options { limits: Limits::NONE, ..options };
+    let mut support = matrix.column_sums(control)?.into_iter().max().unwrap_or(0);
+    loop {
+        support = (support / 2).max(query.min_support);
+        let mut search =
+            Search::new(matrix, Query { min_support: support, ..query }, options, control)?;
+        let mut best = Itemsets::empty(matrix.n_columns());
+        loop {
+            let batch = search.next_batch(best.supports.len().max(MIN_BATCH), control)?;
+            if batch.supports.is_empty() {
+                break;
+            }
+            best = keep_best(best, &batch, k)?;
+            if best.bytes() > max_bytes {
+                return Err(too_many(max_bytes, "lower k"));
+            }
+            if let Some(&worst) = best.supports.get(k.wrapping_sub(1)) {
+                search.raise(worst as u32);
+            }
+        }
+        if best.supports.len() == k || support == query.min_support {
+            return Ok(best);
+        }
+    }
+}
+
+fn keep_best(mut all: Itemsets, more: &Itemsets, k: usize) -> Result<Itemsets> {
+    for (items, &support) in more.sets.rows().zip(&more.supports) {
+        all.push(items, support)?;
+    }
+    let mut order = collect(0..all.supports.len())?;
+    order.par_sort_unstable_by_key(|&at| (Reverse(all.supports[at]), all.sets.row(at)));
+    all.take(order.into_iter().take(k))
+}

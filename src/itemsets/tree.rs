@@ -1,0 +1,134 @@
+//! The root of a search: the closure of the empty set, and the matrix in its first layout.
+
+use rayon::prelude::*;
+
+use super::harvest::Batch;
+use super::layouts::{Space, fill, from_words, prefers_masks, settle};
+use super::node::Node;
+use super::orientation::{is_cheaper_by_rows, is_hopeless_by_rows};
+use super::query::{Orientation, Plan};
+use super::reduce::Core;
+use crate::binary::DROPPED;
+use crate::kernels::{Hit, Kernels, dispatch};
+use crate::memory::{collect, zeros};
+use crate::runtime::Control;
+use crate::{BinaryMatrix, Result};
+
+pub(super) struct Tree {
+    pub plan: Plan,
+    pub root: Node,
+    /// The items of the root.
+    pub closure: Vec<u32>,
+    /// The root's own set, if it is an answer.
+    pub first: Batch,
+}
+
+/// Some rows of a matrix, as a search will see them.
+struct Source<'a> {
+    matrix: &'a BinaryMatrix,
+    rows: &'a [u32],
+    /// How many of those rows hold each column.
+    supports: &'a [u32],
+    /// What the caller calls those rows, and each column if not by its number.
+    row_ids: &'a [u32],
+    item_ids: Option<&'a [u32]>,
+}
+
+impl Tree {
+    /// The tree in the orientation that `plan` forces, or else in the one that looks cheaper.
+    pub fn cheapest(matrix: &BinaryMatrix, plan: Plan, control: &Control) -> Result<Self> {
+        let core = Core::of(matrix, plan.query, control)?;
+        let by_columns = || {
+            let Core { rows, supports, .. } = &core;
+            Self::new(&Source { matrix, rows, supports, row_ids: rows, item_ids: None }, plan)
+        };
+        let by_rows = || {
+            let (matrix, rows) =
+                (&core.transpose(matrix)?, &collect(0..core.columns.len() as u32)?);
+            let supports = &matrix.column_sums(control)?;
+            let source = Source {
+                matrix,
+                rows,
+                supports,
+                row_ids: &core.columns,
+                item_ids: Some(&core.rows),
+            };
+            Self::new(
+                &source,
+                Plan { query: plan.query.transpose(), orientation: Orientation::Rows, ..plan },
+            )
+        };
+        match plan.options.orientation {
+            // A node of the transpose cannot tell whether its rows are a maximal set.
+            _ if plan.query.is_maximal => by_columns(),
+            Some(Orientation::Columns) => by_columns(),
+            Some(Orientation::Rows) => by_rows(),
+            None if is_hopeless_by_rows(&core) => by_columns(),
+            None => {
+                let (columns, rows) = rayon::join(by_columns, by_rows);
+                let (columns, rows) = (columns?, rows?);
+                let is_cheaper = is_cheaper_by_rows(&columns, &rows, matrix.n_ones(), control)?;
+                Ok(if is_cheaper { rows } else { columns })
+            }
+        }
+    }
+
+    fn new(source: &Source, plan: Plan) -> Result<Self> {
+        let (query, support) = (plan.query, source.rows.len() as u32);
+        let item_at = |column: usize| source.item_ids.map_or(column as u32, |ids| ids[column]);
+        let mut hits = collect(source.supports.iter().enumerate().map(|(at, &n)| Hit::new(n, at)))?;
+        hits.retain(|hit| hit.count() >= query.min_support);
+        let mut closure = Vec::new();
+        closure.try_reserve(hits.iter().filter(|hit| hit.count() == support).count())?;
+        closure.extend(
+            hits.extract_if(.., |hit| hit.count() == support).map(|hit| item_at(hit.position())),
+        );
+
+        let (size, mut first) = (closure.len() as u32, Batch::default());
+        if query.admits(support, size) && (!query.is_maximal || hits.is_empty()) {
+            first.n_sets = 1;
+            if plan.needs_items() {
+                first.store_sorted(support, &closure)?;
+            } else if plan.needs_rows() {
+                first.store_sorted(size, source.row_ids)?;
+            }
+        }
+        let mut root = Node { size, ..Node::default() };
+        if plan.needs_rows() {
+            root.row_ids = collect(source.row_ids.iter().copied())?;
+        }
+        dispatch!(plan.options.simd, |kernels| {
+            let (n_candidates, mut space) = (hits.len(), Space::new(kernels, plan));
+            space.later = hits;
+            space.line_up([0, n_candidates], item_at, &mut root)?;
+            kernels.enter(
+                #[inline(always)]
+                || source.lay_out(&mut root, &mut space),
+            )?;
+        });
+        Ok(Self { plan, root, closure, first })
+    }
+}
+
+impl Source<'_> {
+    #[inline(always)]
+    fn lay_out<K: Kernels>(&self, root: &mut Node, space: &mut Space<K>) -> Result<()> {
+        let mut entries = collect(std::iter::repeat_n(DROPPED, self.supports.len()))?;
+        (0..).zip(&space.chosen).for_each(|(entry, hit)| entries[hit.position()] = entry);
+        let (entries, n_rows) = (&entries[..], self.rows.len());
+        let entries_of =
+            |row: u32| self.matrix.row(row as usize).iter().map(|&c| entries[c as usize]);
+        if prefers_masks(root, n_rows, n_rows as u32, &space.plan) {
+            let mut words = zeros(n_rows)?;
+            words.par_iter_mut().zip(self.rows).with_min_len(1 << 12).for_each(|(word, &row)| {
+                *word = entries_of(row).fold(0, |word, entry| word | 1u64.unbounded_shl(entry));
+            });
+            return from_words(root, words, space);
+        }
+        let ones = (0..)
+            .zip(self.rows)
+            .flat_map(|(at, &row)| entries_of(row).map(move |entry| (at, entry)));
+        fill(root, n_rows, ones.filter(|&(_, entry)| entry != DROPPED), &space.plan)?;
+        settle(root, n_rows as u32, space)
+    }
+}
