@@ -23,6 +23,10 @@ def main() -> None:
         model.fit(matrix)
         print_row(name, "`ItemsetBiclustering()`", score_biclusters(model.result_, data))
 
+        for share in (0.1, 0.25, 0.4):
+            model.set_params(row_tolerance=share, column_tolerance=share).fit(matrix)
+            print_row(name, f"The same, tolerances {share}", score_biclusters(model.result_, data))
+
         for basis in range(1, 7):
             score = score_grid(matrix, data, n_row_clusters=n_conditions, basis=basis)
             method = f"`BregmanCoclustering({n_conditions}, 30, basis={basis})`"

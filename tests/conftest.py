@@ -1,10 +1,13 @@
+import sys
 from pathlib import Path
 
+import matplotlib as mpl
 import pytest
 from hypothesis import settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
+mpl.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,6 +17,13 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public test data is not in ../shared/data")
     return DATA
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 import gingham as gh
-from gingham._cli import main, output
+from gingham._cli import job, main
 
 TABLE = "gene,s1,s2,s3\n=SUM(1),5,6,0\n-x,-5,-7,0\ng3,0,0,9\n"
 FIT = ["--transpose", "--normalize", "none", "--threshold", "1"]
+FILES = ["biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
 BASKETS = "1 2\n1 2 3\n2 3\n2\n"
 
 
@@ -44,7 +45,7 @@ def test_a_run_without_gene_sets_removes_the_old_enrichment(write, tmp_path):
     )
     assert "enrichment.tsv" in contents(tmp_path / "out")
     run(*command)
-    assert sorted(contents(tmp_path / "out")) == ["biclusters.tsv", "members.tsv", "result.json"]
+    assert sorted(contents(tmp_path / "out")) == FILES
 
 
 def test_a_forgotten_transpose_is_pointed_out(write):
@@ -157,7 +158,7 @@ def test_a_full_disk_spares_every_earlier_file(write, tmp_path, monkeypatch):
 
     run("itemsets", write(TABLE), *FIT, "--out", tmp_path / "out")
     before = contents(tmp_path / "out")
-    monkeypatch.setattr(output, "write_rows", fail)
+    monkeypatch.setattr(job, "write_table", fail)
     result = run("itemsets", write(TABLE), "--out", tmp_path / "out")
     assert (result.exit_code, contents(tmp_path / "out")) == (1, before)
 
@@ -184,4 +185,4 @@ def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     view = features["view"][truth.column_labels == 0].iloc[0]
     assert len(set(zip(samples[f"view_{view}"], truth.row_labels[:, 0], strict=True))) == 3
     run("itemsets", tmp_path / "table.csv", "--out", tmp_path / "out")
-    assert set(contents(tmp_path / "out")) == {"result.json", "biclusters.tsv", "members.tsv"}
+    assert sorted(contents(tmp_path / "out")) == FILES

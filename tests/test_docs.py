@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ import gingham
 from gingham._cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -39,8 +40,13 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize("test", [t for t in find_examples() if t.examples], ids=lambda t: t.name)
-def test_python_examples(test, tmp_path, monkeypatch):
+def test_python_examples(test, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if Path(test.filename).parent.name == "tutorials":
+        names = set(re.findall(r'"([\w.]+)"', test.docstring))
+        for path in request.getfixturevalue("data").rglob("*.*"):
+            if path.name in names:
+                shutil.copy(path, tmp_path)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
 
 
@@ -53,6 +59,15 @@ def test_commands(command, expected, request, tmp_path, monkeypatch):
     ]
     shown = CliRunner().invoke(main, words, catch_exceptions=False).output
     assert doctest.OutputChecker().check_output(expected, shown, FLAGS), shown
+
+
+def test_the_references_list_every_name_and_flag():
+    api, cli = ((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "cli.md"))
+    modules = gingham, gingham.plot, gingham.metrics, gingham.datasets, gingham.reference
+    names = {name for module in modules for name in module.__all__}
+    assert names - set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", api)))) == set()
+    flags = {option.opts[-1] for command in main.commands.values() for option in command.params}
+    assert {flag for flag in flags if flag[0] == "-"} - set(re.findall(r"--[\w-]+", cli)) == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

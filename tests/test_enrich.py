@@ -39,7 +39,7 @@ def test_it_reports_the_matches_and_the_best_term(write):
     assert (found.axis, found.n_matched, found.n_names) == ("columns", 30, 40)
     best = found.best().loc[0]
     assert (best["term"], best["description"], best["fold_enrichment"]) == ("first", "the first", 3)
-    assert best["genes"] == tuple(GENES[:8])
+    assert best["members"] == tuple(GENES[:8])
     assert repr(found).startswith("30 of 40 column names matched; 1 bicluster enriched")
 
 
@@ -72,7 +72,7 @@ def test_numbers_match_their_text_and_repeated_names_count_once():
 
 def test_case_counts_where_it_tells_two_genes_apart():
     found = gh.enrich(first_genes(names=["G0", *GENES[:39]]), {"term": ["g0"]}, max_q=1)
-    assert found.best().loc[0, "genes"] == ("g0",)
+    assert found.best().loc[0, "members"] == ("g0",)
 
 
 def test_a_background_is_used_as_given():

@@ -6,7 +6,8 @@ import gingham as gh
 
 def test_the_public_names_are_pinned():
     assert {
-        module.__name__: module.__all__ for module in (gh, gh.datasets, gh.metrics, gh.reference)
+        module.__name__: module.__all__
+        for module in (gh, gh.datasets, gh.metrics, gh.plot, gh.reference)
     } == {
         "gingham": [
             "Bicluster",
@@ -23,6 +24,7 @@ def test_the_public_names_are_pinned():
             "OverlappingCoclustering",
             "View",
             "__version__",
+            "annotate",
             "binarize",
             "closed_itemsets",
             "count_closed_itemsets",
@@ -32,14 +34,27 @@ def test_the_public_names_are_pinned():
             "load",
             "maximal_itemsets",
             "metrics",
+            "plot",
             "read",
             "reference",
             "select_bregman",
+            "stability",
             "tolerant_itemsets",
             "top_k_itemsets",
+            "write_report",
         ],
         "gingham.datasets": ["PlantedViews", "make_overlapping_blocks", "make_views"],
         "gingham.metrics": ["ce_score", "consensus_score", "recovery_score", "relevance_score"],
+        "gingham.plot": [
+            "bicluster",
+            "enrichment",
+            "heatmap",
+            "memberships",
+            "overlaps",
+            "profiles",
+            "traces",
+            "view",
+        ],
         "gingham.reference": [
             "best_feature_partition",
             "bregman_coclustering",
@@ -56,5 +71,6 @@ def test_the_public_names_are_pinned():
 
 
 def test_the_command_line_starts_without_the_slow_imports():
-    script = "import sys, gingham._cli; print({'sklearn', 'scipy.stats'} & set(sys.modules))"
+    slow = {"sklearn", "scipy.stats", "matplotlib", "PIL", "jinja2", "anndata", "h5py", "openpyxl"}
+    script = f"import sys, gingham._cli; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -36,6 +36,7 @@ __all__ = [
     "OverlappingCoclustering",
     "View",
     "__version__",
+    "annotate",
     "binarize",
     "closed_itemsets",
     "count_closed_itemsets",
@@ -45,14 +46,17 @@ __all__ = [
     "load",
     "maximal_itemsets",
     "metrics",
+    "plot",
     "read",
     "reference",
     "select_bregman",
+    "stability",
     "tolerant_itemsets",
     "top_k_itemsets",
+    "write_report",
 ]
 
-# Estimators load on first use, because scikit-learn takes longer to import than all the rest.
+# These load on first use, because scikit-learn and matplotlib take longer to import than the rest.
 _LAZY = {
     "BregmanCoclustering": "gingham._bregman.estimator",
     "BregmanSelection": "gingham._bregman.selection",
@@ -61,10 +65,15 @@ _LAZY = {
     "ItemsetBiclustering": "gingham._itemsets.estimator",
     "OverlappingCoclustering": "gingham._overlap.estimator",
     "View": "gingham._partition.views",
+    "annotate": "gingham._annotate",
     "select_bregman": "gingham._bregman.selection",
+    "stability": "gingham._stability",
+    "write_report": "gingham._report",
 }
 
 if _typing.TYPE_CHECKING:
+    from gingham import plot
+    from gingham._annotate import annotate
     from gingham._bregman.estimator import BregmanCoclustering
     from gingham._bregman.selection import BregmanSelection, select_bregman
     from gingham._itemsets.estimator import ItemsetBiclustering
@@ -72,9 +81,13 @@ if _typing.TYPE_CHECKING:
     from gingham._overlap.estimator import OverlappingCoclustering
     from gingham._partition.estimator import FeaturePartitionMixture
     from gingham._partition.views import View
+    from gingham._report import write_report
+    from gingham._stability import stability
 
 
 def __getattr__(name: str) -> object:
+    if name == "plot":
+        return _importlib.import_module("gingham.plot")
     if name not in _LAZY:
         raise AttributeError(f"module 'gingham' has no attribute {name!r}")
     return getattr(_importlib.import_module(_LAZY[name]), name)

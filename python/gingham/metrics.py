@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gingham._names import are_positions
 from gingham._results.biclusters import record_of
+from gingham._results.matching import count_shared_cells, jaccard
 from gingham._results.members import Members
 from gingham._results.record import Record
 
@@ -31,23 +32,23 @@ def ce_score(found: Any, truth: Any) -> float:
     """
     ours, theirs = _comparable(found, truth)
     union = _count_union(ours, theirs)
-    return _best_matching(_shared_cells(ours, theirs)) / union if union else 1.0
+    return _best_matching(count_shared_cells(ours, theirs)) / union if union else 1.0
 
 
 def consensus_score(found: Any, truth: Any) -> float:
     """The summed Jaccard index of the best one-to-one matching, over the longer list's length."""
-    jaccard = _jaccard(*_comparable(found, truth))
-    return _best_matching(jaccard) / max(jaccard.shape) if any(jaccard.shape) else 1.0
+    matches = jaccard(*_comparable(found, truth))
+    return _best_matching(matches) / max(matches.shape) if any(matches.shape) else 1.0
 
 
 def recovery_score(found: Any, truth: Any) -> float:
     """The mean, over the true biclusters, of the best Jaccard index with a found one."""
-    return _mean_best(_jaccard(*_comparable(found, truth)).T)
+    return _mean_best(jaccard(*_comparable(found, truth)).T)
 
 
 def relevance_score(found: Any, truth: Any) -> float:
     """The mean, over the found biclusters, of the best Jaccard index with a true one."""
-    return _mean_best(_jaccard(*_comparable(found, truth)))
+    return _mean_best(jaccard(*_comparable(found, truth)))
 
 
 def _comparable(found: Any, truth: Any) -> tuple[Record, Record]:
@@ -61,22 +62,8 @@ def _comparable(found: Any, truth: Any) -> tuple[Record, Record]:
     return ours, theirs
 
 
-def _shared_cells(ours: Record, theirs: Record) -> NDArray[np.float64]:
-    def shared(a: Members, b: Members) -> NDArray[np.float64]:
-        return np.asarray((a.to_sparse().astype(np.float64) @ b.to_sparse().T).toarray())
-
-    return shared(ours.rows, theirs.rows) * shared(ours.columns, theirs.columns)
-
-
-def _jaccard(ours: Record, theirs: Record) -> NDArray[np.float64]:
-    shared = _shared_cells(ours, theirs)
-    areas = [record.rows.sizes * record.columns.sizes for record in (ours, theirs)]
-    union = np.add.outer(areas[0], areas[1]) - shared
-    return np.where(union > 0, shared / np.maximum(union, 1), 1.0)
-
-
-def _mean_best(jaccard: NDArray[np.float64]) -> float:
-    return float(jaccard.max(axis=1).mean()) if jaccard.size else float(not any(jaccard.shape))
+def _mean_best(matches: NDArray[np.float64]) -> float:
+    return float(matches.max(axis=1).mean()) if matches.size else float(not any(matches.shape))
 
 
 def _best_matching(gains: NDArray[np.float64]) -> float:

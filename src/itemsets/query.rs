@@ -121,7 +121,7 @@ impl Default for Options {
             orientation: None,
             layout: None,
             table_width: None,
-            turn_work: 1 << 20,
+            turn_work: 1 << 18,
             limits: Limits::NONE,
         }
     }

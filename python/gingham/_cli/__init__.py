@@ -9,10 +9,11 @@ from gingham._cli.itemsets import itemsets
 from gingham._cli.mine import mine
 from gingham._cli.overlap import overlap
 from gingham._cli.partition import partition
+from gingham._cli.report import report
 from gingham._core import __version__
 
 
-@click.group(commands=[overlap, itemsets, bregman, partition, mine, info, demo])
+@click.group(commands=[overlap, itemsets, bregman, partition, mine, info, report, demo])
 @click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="gingham")
 def main() -> None:

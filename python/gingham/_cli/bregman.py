@@ -1,21 +1,19 @@
 """``gingham bregman``."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 import gingham
+from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     Setting,
-    read_inputs,
-    reading_options,
     result_options,
     running_options,
 )
-from gingham._cli.output import report
+from gingham._cli.reading import reading_options
 from gingham._text import counted
 
 
@@ -62,18 +60,18 @@ from gingham._text import counted
 @click.option("--tol", type=float, default=1e-4, metavar="N", help="The share that may change.")
 @result_options
 @running_options
-def bregman(top: int, out: Path | None, seed: int, **options: Any) -> None:
+def bregman(seed: int, **options: Any) -> None:
     """Cluster samples and features together, with soft memberships.
 
     Each co-cluster is one cluster of samples on one cluster of features. They are ranked by how
     far they stand out. For counts, try --divergence kl --basis 5.
     """
-    matrix, sets = read_inputs(options)
+    job = Job.start(options)
     model = gingham.BregmanCoclustering(**options, random_state=seed, verbose=sys.stderr.isatty())
-    model.fit(matrix)
+    model.fit(job.matrix)
     note(
         f"Fitted {model.n_row_clusters_} × {model.n_column_clusters_} clusters in "
         f"{counted(model.n_iter_, 'iteration')} (inertia {model.inertia_:.4g}, temperatures "
         f"{model.temperature_[0]:.3g} and {model.temperature_[1]:.3g})"
     )
-    report(model.result_, sets, out, top)
+    job.finish(model.result_)

@@ -5,9 +5,11 @@ from pathlib import Path
 import click
 
 import gingham
+from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
-from gingham._cli.options import describe_shape, jobs_option, out_option
+from gingham._cli.options import jobs_option, out_option
 from gingham._cli.overlap import report_layers
+from gingham._cli.reading import Source, describe_shape
 
 _N_BLOCKS = 5
 
@@ -26,7 +28,7 @@ def demo(seed: int, n_jobs: int | None, out: Path | None) -> None:
         f"in a shuffled, noisy matrix of {describe_shape(gingham.Matrix(X))}"
     )
     model = gingham.OverlappingCoclustering(random_state=seed, n_jobs=n_jobs).fit(X)
-    report_layers(model, None, out, top=2 * _N_BLOCKS)
+    report_layers(model, Job(Source(gingham.Matrix(X), {}), out, top=2 * _N_BLOCKS))
     score = gingham.metrics.ce_score(model, truth)
     click.echo(f"Agreement with the hidden blocks (CE, where 1 is exact): {score:.2f}")
     note("Next, try your own table: gingham overlap FILE --out results")

@@ -7,7 +7,7 @@ import click
 import numpy as np
 
 from gingham._cli.messages import Command
-from gingham._cli.options import describe_shape, read_file, reading_options
+from gingham._cli.reading import describe_shape, read_file, reading_options
 from gingham._itemsets.transactions import find_other_values
 from gingham._matrix import Matrix
 from gingham._names import Names, are_positions
@@ -19,7 +19,7 @@ from gingham._values import stored
 @reading_options
 def info(**options: Any) -> None:
     """Show what a file holds, as the other commands would read it."""
-    matrix = read_file(options)
+    matrix = read_file(options).matrix
     facts = {
         "shape": describe_shape(matrix),
         "samples": _describe_names(matrix.row_names),

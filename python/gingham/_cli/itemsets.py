@@ -1,25 +1,23 @@
 """``gingham itemsets``."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
 import gingham
+from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     Setting,
     max_bytes_option,
     min_support_option,
-    read_inputs,
-    reading_options,
     result_options,
     running_options,
     tolerance_options,
 )
-from gingham._cli.output import report
+from gingham._cli.reading import reading_options
 from gingham._itemsets.transactions import find_other_values
 from gingham._results.enrichment import choose_axis
 from gingham._text import counted
@@ -60,12 +58,13 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
 @max_bytes_option
 @result_options
 @running_options
-def itemsets(top: int, out: Path | None, seed: int, **options: Any) -> None:
+def itemsets(seed: int, **options: Any) -> None:
     """Find overlapping biclusters as closed itemsets.
 
     FILE is a table or a FIMI file. One of zeros and ones is mined as it is.
     """
-    matrix, sets = read_inputs(options)
+    job = Job.start(options)
+    matrix, sets = job.matrix, job.gene_sets
     if sets and choose_axis(matrix.row_names, matrix.column_names, sets, None) == "rows":
         note("Warning: the genes are being treated as samples; add or drop --transpose")
 
@@ -83,4 +82,4 @@ def itemsets(top: int, out: Path | None, seed: int, **options: Any) -> None:
         f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, f'{kind} itemset')} "
         f"({cut}support {model.min_support_}, size {model.min_size_})"
     )
-    report(model.result_, sets, out, top)
+    job.finish(model.result_)

@@ -45,7 +45,7 @@ class Command(click.Command):
             except OSError as error:
                 problem = f"{error.filename!r}: {error.strerror}" if error.filename else str(error)
                 raise click.ClickException(problem) from None
-            except (ValueError, TypeError, LimitError, MemoryError) as error:
+            except (ValueError, TypeError, LimitError, MemoryError, ImportError) as error:
                 raise click.ClickException(self._reword(error) or "out of memory") from None
 
     def _reword(self, message: object) -> str:

@@ -17,12 +17,11 @@ from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     max_bytes_option,
     min_support_option,
-    read_file,
-    reading_options,
     running_options,
     tolerance_options,
 )
 from gingham._cli.output import write_files
+from gingham._cli.reading import read_file, reading_options
 from gingham._engine import running
 from gingham._errors import warn
 from gingham._itemsets.mining import DEFAULT_BATCH_SIZE, stream, tolerant_itemsets, top_k_itemsets
@@ -75,7 +74,7 @@ def mine(
     _refuse_together({"--top-k": k, "--min-support": not is_auto(min_support)})
     _refuse_together({"--max-size": max_size, "a tolerance": is_tolerant})
     check_integer("min_size", min_size)
-    matrix = as_matrix(read_file(options))
+    matrix = as_matrix(read_file(options).matrix)
     support = 1 if k is not None else _find_support(matrix, min_support, min_size, n_jobs)
 
     miner = make_miner(support, min_size, max_size=max_size, maximal=maximal)
@@ -114,7 +113,7 @@ def mine(
 def _refuse_together(options: dict[str, object]) -> None:
     given = [name for name, value in options.items() if value is not None and value is not False]
     if len(given) > 1:
-        raise click.UsageError(f"{given[0]} cannot be used with {given[1]}")
+        raise ValueError(f"{given[0]} cannot be used with {given[1]}")
 
 
 def _find_support(matrix: Matrix, min_support: object, min_size: int, n_jobs: int | None) -> int:

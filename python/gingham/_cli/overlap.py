@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 import gingham
+from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     Setting,
-    read_inputs,
-    reading_options,
     result_options,
     running_options,
 )
-from gingham._cli.output import report
+from gingham._cli.reading import reading_options
 from gingham._overlap.settings import DIVERGENCES, OVERLAPS, PATTERNS
-from gingham._readers.gmt import GeneSet
 from gingham._text import counted
 
 _HOW_THEY_MEET = {
@@ -54,26 +51,19 @@ _HOW_THEY_MEET = {
 )
 @result_options
 @running_options
-def overlap(top: int, out: Path | None, seed: int, **options: Any) -> None:
+def overlap(seed: int, **options: Any) -> None:
     """Find overlapping co-clusters, with nothing to tune. Start here.
 
     It chooses how many there are and the pattern of each, and finds none in noise. They are ranked
     by the bits that they save in describing the matrix. For counts, add --divergence kl.
     """
-    matrix, sets = read_inputs(options)
+    job = Job.start(options)
     verbose = sys.stderr.isatty()
     model = gingham.OverlappingCoclustering(**options, random_state=seed, verbose=verbose)
-    report_layers(model.fit(matrix), sets, out, top)
+    report_layers(model.fit(job.matrix), job)
 
 
-def report_layers(
-    model: gingham.OverlappingCoclustering, sets: list[GeneSet] | None, out: Path | None, top: int
-) -> None:
+def report_layers(model: gingham.OverlappingCoclustering, job: Job) -> None:
     how = f"; {_HOW_THEY_MEET[model.overlap_]}" if model.n_clusters_ > 1 else ""
     note(f"Found {counted(model.n_clusters_, 'co-cluster')}{how}")
-    details: dict[str, list[str]] = {
-        "pattern": model.patterns_,
-        "effect": [f"{effect:+.2g}" for effect in model.effects_],
-        "bits": [f"{bits:,.0f}" for bits in model.bits_saved_],
-    }
-    report(model.result_, sets, out, top, details=details)
+    job.finish(model.result_)

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 import pandas as pd
 
 import gingham
+from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import (
     Setting,
-    read_inputs,
-    reading_options,
     result_options,
     running_options,
 )
-from gingham._cli.output import print_table, report
+from gingham._cli.output import print_table
+from gingham._cli.reading import reading_options
 from gingham._matrix import Matrix
 from gingham._text import counted, listed
 
@@ -59,12 +58,13 @@ def _words(*words: str) -> dict[str, Any]:
 @click.option("--refit/--no-refit", default=True, help="Descend again, on careful fits.")
 @result_options
 @running_options
-def partition(top: int, out: Path | None, seed: int, **options: Any) -> None:
+def partition(seed: int, **options: Any) -> None:
     """Find several clusterings of the samples, each in its own features.
 
     A view is some features and their clustering. Each of its clusters is one co-cluster.
     """
-    matrix, sets = read_inputs(options)
+    job = Job.start(options)
+    matrix = job.matrix
     verbose = sys.stderr.isatty()
     model = gingham.FeaturePartitionMixture(**options, random_state=seed, verbose=verbose)
     model.fit(matrix)
@@ -75,7 +75,7 @@ def partition(top: int, out: Path | None, seed: int, **options: Any) -> None:
         f"without clusters ({model.covariance_type_} covariance, "
         f"{model.criterion.upper()} {model.criterion_:.1f})"
     )
-    if views := clustered[:top]:
+    if views := clustered[: job.top]:
         table = {
             "view": [str(at) for at in range(len(views))],
             "clusters": [str(view.n_components) for view in views],
@@ -84,8 +84,7 @@ def partition(top: int, out: Path | None, seed: int, **options: Any) -> None:
         }
         print_table(table, left=["names"])
         click.echo()
-    details = dict(zip(("view", "cluster"), model.blocks_.T.tolist(), strict=True))
-    report(model.result_, sets, out, top, _tabulate(model, matrix), details)
+    job.finish(model.result_, _tabulate(model, matrix))
 
 
 def _tabulate(model: FeaturePartitionMixture, matrix: Matrix) -> dict[str, pd.DataFrame]:
@@ -102,6 +101,6 @@ def _tabulate(model: FeaturePartitionMixture, matrix: Matrix) -> dict[str, pd.Da
         "n_clusters": [counts[label] for label in model.column_labels_],
     }
     return {
-        "feature_views.tsv": pd.DataFrame(features),
-        "sample_clusters.tsv": pd.DataFrame(samples),
+        "feature_views": pd.DataFrame(features),
+        "sample_clusters": pd.DataFrame(samples),
     }

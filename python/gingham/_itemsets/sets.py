@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from gingham._itemsets.transactions import Transactions
 from gingham._names import Names
 from gingham._parameters import check_index
-from gingham._text import counted
+from gingham._results.display import MAX_HTML_ROWS, as_html
+from gingham._text import counted, listed
 
 _Parts: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32]]
 
@@ -81,8 +82,17 @@ class Itemsets:
             yield frozenset(names[self.indices[start:end]]), int(support)
 
     def __repr__(self) -> str:
+        return f"<Itemsets: {self._title()}>"
+
+    def _repr_html_(self) -> str:
+        first = list(islice(self, MAX_HTML_ROWS))
+        items = [listed(sorted(names, key=str), limit=8) for names, _ in first]
+        table = pd.DataFrame({"support": self.supports[:MAX_HTML_ROWS], "items": items})
+        return as_html(self._title(), table, len(self))
+
+    def _title(self) -> str:
         shape = f"{len(self.row_names)} × {len(self.column_names)}"
-        return f"<Itemsets: {counted(len(self), f'{self._kind} set')} of a {shape} matrix>"
+        return f"{counted(len(self), f'{self._kind} set')} of a {shape} matrix"
 
 
 def _line(parts: _Parts, at: int) -> NDArray[np.uint32]:

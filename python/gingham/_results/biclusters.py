@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, SupportsIndex, overload
+from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gingham._files import PathLike
+from gingham._files import PathLike, plain_suffix, writing
 from gingham._names import Names
-from gingham._parameters import check_index, is_integer
+from gingham._parameters import check_choice, check_index, is_integer
+from gingham._results.display import MAX_HTML_ROWS, as_html, as_text
+from gingham._results.export import write_gmt, write_table, write_workbook
 from gingham._results.members import Members
 from gingham._results.record import Origin, Record
 from gingham._results.storage import read_record, write_record
@@ -159,13 +161,13 @@ class Biclusters:
         return self._record.origin.matrix_hash
 
     def summary(self) -> pd.DataFrame:
-        """A row for each bicluster: its size, its members up and down, and its score."""
+        """A row for each bicluster: its size, its columns up and down, and its score."""
         rows, columns = self._record.rows, self._record.columns
         table = {
             "n_rows": rows.sizes,
             "n_columns": columns.sizes,
-            "n_up": rows.count_signs(1) + columns.count_signs(1),
-            "n_down": rows.count_signs(-1) + columns.count_signs(-1),
+            "n_up": columns.count_signs(1),
+            "n_down": columns.count_signs(-1),
             "score": self.scores,
         }
         return pd.DataFrame(table).rename_axis("bicluster")
@@ -190,6 +192,28 @@ class Biclusters:
         """Write JSON that :func:`load` opens. A failure leaves an earlier file whole."""
         write_record(self._record, path)
 
+    def to_csv(self, path: PathLike, *, sep: str | None = None) -> None:
+        """Write :meth:`to_frame` as text: between commas for ``.csv``, and otherwise tabs.
+
+        A name that a spreadsheet would run as a formula gets a ``'`` in front.
+        """
+        with writing(path) as file:
+            write_table(
+                self.to_frame(), file, sep or ("," if plain_suffix(path) == ".csv" else "\t")
+            )
+
+    def to_excel(self, path: PathLike) -> None:
+        """Write :meth:`summary` and :meth:`to_frame` as two sheets, with names in text cells."""
+        sheets = {"biclusters": self.summary().reset_index(), "members": self.to_frame()}
+        with writing(path) as file:
+            write_workbook(sheets, file.buffer)
+
+    def to_gmt(self, path: PathLike, *, axis: Literal["rows", "columns"] = "columns") -> None:
+        """Write the columns, or the rows, of each bicluster as a gene set."""
+        check_choice("axis", axis, ("rows", "columns"))
+        with writing(path) as file:
+            write_gmt(getattr(self._record, axis), self._record.describe_each(), file)
+
     def __len__(self) -> int:
         return len(self.scores)
 
@@ -206,8 +230,7 @@ class Biclusters:
             chosen = np.arange(len(self))[key]
             if chosen.ndim != 1:
                 raise TypeError("choose biclusters by a position, a slice, a list or a mask")
-            scores, origin = self.scores[chosen], self._record.origin
-            return from_record(Record(rows.take(chosen), columns.take(chosen), scores, origin))
+            return from_record(self._record.take(chosen))
         at = check_index("bicluster", key, len(self))
         in_rows, in_columns = rows.span(at), columns.span(at)
         return Bicluster(
@@ -233,11 +256,25 @@ class Biclusters:
         )
 
     def __repr__(self) -> str:
+        return as_text(*self._overview())
+
+    def _repr_html_(self) -> str:
+        title, table = self._overview()
+        for axis, members in (("rows", self._record.rows), ("columns", self._record.columns)):
+            first = (
+                members.indices[members.span(at)][:4] for at in range(min(len(self), MAX_HTML_ROWS))
+            )
+            table[f"first {axis}"] = pd.Series(
+                [", ".join(map(str, members.names[at])) for at in first], dtype=object
+            )
+        return as_html(title, table)
+
+    def _overview(self) -> tuple[str, pd.DataFrame]:
         shape = f"{len(self.row_names)} × {len(self.column_names)}"
-        title = f"{counted(len(self), 'bicluster')} of a {shape} matrix"
-        if not len(self):
-            return title
-        return f"{title}\n{self.summary().reset_index().to_string(index=False, max_rows=10)}"
+        return (
+            f"{counted(len(self), 'bicluster')} of a {shape} matrix",
+            self.summary().reset_index(),
+        )
 
 
 def from_record(record: Record) -> Biclusters:

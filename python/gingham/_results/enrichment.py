@@ -15,7 +15,9 @@ from gingham._files import PathLike
 from gingham._names import Names, are_positions
 from gingham._parameters import check_choice, check_number
 from gingham._readers.gmt import GeneSet, as_gene_sets
+from gingham._results.annotations import as_label_sets
 from gingham._results.biclusters import record_of
+from gingham._results.display import as_html, as_text
 from gingham._results.members import Members
 from gingham._results.record import Record
 from gingham._text import counted, listed, shown
@@ -52,25 +54,37 @@ class Enrichment:
         return self._table.drop_duplicates("bicluster").set_index("bicluster")
 
     def __repr__(self) -> str:
+        return as_text(*self._overview())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._overview())
+
+    def _overview(self) -> tuple[str, pd.DataFrame]:
         best = self.best().reset_index()[["bicluster", "term", "description", "overlap", "q_value"]]
         title = (
             f"{self.n_matched} of {self.n_names} {self.axis[:-1]} names matched; "
             f"{counted(len(best), 'bicluster')} enriched"
         )
-        if best.empty:
-            return title
-        return f"{title}\n{best.to_string(index=False, max_rows=10, max_colwidth=50)}"
+        return title, best
+
+
+def name_term(term: object, description: str) -> str:
+    """Many GMT files hold a link or a filler where the description belongs."""
+    if "://" in description or description.lower() in ("", "na", str(term).lower()):
+        return str(term)
+    return f"{term} {description}"
 
 
 def enrich(
     result: Any,
-    gene_sets: PathLike | Mapping[Any, Iterable[Hashable]],
+    gene_sets: PathLike | Mapping[Any, Iterable[Hashable]] | None = None,
     background: Iterable[Hashable] | None = None,
     *,
+    annotations: Any = None,
     axis: Axis | None = None,
     max_q: float = 0.05,
 ) -> Enrichment:
-    """Test each bicluster's genes against each gene set, by the hypergeometric test.
+    """Test each bicluster against gene sets, or labels of the samples, by the hypergeometric test.
 
     Parameters
     ----------
@@ -80,8 +94,12 @@ def enrich(
         where it tells two of the matrix's names apart.
     background : iterable, optional
         The genes that could have been found. By default, those of the matrix that some set has.
+    annotations : labels, mapping, Series, frame or path, optional
+        In place of ``gene_sets``: a label for each row, in order or by name; a frame with a column
+        for each kind of label; or a delimited file of names and labels.
     axis : {"rows", "columns"}, optional
-        The side that carries the genes. By default, the one on which more names match.
+        The side to test. By default the rows for annotations, and for gene sets the side on which
+        more names match.
     max_q : float, default=0.05
         Keep terms up to this false discovery rate, by Benjamini-Hochberg within each bicluster.
 
@@ -90,7 +108,17 @@ def enrich(
     ValueError
         If no name matches.
     """
-    return find_enrichment(record_of(result), as_gene_sets(gene_sets), background, axis, max_q)
+    record = record_of(result)
+    if annotations is None and isinstance(gene_sets, pd.Series | pd.DataFrame):
+        gene_sets, annotations = None, gene_sets
+    if (gene_sets is None) == (annotations is None):
+        raise TypeError("give either gene_sets or annotations")
+    if gene_sets is not None:
+        return find_enrichment(record, as_gene_sets(gene_sets), background, axis, max_q)
+    names = (record.columns if axis == "columns" else record.rows).names
+    return find_enrichment(
+        record, as_label_sets(annotations, names), background, axis or "rows", max_q
+    )
 
 
 def find_enrichment(
@@ -118,7 +146,7 @@ def find_enrichment(
     table = table[table["q_value"] <= max_q].reset_index(drop=True)
     pairs = list(zip(table["bicluster"], table["term"], strict=True))
     shared = (np.intersect1d(_row(in_biclusters, b), _row(in_terms, t), True) for b, t in pairs)
-    table["genes"] = pd.Series(
+    table["members"] = pd.Series(
         [tuple(genes.names[gene] for gene in universe[at]) for at in shared], dtype=object
     )
     table["term"] = [sets[term].term for _, term in pairs]
@@ -140,8 +168,8 @@ def choose_axis(rows: Names, columns: Names, sets: list[GeneSet], axis: Axis | N
         ours = " and ".join(f"{side} {listed(names.tolist(), 2)}" for side, names in sides.items())
         example = shown(next(gene for gene_set in sets for gene in gene_set.genes))
         raise ValueError(
-            f"no name matches the gene sets: the matrix has {ours}, but the sets have names like "
-            f"{example}; use sets with the same kind of identifier"
+            f"no name matches: the matrix has {ours}, but the sets or labels have names like "
+            f"{example}; use the same kind of identifier"
         )
     return max(matches, key=matches.__getitem__)
 
@@ -220,7 +248,7 @@ def _test_overlaps(in_biclusters: Sparse, in_terms: Sparse) -> pd.DataFrame:
             "term": shared.col,
             "overlap": overlap,
             "term_size": size,
-            "n_genes": drawn,
+            "n_members": drawn,
             "fold_enrichment": overlap * n_background / (size * drawn),
             "p_value": hypergeom.sf(cases[0] - 1, n_background, *cases[1:])[case_of.ravel()],
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from gingham._core import __version__
 from gingham._results.members import Members
+
+# The fitted values that have an entry for each bicluster.
+_PER_BICLUSTER = ("patterns", "effects", "blocks")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Origin:
     version: str = __version__
     traces: dict[str, list[float]] = field(default_factory=dict)
     matrix_hash: str | None = None
+    source: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,28 @@ class Record:
     columns: Members
     scores: NDArray[np.float64]
     origin: Origin
+
+    def take(self, chosen: NDArray[np.intp]) -> Record:
+        fitted = {
+            name: [value[at] for at in chosen] if name in _PER_BICLUSTER else value
+            for name, value in self.origin.fitted.items()
+        }
+        rows, columns = self.rows.take(chosen), self.columns.take(chosen)
+        return Record(rows, columns, self.scores[chosen], replace(self.origin, fitted=fitted))
+
+    def details(self) -> dict[str, list[Any]]:
+        """What the method knows of each bicluster, beside its members and its score."""
+        fitted = self.origin.fitted
+        details = {name[:-1]: fitted[name] for name in ("patterns", "effects") if name in fitted}
+        if self.origin.method == "FeaturePartitionMixture":
+            details["view"], details["cluster"] = (
+                [block[at] for block in fitted["blocks"]] for at in (0, 1)
+            )
+        return details
+
+    def describe_each(self) -> list[str]:
+        sizes = zip(self.rows.sizes, self.columns.sizes, strict=True)
+        return [f"{n_rows} rows x {n_columns} columns" for n_rows, n_columns in sizes]
 
 
 def plain(value: object) -> Any:

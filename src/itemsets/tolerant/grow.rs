@@ -65,24 +65,46 @@ impl<'a> Grower<'a> {
     /// A block that stands for `core`, unless it is too small.
     pub fn grow(&mut self, core: &Block) -> Result<Option<Block>> {
         let core = core.each_ref().map(Vec::as_slice);
+        let area = |block: &Option<Block>| {
+            block.as_ref().map_or(0, |[rows, columns]| rows.len() * columns.len())
+        };
         self.draft.reset(core);
         self.roam()?;
-        self.extend()?;
+        let mut best = self.finish(core)?;
+        // A line of few cells may have no zero at all, so a thin core needs help to get wider.
+        for axis in Axis::BOTH {
+            let n_cells = core[axis.other()].len() as u32;
+            if self.tolerance.0[axis] > 0.0 && n_cells > 1 && self.needed(axis, n_cells) == n_cells
+            {
+                self.draft.reset(core);
+                for line in self.draft.sides[axis].find(|_, ones| ones == n_cells - 1)? {
+                    self.draft.flip(axis, line);
+                }
+                self.refit(axis.other(), true)?;
+                self.roam()?;
+                best = std::cmp::max_by_key(self.finish(core)?, best, area);
+            }
+        }
+        if best.is_none() {
+            self.draft.reset(core);
+            return self.finish(core);
+        }
+        Ok(best)
+    }
+
+    /// The draft with all the lines that it can take, if it is large and still stands for `core`.
+    fn finish(&mut self, core: [&[u32]; 2]) -> Result<Option<Block>> {
+        while self.extend(Axis::Rows)? | self.extend(Axis::Columns)? {}
         let share = |axis: Axis| {
             let kept =
                 core[axis].iter().filter(|&&at| self.draft.sides[axis].is_member[at as usize]);
             kept.count() as f64 / core[axis].len() as f64
         };
-        if share(Axis::Rows) * share(Axis::Columns) <= self.tolerance.cover() || !self.is_large() {
-            self.draft.reset(core);
-            self.extend()?;
-        }
+        let is_large =
+            Axis::BOTH.into_iter().all(|axis| self.draft.shape()[axis] >= self.minima[axis]);
+        let is_kept = is_large && share(Axis::Rows) * share(Axis::Columns) > self.tolerance.cover();
         let [rows, columns] = &self.draft.sides;
-        self.is_large().then(|| Ok([rows.members()?, columns.members()?])).transpose()
-    }
-
-    fn is_large(&self) -> bool {
-        Axis::BOTH.into_iter().all(|axis| self.draft.shape()[axis] >= self.minima[axis])
+        is_kept.then(|| Ok([rows.members()?, columns.members()?])).transpose()
     }
 
     /// The fewest ones that a line of `axis` needs among `n_cells`.
@@ -91,36 +113,29 @@ impl<'a> Grower<'a> {
         n_cells.saturating_sub(n_zeros).max(1)
     }
 
-    /// Makes each side in turn all the lines that meet their bound, until nothing changes. If that
-    /// takes too long, lines only leave.
+    /// Refits each side in turn until nothing changes. If that takes too long, lines only leave.
     fn roam(&mut self) -> Result<()> {
-        for round in 0.. {
-            self.control.check()?;
-            let mut n_flips = 0;
-            for axis in Axis::BOTH {
-                let needed = self.needed(axis, self.draft.shape()[axis.other()]);
-                let is_misplaced = |is_member: bool, ones: u32| {
-                    is_member != (ones >= needed) && (is_member || round < MAX_ROUNDS)
-                };
-                for line in self.draft.sides[axis].find(is_misplaced)? {
-                    self.draft.flip(axis, line);
-                    n_flips += 1;
-                }
-            }
-            if n_flips == 0 {
+        for may_join in (0..).map(|round| round < MAX_ROUNDS) {
+            if !(self.refit(Axis::Rows, may_join)? | self.refit(Axis::Columns, may_join)?) {
                 break;
             }
         }
         Ok(())
     }
 
-    /// Adds lines, fullest first, while all the bounds hold.
-    fn extend(&mut self) -> Result<()> {
-        while self.extend_side(Axis::Rows)? | self.extend_side(Axis::Columns)? {}
-        Ok(())
+    /// Makes one side all the lines that meet their bound. Returns whether that changed it.
+    fn refit(&mut self, axis: Axis, may_join: bool) -> Result<bool> {
+        self.control.check()?;
+        let needed = self.needed(axis, self.draft.shape()[axis.other()]);
+        let is_misplaced =
+            |is_member: bool, ones: u32| is_member != (ones >= needed) && (is_member || may_join);
+        let misplaced = self.draft.sides[axis].find(is_misplaced)?;
+        misplaced.iter().for_each(|&line| self.draft.flip(axis, line));
+        Ok(!misplaced.is_empty())
     }
 
-    fn extend_side(&mut self, axis: Axis) -> Result<bool> {
+    /// Adds lines to one side, fullest first, while all the bounds hold. Returns whether it did.
+    fn extend(&mut self, axis: Axis) -> Result<bool> {
         let (across, before) = (axis.other(), self.draft.shape());
         let (side, needed) = (&self.draft.sides[axis], self.needed(axis, before[across]));
         let mut offers = side.find(|is_member, ones| !is_member && ones >= needed)?;

@@ -1,0 +1,139 @@
+"""Runs an estimator on an AnnData, as scanpy's tools do."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+
+from gingham._estimator import Coclustering
+from gingham._extras import require
+from gingham._matrix import Matrix
+from gingham._overlap.estimator import OverlappingCoclustering
+from gingham._parameters import check_flag
+from gingham._results.biclusters import record_of
+from gingham._results.members import Members
+from gingham._text import listed, shown
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+
+@overload
+def annotate(
+    adata: AnnData,
+    estimator: Coclustering | None = ...,
+    *,
+    layer: str | None = ...,
+    mask_var: str | ArrayLike | None = ...,
+    key_added: str = ...,
+    copy: Literal[False] = ...,
+) -> None: ...
+@overload
+def annotate(
+    adata: AnnData,
+    estimator: Coclustering | None = ...,
+    *,
+    layer: str | None = ...,
+    mask_var: str | ArrayLike | None = ...,
+    key_added: str = ...,
+    copy: Literal[True],
+) -> AnnData: ...
+def annotate(
+    adata: AnnData,
+    estimator: Coclustering | None = None,
+    *,
+    layer: str | None = None,
+    mask_var: str | ArrayLike | None = None,
+    key_added: str = "gingham",
+    copy: bool = False,
+) -> AnnData | None:
+    """Find co-clusters of cells and genes, and store them in ``adata``.
+
+    ``obsm[key_added]`` and ``varm[key_added]`` get boolean memberships, with a column for each
+    co-cluster, best first. ``varm[f"{key_added}_sign"]`` has 1 for up and -1 for down.
+    ``uns[key_added]`` gets the ``method``, ``params``, ``scores``, ``seed`` and ``version``.
+
+    Parameters
+    ----------
+    adata : anndata.AnnData
+    estimator : one of the four co-clustering estimators, optional
+        A copy of it is fitted. By default ``OverlappingCoclustering(random_state=0)``.
+    layer : str, optional
+        The layer to fit, in place of ``X``.
+    mask_var : str or boolean array, optional
+        The genes to fit, or the column of ``var`` that marks them. By default all.
+    key_added : str, default="gingham"
+    copy : bool, default=False
+        Whether to return an annotated copy and leave ``adata`` as it is.
+    """
+    if not isinstance(adata, require("anndata", "anndata", "annotate").AnnData):
+        raise TypeError(f"adata must be an AnnData, not {type(adata).__name__}")
+    if estimator is None:
+        estimator = OverlappingCoclustering(random_state=0)
+    if not isinstance(estimator, Coclustering):
+        raise TypeError(f"estimator must be one of gingham's, not {type(estimator).__name__}")
+    if not isinstance(key_added, str) or not key_added or "/" in key_added:
+        raise ValueError(f"key_added must be a name without a slash, not {shown(key_added)}")
+    check_flag("copy", copy)
+    genes = _choose_genes(adata, mask_var)
+    values = Matrix(_read_values(adata, layer)).values
+    values = values if len(genes) == adata.n_vars else values[:, genes]
+    record = record_of(
+        clone(estimator).fit(Matrix(values, adata.obs_names, adata.var_names[genes]))
+    )
+
+    if copy:
+        adata = adata.to_memory(copy=True)
+    columns, origin = record.columns, record.origin
+    adata.obsm[key_added] = _spread(record.rows, np.arange(adata.n_obs), adata.n_obs, np.True_)
+    adata.varm[key_added] = _spread(columns, genes, adata.n_vars, np.True_)
+    adata.varm[f"{key_added}_sign"] = _spread(columns, genes, adata.n_vars, columns.signs)
+    given = {"layer": layer, "mask_var": mask_var if isinstance(mask_var, str) else None}
+    facts = {"method": origin.method, "seed": origin.seed, "version": origin.version}
+    adata.uns[key_added] = {
+        **_storable(facts),
+        "params": _storable(origin.parameters | given),
+        "scores": record.scores,
+    }
+    return adata if copy else None
+
+
+def _read_values(adata: AnnData, layer: str | None) -> Any:
+    if layer is not None and layer not in adata.layers:
+        raise ValueError(
+            f"there is no layer {shown(layer)}; adata has {listed(list(adata.layers)) or 'none'}"
+        )
+    values: Any = adata.X if layer is None else adata.layers[layer]
+    if values is None:
+        raise ValueError("adata has no X; name a layer")
+    return values.to_memory() if hasattr(values, "to_memory") else values
+
+
+def _choose_genes(adata: AnnData, mask_var: str | ArrayLike | None) -> NDArray[np.intp]:
+    if mask_var is None:
+        return np.arange(adata.n_vars)
+    if isinstance(mask_var, str) and mask_var not in adata.var:
+        raise ValueError(f"mask_var is {shown(mask_var)}, but adata.var has no such column")
+    mask = np.asarray(adata.var[mask_var] if isinstance(mask_var, str) else mask_var)
+    if mask.dtype != bool or mask.shape != (adata.n_vars,) or not mask.any():
+        raise ValueError(f"mask_var must be {adata.n_vars} booleans, of which some are true")
+    return np.flatnonzero(mask)
+
+
+def _spread(members: Members, places: NDArray[np.intp], length: int, values: Any) -> NDArray[Any]:
+    table = np.zeros((length, len(members.sizes)), dtype=values.dtype)
+    table[places[members.indices], members.owners] = values
+    return table
+
+
+def _storable(facts: dict[str, Any]) -> dict[str, Any]:
+    """HDF5 holds neither None nor ragged lists, so the first is left out and lists become JSON."""
+    return {
+        name: value if isinstance(value, str | int | float) else json.dumps(value)
+        for name, value in facts.items()
+        if value is not None
+    }

@@ -1,0 +1,87 @@
+"""The report's pictures, as PNG inside data URLs."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from gingham import plot
+from gingham._matrix import Matrix
+from gingham._results.biclusters import Bicluster, from_record
+from gingham._results.matching import count_shared_cells
+from gingham._results.record import Record
+from gingham.plot._cells import Cells
+from gingham.plot._heatmaps import describe_side, first
+
+_N_COLOURS = 31
+_MAX_VIEWS = 6
+# The pictures of all the co-clusters have this many pixels at most, and each one this shape.
+_ALL_PIXELS, _MAX_SHAPE = 4_000_000, (200, 400)
+
+
+def draw_overview(record: Record, matrix: Matrix) -> Iterator[tuple[str, str]]:
+    """The caption and the picture of each plot that has something to show."""
+    result, best = from_record(record), first(record, 30)
+    yield "The matrix, reordered", _draw(partial(plot.heatmap, result, matrix), (11, 5.5))
+    if np.triu(count_shared_cells(best, best), 1).any():
+        yield "Which co-clusters overlap", _draw(partial(plot.overlaps, result), (5.4, 4.2))
+    if record.origin.method == "FeaturePartitionMixture":
+        for at in np.flatnonzero(np.array(record.origin.fitted["n_components"]) > 1)[:_MAX_VIEWS]:
+            yield (
+                f"The clusters of view {at}",
+                _draw(partial(plot.view, result, matrix, at), (5.4, 4.2)),
+            )
+    if any(len(trace) > 1 for trace in record.origin.traces.values()):
+        yield "How the fit went", _draw(partial(plot.traces, result), (5.4, 4.2))
+
+
+def draw_bicluster(cells: Cells, found: Bicluster, n_pictures: int) -> dict[str, Any]:
+    """A pixel for each cell. The page itself adds the frame, since a plot each would be slow."""
+    rows, columns = cells.arrange(found)
+    shrink = min(1.0, math.sqrt(_ALL_PIXELS / n_pictures / math.prod(_MAX_SHAPE)))
+    shape = round(_MAX_SHAPE[0] * shrink), round(_MAX_SHAPE[1] * shrink)
+    values = cells.pool(np.concatenate(rows), np.concatenate(columns), shape)
+    levels = (np.clip(cells.norm(np.nan_to_num(values)), 0, 1) * (_N_COLOURS - 1)).round()
+    image = Image.fromarray(np.where(np.isnan(values), _N_COLOURS, levels).astype(np.uint8))
+    image.putpalette(
+        cells.colours(np.r_[np.linspace(0, 1, _N_COLOURS), np.nan], bytes=True)[:, :3].tobytes()
+    )
+    sides = zip((rows, columns), cells.shape, ("sample", "feature"), strict=True)
+    return {
+        "url": _as_url(partial(image.save, format="png")),
+        "members": [rows[0], columns[0]],
+        "shares": [len(own) / (len(own) + len(others)) for own, others in (rows, columns)],
+        "captions": [
+            describe_side(len(own), len(others), n, noun) for (own, others), n, noun in sides
+        ],
+    }
+
+
+def describe_scale(cells: Cells) -> dict[str, Any]:
+    colours = cells.colours(np.linspace(0, 1, 9), bytes=True)[:, :3]
+    return {
+        "label": cells.label,
+        "ends": [f"{end:.3g}" for end in (cells.norm.vmin, cells.norm.vmax)],
+        "colours": [f"#{colour.tobytes().hex()}" for colour in colours],
+    }
+
+
+def _draw(draw: Callable[..., object], size: tuple[float, float]) -> str:
+    figure = Figure(figsize=size, layout="constrained")
+    draw(ax=figure.add_subplot())
+    with warnings.catch_warnings():
+        # The page's own text has every name, in the browser's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        return _as_url(partial(figure.savefig, format="png", dpi=130))
+
+
+def _as_url(save: Callable[[io.BytesIO], object]) -> str:
+    save(png := io.BytesIO())
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -1,0 +1,70 @@
+"""Writes results for other programs, so that names stay text."""
+
+import csv
+import re
+from collections.abc import Mapping
+from typing import BinaryIO, TextIO
+
+import pandas as pd
+
+from gingham._errors import LimitError
+from gingham._extras import require
+from gingham._results.members import Members
+from gingham._text import counted, shown
+
+_FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d+(\.\d+)?$)|[\t\r]")
+# A workbook spells these as _xHHHH_, and so must also escape text that already looks like that.
+_UNFIT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_MAX_SHEET_ROWS = (1 << 20) - 1
+
+
+def write_table(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> None:
+    """Write a delimited table in which a spreadsheet takes no name for a formula."""
+    table = csv.writer(file, delimiter=separator, lineterminator="\n")
+    table.writerow(frame.columns)
+    table.writerows(
+        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
+        for row in frame.itertuples(index=False)
+    )
+
+
+def find_unfit_for_gmt(members: Members) -> str | None:
+    """A member's name that no GMT file can hold."""
+    names = map(str, members.names[pd.unique(members.indices)])
+    return next((name for name in names if not name or {"\t", "\n", "\r"} & set(name)), None)
+
+
+def write_gmt(members: Members, descriptions: list[str], file: TextIO) -> None:
+    if (name := find_unfit_for_gmt(members)) is not None:
+        raise ValueError(f"GMT cannot hold the name {shown(name)}; rename it, or save a table")
+    for at, description in enumerate(descriptions):
+        names = map(str, members.names[members.indices[members.span(at)]])
+        file.write("\t".join([f"bicluster_{at}", description, *names]) + "\n")
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], file: BinaryIO) -> None:
+    """Write xlsx in which all text is in text cells, so that none becomes a date or a formula."""
+    openpyxl = require("openpyxl", "excel", "writing xlsx")
+    for title, frame in sheets.items():
+        if len(frame) > _MAX_SHEET_ROWS:
+            raise LimitError(
+                f"the sheet {title!r} would have {counted(len(frame), 'row')}, and a workbook "
+                f"holds {_MAX_SHEET_ROWS:,}; keep fewer co-clusters, or use a delimited table"
+            )
+
+    def as_cell(value: object) -> object:
+        if isinstance(value, int | float) and abs(value) < 1e15:
+            return value
+        text = _UNFIT_FOR_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
+        cell = openpyxl.cell.WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    book = openpyxl.Workbook(write_only=True)
+    for title, frame in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        sheet.append([as_cell(name) for name in frame.columns])
+        for row in frame.itertuples(index=False):
+            sheet.append([as_cell(value) for value in row])
+    book.save(file)

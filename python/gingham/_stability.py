@@ -1,0 +1,82 @@
+"""How well each co-cluster survives leaving some of the samples out."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from tqdm import trange
+
+from gingham._estimator import Coclustering
+from gingham._matrix import Matrix, as_matrix
+from gingham._parameters import check_integer, check_number, check_seed, is_integer
+from gingham._results.biclusters import record_of
+from gingham._results.matching import jaccard
+from gingham._results.members import Members
+
+
+def stability(
+    estimator: Coclustering,
+    X: Any,
+    *,
+    n_refits: int = 10,
+    subsample: float = 0.8,
+    random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    verbose: int = 0,
+) -> pd.DataFrame:
+    """Each co-cluster's best match in refits on random subsets of the rows.
+
+    A match is the Jaccard index of the cells, within the rows that the refit saw. Above about 0.75
+    a co-cluster is firm, and below 0.5 it is doubtful.
+
+    Parameters
+    ----------
+    estimator : one of the four co-clustering estimators
+        If it is fitted, its own co-clusters are judged. It is never changed.
+    X : array, sparse matrix, frame or Matrix
+    n_refits : int, default=10
+    subsample : float, default=0.8
+        The share of the rows in each refit. A ``min_support`` that is a count shrinks with it.
+    random_state : int, Generator or RandomState, optional
+        Draws the subsets, and a seed for each refit.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each co-cluster, with the ``mean``, ``min`` and ``max`` of its matches. A refit
+        that saw none of its rows does not count.
+    """
+    if not isinstance(estimator, Coclustering):
+        raise TypeError(f"estimator must be one of gingham's, not {type(estimator).__name__}")
+    matrix, n_refits = as_matrix(X), check_integer("n_refits", n_refits)
+    n_rows, share = matrix.shape[0], check_number("subsample", subsample, 0, 1)
+    if round(share * n_rows) < 2:
+        raise ValueError(f"subsample is {subsample}, which leaves under two of {n_rows} rows")
+    chance = np.random.default_rng(check_seed(random_state))
+    found = record_of(estimator if hasattr(estimator, "result_") else clone(estimator).fit(matrix))
+    if (len(found.rows.names), len(found.columns.names)) != matrix.shape:
+        raise ValueError("the estimator was fitted to a matrix of another shape than X")
+
+    refit, given = clone(estimator), estimator.get_params()
+    if is_integer(given.get("min_support")):
+        refit.set_params(min_support=max(1, int(share * given["min_support"])))
+    matches = np.full((len(found.scores), n_refits), np.nan)
+    for at in trange(n_refits if len(found.scores) else 0, desc="refitting", disable=not verbose):
+        rows = np.sort(chance.choice(n_rows, round(share * n_rows), replace=False))
+        if "random_state" in given:
+            refit.set_params(random_state=int(chance.integers(2**31)))
+        with warnings.catch_warnings():
+            # A refit that finds nothing is an answer here.
+            warnings.filterwarnings("ignore", "found no")
+            again = record_of(refit.fit(Matrix(matrix.values[rows])))
+        seen = Members.from_mask("row", found.rows.to_sparse()[:, rows], None)
+        best = jaccard(replace(found, rows=seen), again).max(axis=1, initial=0)
+        matches[:, at] = np.where(seen.sizes > 0, best, np.nan)
+    table = pd.DataFrame(matches).rename_axis("bicluster")
+    return pd.DataFrame(
+        {"mean": table.mean(axis=1), "min": table.min(axis=1), "max": table.max(axis=1)}
+    )

@@ -1,0 +1,66 @@
+"""What the plots share: their axes, their colours and their labels."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+
+UP, DOWN, GREY = "#b2182b", "#2166ac", "#8a8a8a"
+# These stand out from the reds and blues of a heatmap.
+_COLOURS = ("#111111", "#008a3e", "#e69f00", "#8e2fc0", "#00a7b5", "#e0399b", "#7a5230", "#8aa100")
+MAX_LABELS = 40
+_MAX_LETTERS = 28
+
+
+def colour_of(number: int) -> str:
+    return _COLOURS[number % len(_COLOURS)]
+
+
+def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot  # It chooses a backend, which callers with axes do not need.
+
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    elif not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one of matplotlib's axes, not {type(ax).__name__}")
+    return ax
+
+
+def say(ax: Axes, message: str) -> Axes:
+    """Put a message where there is nothing to draw."""
+    ax.text(0.5, 0.5, message, color=GREY, ha="center", va="center", transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def as_label(name: object, max_letters: int = _MAX_LETTERS) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    text = text if len(text) <= max_letters else f"{text[: max_letters - 1]}…"
+    return text.replace("$", r"\$")
+
+
+def name_ticks(axis: Axis, names: Iterable[object], places: Sequence[float] | None = None) -> None:
+    """Label each line of a heatmap, if they are few enough to read."""
+    labels = [as_label(name) for name in names]
+    if len(labels) > MAX_LABELS:
+        axis.set_ticks([])
+        return
+    is_long = axis.axis_name == "x" and sum(map(len, labels)) > 60  # type: ignore[attr-defined]
+    axis.set_ticks(
+        np.arange(len(labels)) + 0.5 if places is None else places,
+        labels,
+        rotation=90 if is_long else 0,
+        fontsize="x-small" if len(labels) > 20 else "small",
+    )
+    axis.set_tick_params(length=0)
+
+
+def add_scale(ax: Axes, image: ScalarMappable, label: str) -> None:
+    bar = ax.figure.colorbar(image, ax=ax, label=label, shrink=0.6, aspect=25, pad=0.02)
+    bar.ax.tick_params(labelsize="small")
+
+
+def open_frame(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)

@@ -1,0 +1,145 @@
+"""A matrix's values as pictures show them."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Normalize
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gingham._matrix import as_matrix
+from gingham._names import are_positions
+from gingham._parameters import check_flag, is_auto
+from gingham._results.biclusters import Bicluster
+from gingham._results.record import Record
+from gingham._values import Floats, Values, stored
+from gingham.plot._order import Lines, sample_others, spread
+
+Standardize: TypeAlias = bool | Literal["auto"]
+
+_CELLS_AT_ONCE = 1 << 22
+
+
+class Cells:
+    """The values of the matrix that a result came from, with a scale of colours for them."""
+
+    def __init__(self, X: Any, record: Record, standardize: Standardize = "auto") -> None:
+        matrix = as_matrix(X)
+        expected = len(record.rows.names), len(record.columns.names)
+        if matrix.shape != expected:
+            hint = "transpose it" if matrix.shape == expected[::-1] else "give the fitted matrix"
+            raise ValueError(f"X has the shape {matrix.shape}, but the result {expected}; {hint}")
+        for ours, theirs in zip(
+            (matrix.row_names, matrix.column_names),
+            (record.rows.names, record.columns.names),
+            strict=True,
+        ):
+            if not (are_positions(ours) or are_positions(theirs) or ours.equals(theirs)):
+                raise ValueError("X and the result differ in their names, or in the order of them")
+        self.values: Values = matrix.values
+        self.shape = matrix.shape
+        self._centres, self._scales = np.zeros(self.shape[1]), np.ones(self.shape[1])
+
+        centres, scales = _describe_columns(self.values)
+        if is_auto(standardize):
+            standardize = isinstance(self.values, np.ndarray) and _differ(centres, scales)
+            standardize = standardize and not np.isin(self._sample(), (0, 1)).all()
+        if check_flag("standardize", standardize):
+            self._centres, self._scales = centres, np.where(scales > 0, scales, 1)
+        self.label = "z-score within feature" if standardize else "value"
+
+        sample = self._sample()
+        is_signed = sample.min() < 0 < sample.max()
+        if is_signed:
+            reach = float(np.quantile(np.abs(sample[sample != 0]), 0.99))
+            self.norm = Normalize(-reach, reach)
+        else:
+            # Most cells of a sparse matrix are zeros, which would set both ends.
+            filled = stored(self.values)[:100_000] if sparse.issparse(self.values) else sample
+            low, high = (
+                np.quantile(sample, 0.01),
+                np.nanquantile(np.append(filled * 1.0, sample.min()), 0.99),
+            )
+            self.norm = Normalize(low, high if high > low else max(sample.max(), low + 1))
+        self.colours = colormaps["RdBu_r" if is_signed else "Reds"].with_extremes(bad="#c8c8c8")
+
+    def take(self, rows: Lines, columns: Lines) -> Floats:
+        cells = self._block(rows, columns)
+        dense = cells if isinstance(cells, np.ndarray) else cells.toarray()
+        return np.asarray((dense - self._centres[columns]) / self._scales[columns])
+
+    def pool(self, rows: Lines, columns: Lines, shape: tuple[int, int]) -> Floats:
+        """Some cells, with known neighbours averaged until they fit in ``shape``."""
+        down, across = _bins(len(rows), shape[0]), _bins(len(columns), shape[1]).T
+        scaled = sparse.diags_array(1 / self._scales[columns]) @ across
+        shifts = sparse.diags_array(self._centres[columns]) @ scaled
+        sums = -np.outer(down.sum(axis=1), shifts.sum(axis=0))
+        counts = np.outer(down.sum(axis=1), across.sum(axis=0))
+        step = (
+            max(1, _CELLS_AT_ONCE // len(columns))
+            if isinstance(self.values, np.ndarray)
+            else len(rows)
+        )
+        for start in range(0, len(rows), step):
+            cells = self._block(rows[start : start + step], columns).astype(np.float64)
+            part = down[:, start : start + step]
+            if np.isnan(stored(cells)).any():
+                holes = cells.copy()
+                stored(holes)[...] = np.isnan(stored(cells))
+                np.nan_to_num(stored(cells), copy=False)
+                sums += part @ holes @ shifts
+                counts -= part @ holes @ across
+            sums += part @ cells @ scaled
+        return np.asarray(sums / np.where(counts > 0, counts, np.nan))
+
+    def arrange(self, bicluster: Bicluster) -> tuple[list[Lines], list[Lines]]:
+        """For the rows and for the columns: the members in a telling order, and some others."""
+        rows, columns, signs = bicluster.rows, bicluster.columns, bicluster.column_signs
+        if len(rows) and len(columns):
+            by_sign = [columns[signs >= 0], columns[signs < 0]]
+            levels = [
+                self.pool(rows, part, (len(rows), 1))[:, 0] if len(part) else 0 for part in by_sign
+            ]
+            rows = rows[np.argsort(levels[1] - levels[0], kind="stable")]
+            columns = columns[np.lexsort((-self.pool(rows, columns, (1, len(columns)))[0], -signs))]
+        return (
+            [rows, sample_others(rows, self.shape[0], 0.5)],
+            [columns, sample_others(columns, self.shape[1], 0.3)],
+        )
+
+    def _block(self, rows: Lines, columns: Lines) -> Values:
+        if isinstance(self.values, np.ndarray):
+            return self.values[np.ix_(rows, columns)]
+        return self.values[rows][:, columns]
+
+    def _sample(self) -> Floats:
+        rows, columns = (spread(np.arange(side), 500) for side in self.shape)
+        cells = self.take(rows, columns)
+        return np.zeros(1) if np.isnan(cells).all() else cells[~np.isnan(cells)]
+
+
+def _bins(n_lines: int, n_bins: int) -> sparse.csc_array[Any]:
+    """A one where a line falls in a bin."""
+    bins = np.arange(n_lines) * min(n_lines, n_bins) // n_lines
+    return sparse.csc_array((np.ones(n_lines), bins, np.arange(n_lines + 1)))
+
+
+def _describe_columns(values: Values) -> tuple[Floats, Floats]:
+    """The mean and the standard deviation of each column, judged on some of the rows."""
+    n_rows, n_columns = values.shape
+    if not isinstance(values, np.ndarray):
+        known = np.nan_to_num(values.data.astype(np.float64))
+        means, squares = (np.bincount(values.indices, known**n, n_columns) / n_rows for n in (1, 2))
+        return means, np.sqrt(np.maximum(squares - means**2, 0))
+    rows = spread(np.arange(n_rows), max(200, _CELLS_AT_ONCE // n_columns))
+    cells = np.ma.masked_invalid(values[rows].astype(np.float64))
+    return np.ma.filled(cells.mean(axis=0), 0), np.ma.filled(cells.std(axis=0), 0)
+
+
+def _differ(centres: NDArray[Any], scales: NDArray[Any]) -> bool:
+    """Whether one scale of colours would show little but how the columns differ."""
+    narrow, usual, wide = np.quantile(scales, [0.1, 0.5, 0.9])
+    return bool(wide > 4 * narrow or max(centres.std(), abs(np.median(centres))) > usual)

@@ -1,0 +1,195 @@
+"""Plots of cells."""
+
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
+
+from gingham._names import Names
+from gingham._parameters import check_choice, check_index, check_integer
+from gingham._results.biclusters import from_record, record_of
+from gingham._results.record import Record
+from gingham._text import counted
+from gingham.plot._axes import MAX_LABELS, add_scale, axes_for, colour_of, name_ticks, say
+from gingham.plot._cells import Cells, Standardize
+from gingham.plot._order import Lines, find_runs, order_members, sample_others, spread
+
+_PIXELS = (500, 900)
+# A gap under this share of a side is too thin to see, so an outline goes across it.
+_LEAST_GAP = 0.004
+
+
+def heatmap(
+    result: Any,
+    X: Any,
+    *,
+    top: int | None = 8,
+    standardize: Standardize = "auto",
+    ax: Axes | None = None,
+) -> Axes:
+    """The matrix, reordered so that the best co-clusters show as numbered, outlined blocks.
+
+    Where overlaps allow no order that keeps a co-cluster together, it has several outlines of one
+    colour. Of the rows and columns in none of them, a sample is shown.
+
+    Parameters
+    ----------
+    result : Biclusters or fitted estimator
+    X : array, sparse matrix, frame or Matrix
+        The matrix that was fitted.
+    top : int or None, default=8
+        How many co-clusters to show. None shows all.
+    standardize : bool or "auto", default="auto"
+        Whether to colour by z-scores within each column. By default, if the columns of a dense
+        matrix do not share a scale about 0.
+    ax : matplotlib.axes.Axes, optional
+    """
+    whole = record_of(result)
+    record, cells = first(whole, top), Cells(X, whole, standardize)
+    inside = [order_members(record.rows), order_members(record.columns)]
+    rows, columns = (
+        [own, sample_others(own, n, 0.25)] for own, n in zip(inside, cells.shape, strict=True)
+    )
+    ax = _draw(axes_for(ax, (9, 5.5)), cells, record, rows, columns)
+    corners: list[tuple[float, float]] = []
+    for number, found in enumerate(from_record(record)):
+        down = _runs(np.isin(np.concatenate(rows), found.rows))
+        across = _runs(np.isin(np.concatenate(columns), found.columns))
+        if not (len(down) and len(across)):
+            continue
+        _outline(ax, down, across, colour_of(number))
+        (left, _), (upper, _) = (runs[np.diff(runs).argmax()] for runs in (across, down))
+        # Labels that would cover each other stand side by side.
+        x, y = ax.transLimits.transform((left, upper))
+        while any(abs(x - a) < 0.025 and abs(y - b) < 0.04 for a, b in corners):
+            x += 0.026
+        corners.append((x, y))
+        box = {"facecolor": colour_of(number), "linewidth": 0, "pad": 2}
+        ax.annotate(
+            str(number), (x, y), (2, -2), "axes fraction", "offset points",
+            color="white", va="top", fontsize="small", fontweight="bold", bbox=box,
+        )  # fmt: skip
+    ax.set_title(describe_choice(record, whole), loc="left")
+    return ax
+
+
+def bicluster(
+    result: Any, X: Any, i: int = 0, *, standardize: Standardize = "auto", ax: Axes | None = None
+) -> Axes:
+    """The cells of co-cluster ``i``, outlined, beside a sample of the other rows and columns.
+
+    The parameters are those of :func:`heatmap`.
+    """
+    record = record_of(result)
+    cells = Cells(X, record, standardize)
+    if not len(record.scores):
+        return say(axes_for(ax, (8, 5)), "No co-cluster")
+    at = check_index("bicluster", i, len(record.scores))
+    rows, columns = cells.arrange(from_record(record)[at])
+    ax = _draw(axes_for(ax, (8, 5)), cells, record, rows, columns)
+    _outline(ax, np.array([[0, len(rows[0])]]), np.array([[0, len(columns[0])]]), colour_of(0))
+    ax.set_title(f"Co-cluster {at}", loc="left")
+    return ax
+
+
+def memberships(
+    result: Any,
+    *,
+    axis: Literal["rows", "columns"] = "rows",
+    top: int | None = 30,
+    ax: Axes | None = None,
+) -> Axes:
+    """How strongly each row, or each column, belongs to each of the ``top`` co-clusters."""
+    check_choice("axis", axis, ("rows", "columns"))
+    whole = record_of(result)
+    record = first(whole, top)
+    members, count = getattr(record, axis), len(record.scores)
+    ax = axes_for(ax, (9, min(7, 2 + 0.16 * count)))
+    if not len(members.indices):
+        return say(ax, "No co-cluster")
+    inside = order_members(members)
+    lines = spread(inside, 2 * _PIXELS[1])
+    place = np.full(len(members.names), len(lines))
+    place[lines] = np.arange(len(lines))
+    strengths = np.full((count, len(lines) + 1), np.nan)
+    strengths[members.owners, place[members.indices]] = members.strengths
+    high = np.quantile(members.strengths, 0.98)
+    # Even the weakest member must differ from the white of a non-member.
+    colours = colormaps["viridis_r"].with_extremes(bad="white")
+    image = ax.imshow(
+        strengths[:, :-1], colours, aspect="auto", interpolation="nearest",
+        extent=(0, len(lines), count, 0), vmin=0, vmax=high if high > 0 else 1,
+    )  # fmt: skip
+    add_scale(ax, image, "strength")
+    name_ticks(ax.xaxis, members.names[lines])
+    numbers = np.arange(0, count, -(-count // MAX_LABELS))
+    name_ticks(ax.yaxis, numbers, (numbers + 0.5).tolist())
+    noun = "sample" if axis == "rows" else "feature"
+    ax.set(xlabel=f"{len(inside):,} of {counted(len(members.names), noun)}", ylabel="co-cluster")
+    ax.set_title(describe_choice(record, whole), loc="left")
+    return ax
+
+
+def first(record: Record, top: int | None) -> Record:
+    count = len(record.scores)
+    return record.take(np.arange(count if top is None else min(count, check_integer("top", top))))
+
+
+def describe_choice(chosen: Record, whole: Record) -> str:
+    count, total = len(chosen.scores), len(whole.scores)
+    if count < total:
+        return f"The best {count} of {counted(total, 'co-cluster')}"
+    return counted(total, "co-cluster") if total else "No co-cluster"
+
+
+def _draw(ax: Axes, cells: Cells, record: Record, rows: list[Lines], columns: list[Lines]) -> Axes:
+    down, across = np.concatenate(rows), np.concatenate(columns)
+    image = ax.imshow(
+        cells.pool(down, across, _PIXELS), cells.colours, cells.norm, aspect="auto",
+        interpolation="nearest", extent=(0, len(across), len(down), 0),
+    )  # fmt: skip
+    add_scale(ax, image, cells.label)
+    _label_side(ax.yaxis, record.rows.names, rows, "sample")
+    _label_side(ax.xaxis, record.columns.names, columns, "feature")
+    return ax
+
+
+def _label_side(axis: Axis, names: Names, lines: list[Lines], noun: str) -> None:
+    inside, others = lines
+    shown = np.concatenate(lines)
+    name_ticks(axis, names[shown if len(shown) <= MAX_LABELS or not len(inside) else inside])
+    axis.set_label_text(describe_side(len(inside), len(others), len(names), noun))
+
+
+def describe_side(n_inside: int, n_others: int, n_lines: int, noun: str) -> str:
+    if not (n_inside and n_others):
+        return counted(n_lines, noun)
+    some = "" if n_inside + n_others == n_lines else f"{n_others:,} of "
+    return f"{counted(n_inside, noun)}, then {some}the other {n_lines - n_inside:,}"
+
+
+def _runs(is_member: NDArray[np.bool_]) -> NDArray[np.intp]:
+    runs = find_runs(is_member)
+    is_gap = runs[1:, 0] - runs[:-1, 1] > _LEAST_GAP * len(is_member)
+    return (
+        np.column_stack([runs[np.r_[True, is_gap], 0], runs[np.r_[is_gap, True], 1]])
+        if len(runs)
+        else runs
+    )
+
+
+def _outline(ax: Axes, down: NDArray[np.intp], across: NDArray[np.intp], colour: str) -> None:
+    boxes = [
+        Rectangle((left, upper), right - left, lower - upper)
+        for upper, lower in down
+        for left, right in across
+    ]
+    outlines = PatchCollection(
+        boxes, facecolor="none", edgecolor=colour, linewidth=1.4, clip_on=False, zorder=3
+    )
+    ax.add_collection(outlines, autolim=False)
