@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::kernels::in_runs;
-use crate::memory::{slots, with_capacity, zeros};
+use crate::memory::{make_room, slots, with_capacity, zeros};
 use crate::parallel::{grain, reduce};
 use crate::runtime::Control;
 use crate::{Error, Result};
@@ -72,8 +72,8 @@ impl BinaryMatrix {
         lens: impl ExactSizeIterator<Item = usize>,
         columns: &[u32],
     ) -> Result<()> {
-        self.starts.try_reserve(lens.len())?;
-        self.columns.try_reserve(columns.len())?;
+        make_room(&mut self.starts, lens.len())?;
+        make_room(&mut self.columns, columns.len())?;
         let mut end = self.columns.len();
         self.starts.extend(lens.map(|len| {
             end += len;

@@ -23,6 +23,16 @@ pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
     Ok(collected)
 }
 
+/// Makes room for `extra` more values in a vector that may grow very large.
+///
+/// Allocators copy a block to grow it unless it has a mapping of its own, which is certain only from
+/// 32 MiB. So a large vector jumps there. Pages that are never written cost nothing.
+pub(crate) fn make_room<T>(values: &mut Vec<T>, extra: usize) -> Result<()> {
+    let is_large = size_of_val(&values[..]) > 1 << 20;
+    let least = if is_large { (33 << 20) / size_of::<T>() } else { 0 };
+    Ok(values.try_reserve(extra.max(least.saturating_sub(values.len())))?)
+}
+
 /// The first `len` slots of a reusable buffer, which grows as needed and keeps stale contents.
 #[inline(always)]
 pub(crate) fn slots<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {

@@ -115,7 +115,7 @@ def test_bad_annotations_name_their_cause(write):
 def test_a_co_cluster_of_golub_is_its_aml_patients(data, tmp_path):
     folder = data / "expression"
     options = ["--transpose", "--annotations", folder / "golub.labels.tsv.gz", "--out", tmp_path]
-    assert "AML" in run("itemsets", folder / "golub.tsv.gz", "--min-support", 10, *options).stdout
+    assert "AML" in run("bregman", folder / "golub.tsv.gz", "-k", 3, "-l", 4, *options).stdout
     table = pd.read_csv(tmp_path / "annotations.tsv", sep="\t")
     assert table["q_value"][table["term"] == "AML"].min() < 1e-4
 

@@ -134,7 +134,10 @@ def incidence(rows: NDArray[Any], row_names: Names, items: list[Hashable] | NDAr
     """The 0/1 matrix in which row ``rows[i]`` holds ``items[i]``."""
     columns, column_names = encode(items, sort=True)
     known = columns >= 0
-    cells = (np.ones(known.sum(), dtype=bool), (rows[known], columns[known]))
+    cells = (
+        np.ones(known.sum(), dtype=bool),
+        (rows[known].astype(np.int32), columns[known].astype(np.int32)),
+    )
     values = sparse.csr_array(cells, shape=(len(row_names), len(column_names)))
     return Matrix(values, row_names, column_names)
 

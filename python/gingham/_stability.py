@@ -61,7 +61,7 @@ def stability(
     if (len(found.rows.names), len(found.columns.names)) != matrix.shape:
         raise ValueError("the estimator was fitted to a matrix of another shape than X")
 
-    refit, given = clone(estimator), estimator.get_params()
+    refit, given = clone(estimator), estimator.get_params()  # type: ignore[no-untyped-call]
     if is_integer(given.get("min_support")):
         refit.set_params(min_support=max(1, int(share * given["min_support"])))
     matches = np.full((len(found.scores), n_refits), np.nan)

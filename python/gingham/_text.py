@@ -10,6 +10,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def signed(value: float) -> str:
+    """``+0.43``, or ``-2,400``."""
+    return f"{float(f'{value:.2g}'):+,.0f}" if 100 <= abs(value) < 1e9 else f"{value:+.2g}"
+
+
 def shown(value: object) -> str:
     """A user's value on one short line."""
     text = repr(value.item() if isinstance(value, np.generic) else value)

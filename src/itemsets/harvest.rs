@@ -1,6 +1,7 @@
 //! What a search keeps, and the limits on it.
 
 use super::query::Limits;
+use crate::memory::make_room;
 use crate::{BinaryMatrix, Error, Result};
 
 /// A set costs its support and its offset beside its items.
@@ -31,7 +32,7 @@ impl Itemsets {
     }
 
     pub(super) fn append(&mut self, batch: &Batch) -> Result<()> {
-        self.supports.try_reserve(batch.shapes.len())?;
+        make_room(&mut self.supports, batch.shapes.len())?;
         self.supports.extend(batch.shapes.iter().map(|shape| u64::from(shape.0)));
         self.sets.push_rows(batch.shapes.iter().map(|shape| shape.1 as usize), &batch.items)
     }

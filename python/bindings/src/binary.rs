@@ -41,5 +41,11 @@ pub type Parts<'py> = (Bound<'py, PyArray1<usize>>, Bound<'py, PyArray1<u32>>);
 /// Hands a matrix's arrays to NumPy without copying them.
 pub fn into_parts(py: Python<'_>, matrix: gingham::BinaryMatrix) -> Parts<'_> {
     let (starts, columns) = matrix.into_parts();
-    (starts.into_pyarray(py), columns.into_pyarray(py))
+    (into_array(py, starts), into_array(py, columns))
+}
+
+/// Hands a vector to NumPy, without its spare room.
+pub fn into_array<T: Element>(py: Python<'_>, mut values: Vec<T>) -> Bound<'_, PyArray1<T>> {
+    values.shrink_to_fit();
+    values.into_pyarray(py)
 }

@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::binary::{BinaryMatrix, Parts, copy, into_parts};
+use crate::binary::{BinaryMatrix, Parts, copy, into_array, into_parts};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
@@ -24,7 +24,7 @@ const GROWN_PER_CLUSTER: usize = 20;
 const MIN_GROWN: usize = 1000;
 
 fn into_sets(py: Python<'_>, found: itemsets::Itemsets) -> Sets<'_> {
-    (into_parts(py, found.sets), found.supports.into_pyarray(py))
+    (into_parts(py, found.sets), into_array(py, found.supports))
 }
 
 /// A query, and how to search for its answers.

@@ -23,7 +23,7 @@ from gingham._results.enrichment import Enrichment, choose_axis, find_enrichment
 from gingham._results.export import find_unfit_for_gmt, write_gmt, write_table, write_workbook
 from gingham._results.record import Record
 from gingham._results.storage import to_json
-from gingham._text import counted, shown
+from gingham._text import counted, shown, signed
 
 _MAX_TERM = 62
 # A run removes those of these that it does not write, so that a folder never mixes two runs.
@@ -122,7 +122,7 @@ def _print_result(
         columns |= {"up": summary["n_up"], "down": summary["n_down"]}
     table = {title: [str(cell) for cell in cells] for title, cells in columns.items()}
     for title, cells in record_of(result[:top]).details().items():
-        table[title] = [format(cell, "+.2g" if title == "effect" else "") for cell in cells]
+        table[title] = [signed(cell) if title == "effect" else str(cell) for cell in cells]
     if result.method == "OverlappingCoclustering":
         table["bits"] = [f"{bits:,.0f}" for bits in summary["score"]]
     for found, q_title, title in ((labels, "label q", "best label"), (terms, "q", "best term")):

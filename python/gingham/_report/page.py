@@ -12,7 +12,7 @@ from gingham._report.pictures import describe_scale, draw_bicluster, draw_overvi
 from gingham._results.biclusters import from_record
 from gingham._results.enrichment import Enrichment, name_term
 from gingham._results.record import Record
-from gingham._text import counted
+from gingham._text import counted, signed
 from gingham._values import stored
 from gingham.plot._cells import Cells
 from gingham.plot._heatmaps import first
@@ -95,7 +95,10 @@ def _tabulate(
     """Each column of the table: its title, what its cells show and what they sort by."""
 
     def column(title: str, keys: Any, style: str = ",") -> dict[str, Any]:
-        texts = ["" if key is None else format(key, style) for key in keys]
+        texts = [
+            "" if key is None else signed(key) if style == "+" else format(key, style)
+            for key in keys
+        ]
         return {"title": title, "keys": list(keys), "texts": texts, "is_text": style == "s"}
 
     large = bool(len(record.scores)) and np.abs(record.scores).max() >= 100
@@ -109,7 +112,7 @@ def _tabulate(
             ",.0f" if large else ".3g",
         ),
     ]
-    styles = {"pattern": "s", "effect": "+.2g"}
+    styles = {"pattern": "s", "effect": "+"}
     columns += [
         column(title, keys, styles.get(title, "d")) for title, keys in record.details().items()
     ]

@@ -38,7 +38,7 @@ def draw_overview(record: Record, matrix: Matrix) -> Iterator[tuple[str, str]]:
                 f"The clusters of view {at}",
                 _draw(partial(plot.view, result, matrix, at), (5.4, 4.2)),
             )
-    if any(len(trace) > 1 for trace in record.origin.traces.values()):
+    if any(len(trace) > 2 for trace in record.origin.traces.values()):
         yield "How the fit went", _draw(partial(plot.traces, result), (5.4, 4.2))
 
 

@@ -99,16 +99,20 @@ class Cells:
         """For the rows and for the columns: the members in a telling order, and some others."""
         rows, columns, signs = bicluster.rows, bicluster.columns, bicluster.column_signs
         if len(rows) and len(columns):
-            by_sign = [columns[signs >= 0], columns[signs < 0]]
-            levels = [
-                self.pool(rows, part, (len(rows), 1))[:, 0] if len(part) else 0 for part in by_sign
-            ]
-            rows = rows[np.argsort(levels[1] - levels[0], kind="stable")]
             columns = columns[np.lexsort((-self.pool(rows, columns, (1, len(columns)))[0], -signs))]
+        others = sample_others(rows, self.shape[0], 0.5)
         return (
-            [rows, sample_others(rows, self.shape[0], 0.5)],
+            [self.rank(rows, bicluster), self.rank(others, bicluster)],
             [columns, sample_others(columns, self.shape[1], 0.3)],
         )
+
+    def rank(self, rows: Lines, bicluster: Bicluster) -> Lines:
+        """The ``rows``, from the one that goes furthest in the bicluster's direction."""
+        levels, is_down = np.zeros(len(rows)), bicluster.column_signs < 0
+        for sign, columns in ((-1, bicluster.columns[~is_down]), (1, bicluster.columns[is_down])):
+            if len(rows) and len(columns):
+                levels += sign * self.pool(rows, columns, (len(rows), 1))[:, 0]
+        return rows[np.argsort(levels, kind="stable")]
 
     def _block(self, rows: Lines, columns: Lines) -> Values:
         if isinstance(self.values, np.ndarray):

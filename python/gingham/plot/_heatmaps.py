@@ -22,6 +22,8 @@ from gingham.plot._order import Lines, find_runs, order_members, sample_others, 
 _PIXELS = (500, 900)
 # A gap under this share of a side is too thin to see, so an outline goes across it.
 _LEAST_GAP = 0.004
+# Outlines of pieces under this share of the largest would only clutter the picture.
+_LEAST_PIECE = 0.2
 
 
 def heatmap(
@@ -34,8 +36,8 @@ def heatmap(
 ) -> Axes:
     """The matrix, reordered so that the best co-clusters show as numbered, outlined blocks.
 
-    Where overlaps allow no order that keeps a co-cluster together, it has several outlines of one
-    colour. Of the rows and columns in none of them, a sample is shown.
+    Where overlaps allow no order that keeps a co-cluster together, its larger pieces have outlines
+    of one colour. Of the rows and columns in no co-cluster, a sample is shown.
 
     Parameters
     ----------
@@ -175,12 +177,12 @@ def describe_side(n_inside: int, n_others: int, n_lines: int, noun: str) -> str:
 
 def _runs(is_member: NDArray[np.bool_]) -> NDArray[np.intp]:
     runs = find_runs(is_member)
+    if not len(runs):
+        return runs
     is_gap = runs[1:, 0] - runs[:-1, 1] > _LEAST_GAP * len(is_member)
-    return (
-        np.column_stack([runs[np.r_[True, is_gap], 0], runs[np.r_[is_gap, True], 1]])
-        if len(runs)
-        else runs
-    )
+    runs = np.column_stack([runs[np.r_[True, is_gap], 0], runs[np.r_[is_gap, True], 1]])
+    lengths = runs[:, 1] - runs[:, 0]
+    return runs[lengths >= _LEAST_PIECE * lengths.max()]
 
 
 def _outline(ax: Axes, down: NDArray[np.intp], across: NDArray[np.intp], colour: str) -> None:

@@ -24,7 +24,7 @@ def order_members(members: Members) -> Lines:
     belongs = members.to_sparse()[:, used].toarray().T
     packed, kind_of = np.unique(np.packbits(belongs, axis=1), axis=0, return_inverse=True)
     kinds = np.unpackbits(packed, axis=1, count=belongs.shape[1])
-    order = np.arange(len(kinds))
+    order: NDArray[Any] = np.arange(len(kinds))
     if 2 < len(kinds) <= _MAX_TREE:
         # Breaking a better bicluster costs more. The last part keeps unrelated ones in rank order.
         ranks = np.arange(kinds.shape[1])

@@ -41,9 +41,9 @@ def profiles(
         return say(ax, "No co-cluster")
     at = check_index("bicluster", i, len(record.scores))
     found = from_record(record)[at]
-    inside = spread(cells.arrange(found)[0][0], _MAX_SAMPLES)
+    inside = spread(found.rows, _MAX_SAMPLES)
     outside = spread(np.delete(np.arange(cells.shape[0]), found.rows), max(20, 2 * len(inside)))
-    rows = np.concatenate([inside, outside])
+    rows = np.concatenate([cells.rank(inside, found), cells.rank(outside, found)])
     places = np.arange(len(rows)) + 0.5
 
     ax.axvspan(0, len(inside), color="#fbf1d3", linewidth=0, label="its samples")
