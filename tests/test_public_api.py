@@ -35,6 +35,7 @@ def test_the_public_names_are_pinned():
             "maximal_itemsets",
             "metrics",
             "plot",
+            "preprocess",
             "read",
             "reference",
             "select_bregman",

@@ -1,16 +1,18 @@
 import bz2
-import csv
 import gzip
 import lzma
 import warnings
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import gingham as gh
+from gingham._readers.cells import parse_number
+from gingham._readers.numerals import parse_numerals
 from strategies import seeds
 
 TABLE = "gene,heat,cold,salt\nYAL1,0.5,-1.25,3\nYAL2,NA,2,1500\nYBR3,7,0.125,-4\n"
@@ -80,6 +82,83 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, seed, height, width, se
     path = tmp_path_factory.mktemp("table") / "table.txt"
     frame.to_csv(path, sep=separator, index_label="id" if separator == " " else None)
     check(gh.read(path), frame, map(str, frame.index), map(str, frame.columns))
+
+
+CELLS = [
+    "1",
+    "-2.5",
+    "1e3",
+    " 4",
+    "",
+    " ",
+    "NA",
+    "null",
+    "nan",
+    "inf",
+    "1,5",
+    "x",
+    '"7"',
+    "1_0",
+    "-",
+]
+NAMES = ["a", " b ", '"c d"', '"e""f"', '"g\nh"', "", "#i", "-", "007"]
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(NAMES), st.lists(st.sampled_from(CELLS), min_size=2, max_size=4)),
+        max_size=3,
+    ),
+    st.sampled_from(",;\t "),
+    st.sampled_from(".,"),
+)
+def test_reading_in_blocks_agrees_with_reading_each_cell(
+    tmp_path_factory, rows, separator, decimal
+):
+    def outcome():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                matrix = gh.read(path, header=True, row_names=True, decimal=decimal)
+        except ValueError as error:
+            return str(error)
+        return matrix.row_names.tolist(), str(matrix.values.tolist())
+
+    lines = [
+        ["id", "x", "y", "z"],
+        *[["r", "1", "2", "3"]] * 4,
+        *([n, *cells] for n, cells in rows),
+    ]
+    path = tmp_path_factory.mktemp("table") / "table.txt"
+    path.write_text("".join(separator.join(cells) + "\n" for cells in lines))
+    with mock.patch("gingham._readers.table.parse_plain_block", return_value=None):
+        expected = outcome()
+    assert outcome() == expected
+
+
+@given(
+    st.lists(
+        st.text("0123456789-+.eNA", max_size=6) | st.floats().map(repr), min_size=1, max_size=3
+    )
+)
+@example(["1e-5.5"])
+@example(["1e+999", "-1e-999", "-1e+999", "5e-324"])
+@example(["", "NA", "-0.0", "NA", "9007199254740993", ""])
+def test_numerals_in_bulk_are_exact_or_declined(cells):
+    values = parse_numerals([",".join(cells)], ",")
+    if values is not None:
+        expected = np.array([parse_number(cell, ".") for cell in cells])
+        assert np.array_equal(values, expected, equal_nan=True)
+
+
+def test_plain_numerals_are_parsed_in_bulk():
+    values = parse_numerals(["-1.5e-07;NA", ";0.30000000000000004"], ";")
+    assert np.array_equal(values, [-1.5e-07, np.nan, np.nan, 0.1 + 0.2], equal_nan=True)
+
+
+def test_a_quoted_line_break_survives_the_end_of_a_block(write):
+    names = [f"gene\n{'x' * 500}{at}" for at in range(2500)]
+    matrix = gh.read(write("id,a\n" + "".join(f'"{name}",1.5\n' for name in names)))
+    assert matrix.row_names.tolist() == names
 
 
 def test_transposing(write):
@@ -201,8 +280,8 @@ def test_a_faulty_table_names_the_cause(write, text, message):
 
 
 def test_other_formats_are_refused_by_name(write):
-    with pytest.raises(ValueError, match=r"\.mtx files are not supported"):
-        gh.read(write("%%MatrixMarket\n2 2 1\n1 1 5\n", "counts.mtx"))
+    with pytest.raises(ValueError, match=r"counts\.xls': \.xls files are not supported"):
+        gh.read(write(TABLE, "counts.xls"))
 
 
 @pytest.mark.parametrize(
@@ -224,25 +303,3 @@ def test_an_empty_fimi_line_is_a_transaction(write):
 def test_a_faulty_fimi_file_names_the_line(write, word):
     with pytest.raises(ValueError, match=f"line 2 has '{word}'"):
         gh.read(write(f"1 2\n3 {word}\n", "b.dat"))
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "r_write_table_pbmc.txt",
-        "r_write_csv_hvg.csv",
-        "cyano_eisen.txt",
-        "excel_dates.csv",
-        "chess.dat",
-        "retail.dat",
-    ],
-)
-def test_files_that_other_programs_wrote(data, name):
-    with (data / "formats" / "expected.tsv").open() as file:
-        expected = next(row for row in csv.DictReader(file, delimiter="\t") if row["file"] == name)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        matrix = gh.read(data / "formats" / name)
-    assert matrix.shape == (int(expected["rows"]), int(expected["columns"]))
-    assert str(matrix.row_names[0]) == (expected["first_row_name"] or "0")
-    assert str(matrix.column_names[0]) == expected["first_column_name"]
-    assert matrix.values.sum() == pytest.approx(float(expected["sum"]))

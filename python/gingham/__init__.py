@@ -17,6 +17,7 @@ from gingham._itemsets.mining import (
 )
 from gingham._itemsets.sets import Itemsets
 from gingham._matrix import Matrix
+from gingham._preprocess import preprocess
 from gingham._readers import read
 from gingham._results.biclusters import Bicluster, Biclusters, load
 from gingham._results.enrichment import Enrichment, enrich
@@ -47,6 +48,7 @@ __all__ = [
     "maximal_itemsets",
     "metrics",
     "plot",
+    "preprocess",
     "read",
     "reference",
     "select_bregman",

@@ -1,4 +1,4 @@
-"""Opens text files, compressed or not, and replaces them without ever leaving half of one."""
+"""Opens files, compressed or not, and replaces them without ever leaving half of one."""
 
 import bz2
 import gzip
@@ -10,7 +10,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import Any, BinaryIO, TextIO, TypeAlias
+
+from gingham._errors import LimitError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -29,17 +31,45 @@ def _open(path: Path, mode: str, encoding: str) -> TextIO:
     return file
 
 
+def _describe_fault(path: PathLike, cause: object) -> str:
+    return f"cannot read {os.fspath(path)!r}: {' '.join(str(cause).splitlines())}"
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Put the file's name before what a reader has to say of it."""
+    try:
+        yield
+    except LimitError as error:
+        raise LimitError(_describe_fault(path, error)) from None
+    except ValueError as error:
+        raise ValueError(_describe_fault(path, error)) from None
+
+
 @contextmanager
 def reading(path: PathLike) -> Iterator[TextIO]:
     """Yield a file's text. Any fault in its content becomes a ValueError that names the file."""
-    with _open(Path(path), "rt", "utf-8-sig") as file:
-        problem = f"cannot read {os.fspath(path)!r}"
+    with _open(Path(path), "rt", "utf-8-sig") as file, naming(path):
         try:
             yield file
         except UnicodeDecodeError:
-            raise ValueError(f"{problem}: it is not UTF-8 text; save it as UTF-8") from None
-        except (ValueError, EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            raise ValueError(f"{problem}: {error}") from None
+            raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
+        except (EOFError, OSError, OverflowError, zlib.error, lzma.LZMAError) as error:
+            raise ValueError(error) from None
+
+
+@contextmanager
+def reading_bytes(path: PathLike, kind: str) -> Iterator[BinaryIO]:
+    """As ``reading``, for a binary format. ``kind`` names it, as in "an Excel workbook"."""
+    with Path(path).open("rb") as file, naming(path):
+        if Path(path).suffix.lower() in _OPENERS:
+            raise ValueError(f"only text is read compressed, and this is {kind}; unpack it")
+        try:
+            yield file
+        except (ValueError, LimitError, ImportError, MemoryError, Warning):
+            raise
+        except Exception as error:  # On a damaged file these libraries raise errors of any class.
+            raise ValueError(f"it is damaged, or is not {kind} ({error})") from None
 
 
 @contextmanager

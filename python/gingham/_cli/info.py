@@ -7,10 +7,11 @@ import click
 import numpy as np
 
 from gingham._cli.messages import Command
-from gingham._cli.reading import describe_shape, read_file, reading_options
+from gingham._cli.reading import describe_shape, read_source, reading_options
 from gingham._itemsets.transactions import find_other_values
 from gingham._matrix import Matrix
 from gingham._names import Names, are_positions
+from gingham._readers.formats import TABLE, Format
 from gingham._text import counted, listed
 from gingham._values import stored
 
@@ -19,8 +20,9 @@ from gingham._values import stored
 @reading_options
 def info(**options: Any) -> None:
     """Show what a file holds, as the other commands would read it."""
-    matrix = read_file(options).matrix
-    facts = {
+    (matrix, record), found = read_source(options, warn_of_genes_in_rows=False)
+    facts = {} if found is TABLE else {"format": _describe_format(found, record.get("transpose"))}
+    facts |= {
         "shape": describe_shape(matrix),
         "samples": _describe_names(matrix.row_names),
         "features": _describe_names(matrix.column_names),
@@ -31,16 +33,30 @@ def info(**options: Any) -> None:
         click.echo(f"{title:<10}{fact}")
 
 
+def _describe_format(found: Format, is_transposed: bool | None) -> str:
+    if not found.has_genes_in_rows:
+        return found.title
+    effect = "--transpose made" if is_transposed else "add --transpose to make"
+    return f"{found.title}, which keeps genes in rows; {effect} them the features"
+
+
 def _describe_names(names: Names) -> str:
     return "no names" if are_positions(names) else listed(names.tolist(), 4)
 
 
 def _describe_values(matrix: Matrix) -> str:
-    cells = stored(matrix.values)
+    cells, n_cells = stored(matrix.values), math.prod(matrix.shape)
+    known, n_unstored = cells[~np.isnan(cells)], n_cells - cells.size
+    if not known.size + n_unstored:
+        return "none"
     if not find_other_values(matrix).any():
         n_ones = int((cells == 1).sum())
-        share = n_ones / math.prod(matrix.shape)
-        return f"0 or 1, with {counted(n_ones, 'one')} ({share:.2%} of the cells)"
-    known = cells[~np.isnan(cells)]
+        return f"0 or 1, with {counted(n_ones, 'one')} ({n_ones / n_cells:.2%} of the cells)"
+    ends = [known.min(), known.max(), *([0] if n_unstored else [])]
     with np.errstate(over="ignore", invalid="ignore"):
-        return f"from {known.min():g} to {known.max():g}, mean {known.mean():g}"
+        mean = known.sum(dtype=np.float64) / (known.size + n_unstored)
+    text = f"from {min(ends):g} to {max(ends):g}, mean {mean:g}"
+    if isinstance(matrix.values, np.ndarray):
+        return text
+    n_zeros = n_cells - int(np.count_nonzero(cells))
+    return f"{text}; sparse, with {counted(n_zeros, 'zero')} ({n_zeros / n_cells:.2%} of the cells)"

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum
+from functools import lru_cache
 
 from gingham._text import shown
 
@@ -52,6 +53,7 @@ def parse_number(cell: str, decimal: str | None) -> float | None:
     return float(text.translate(edits)) if pattern.fullmatch(text) else None
 
 
+@lru_cache(maxsize=1 << 15)  # Finding a layout asks about each cell several times.
 def kind_of(cell: str) -> Kind:
     """What the cell is, under either decimal mark."""
     if not cell.strip():
@@ -67,6 +69,8 @@ def find_decimal(cells: Iterable[str]) -> str | None:
     votes: Counter[str] = Counter()
     doubtful = None
     for cell in cells:
+        if "." not in cell and "," not in cell:
+            continue
         marks = [mark for mark in ".," if parse_number(cell, mark) is not None]
         if len(marks) == 1:
             votes[marks[0]] += 1

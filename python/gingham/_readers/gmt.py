@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from gingham._files import PathLike, reading
+from gingham._matrix import Matrix
+from gingham._readers.items import from_lists
 from gingham._text import shown
 
 
@@ -29,6 +31,12 @@ def as_gene_sets(source: PathLike | Mapping[Any, Iterable[Hashable]]) -> list[Ge
     if not any(gene_set.genes for gene_set in sets):
         raise ValueError("gene_sets holds no genes")
     return sets
+
+
+def read_gmt(lines: Iterable[str]) -> Matrix:
+    """A sparse 0/1 matrix, with a row for each set and a column for each gene."""
+    sets = _parse(lines)
+    return from_lists([one.genes for one in sets], [one.term for one in sets])
 
 
 def _parse(lines: Iterable[str]) -> list[GeneSet]:

@@ -11,6 +11,9 @@ from itertools import pairwise
 from gingham._errors import warn
 from gingham._readers.cells import Kind, kind_of, parse_number
 
+# The layout is judged on the first lines: at least this many, and this many characters.
+_HEAD_LINES = 20
+_HEAD_CHARACTERS = 1 << 16
 _MAX_TITLE_LINES = 100
 IDENTIFIER = re.compile(
     r"#?\s*(|.*[\W_](id|name)|(?-i:.*[a-z]I[Dd])|id[\W_]ref|unnamed: 0|index|tid"
@@ -20,19 +23,30 @@ IDENTIFIER = re.compile(
 )
 
 
+def take_head(lines: Iterator[str]) -> list[str]:
+    head, n_filled, n_characters = [], 0, 0
+    for line in lines:
+        head.append(line)
+        if any(map(str.isalnum, line)) and not line.startswith(("#", "!")):
+            n_filled, n_characters = n_filled + 1, n_characters + len(line)
+        if n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS:
+            break
+    return head
+
+
 def split_lines(
-    lines: Iterable[str], separator: str, *, strict: bool
+    lines: Iterable[str], separator: str, *, strict: bool, start: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
     """The number of the line on which each row starts, and its cells. Empty lines are left out."""
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+    line = start
     try:
         for cells in reader:
             if cells:
                 yield line, cells
-            line = reader.line_num + 1
+            line = reader.line_num + start
     except csv.Error as error:
         raise ValueError(f"line {line} has a stray quote or an endless cell ({error})") from None
 

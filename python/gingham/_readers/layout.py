@@ -10,7 +10,10 @@ from gingham._readers.cells import Kind, find_decimal, kind_of
 from gingham._readers.head import IDENTIFIER, Row, Split, are_fractions, are_ids, column_of
 
 # In order of preference, for when two explain the file equally well.
-_SEPARATORS = "\t;,| "
+SEPARATORS = "\t;,| "
+_NO_NUMBERS = (
+    'it holds no column of numbers; for text that lists items, use format="basket" or format="long"'
+)
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,20 @@ class Layout:
 
 
 def find_layout(
-    head: list[str], header: bool | None, row_names: bool | None, decimal: str | None
+    head: list[str],
+    header: bool | None,
+    row_names: bool | None,
+    decimal: str | None,
+    separators: str,
 ) -> Layout:
     """The layout of a table that starts with these lines. None leaves a choice to the file."""
-    splits = [Split(head, separator) for separator in _SEPARATORS]
+    text = "".join(head)
+    # Separators that do not occur all cut the file alike, so one stands for them all.
+    absent = [separator for separator in separators if separator not in text]
+    splits = [Split(head, separator) for separator in separators if separator not in absent[1:]]
     split = max(splits, key=lambda split: split.score)
     if not split.score:
-        raise ValueError("it holds no column of numbers" if splits[0].rows else "it is empty")
+        raise ValueError(_NO_NUMBERS if splits[0].rows else "it is empty")
 
     top = split.find_top(header)
     has_header = split.starts_with_header(top) if header is None else header
@@ -57,7 +67,7 @@ def find_layout(
     text_columns = [column for column in columns if _holds_text(column_of(body, column))]
     number_columns = sorted(set(columns) - set(text_columns))
     if not number_columns:
-        raise ValueError("it holds no column of numbers")
+        raise ValueError(_NO_NUMBERS)
     return Layout(
         separator=split.separator,
         decimal=decimal or find_decimal(c for at in number_columns for c in column_of(body, at)),

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from math import isnan
@@ -12,35 +12,85 @@ import pandas as pd
 
 from gingham._errors import warn
 from gingham._matrix import Matrix
+from gingham._readers.blocks import cut_blocks, parse_plain_block
 from gingham._readers.cells import Kind, kind_of, parse_number
-from gingham._readers.head import split_lines
-from gingham._readers.layout import Layout, find_layout
+from gingham._readers.head import split_lines, take_head
+from gingham._readers.layout import SEPARATORS, Layout, find_layout
 from gingham._text import counted, listed, shown
 
-# The layout is judged on the first lines: at least this many, and this many characters.
-_HEAD_LINES = 20
-_HEAD_CHARACTERS = 1 << 16
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_table(
-    lines: Iterator[str], header: bool | None, row_names: bool | None, decimal: str | None
+    lines: Iterator[str],
+    separators: str = SEPARATORS,
+    *,
+    header: bool | None = None,
+    row_names: bool | None = None,
+    decimal: str | None = None,
 ) -> Matrix:
-    head = _take_head(lines)
-    layout = find_layout(head, header, row_names, decimal)
-    n_skipped = layout.first_data_line - 1
-    # Titles are blanked, not parsed, since prose may hold stray quotes.
-    body = chain(["\n"] * n_skipped, head[n_skipped:], lines)
+    head = take_head(lines)
+    layout = find_layout(head, header, row_names, decimal, separators)
+    # Titles are not parsed, since prose may hold stray quotes.
+    matrix = read_body(chain(head[layout.first_data_line - 1 :], lines), layout)
+    if _SUMMARY.fullmatch(last := str(matrix.row_names[-1]) if matrix.shape[0] else ""):
+        warn(f"the last row is named {shown(last)}; delete it if it sums up the others")
+    warn_of_text_columns([_title(layout, column) for column in layout.text_columns])
+    return matrix
 
-    values, names = array("d"), []
-    gap = inner_gap = None
-    for line, cells in split_lines(body, layout.separator, strict=True):
+
+def warn_of_text_columns(titles: Sequence[object]) -> None:
+    if titles:
+        warn(f"set aside {counted(len(titles), 'column')} of text: {listed(titles, 10)}")
+
+
+def read_body(lines: Iterable[str], layout: Layout) -> Matrix:
+    """The matrix in ``lines``, which start at the layout's first line of data."""
+    body, start = _Body(layout), layout.first_data_line
+    for block in cut_blocks(lines):
+        body.add_block(block, start)
+        start += len(block)
+
+    if body.inner_gap and layout.name_column is None:
+        warn(
+            f"skipped rows of empty cells from line {body.inner_gap} on; to keep one, fill it "
+            "with NA"
+        )
+    table = np.frombuffer(body.values).reshape(-1, len(layout.number_columns))
+    columns = [layout.header[at] for at in layout.number_columns] if layout.header else None
+    if layout.name_column is None:
+        return Matrix(table, None, columns)
+    corner = layout.header[layout.name_column] if layout.header else ""
+    return Matrix(table, pd.Index(body.names, name=corner or None), columns)
+
+
+class _Body:
+    """The rows so far. A gap is the line of the first row of empty cells."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.values = array("d")
+        self.names: list[str] = []
+        self.gap: int | None = None
+        self.inner_gap: int | None = None
+
+    def add_block(self, block: list[str], start: int) -> None:
+        if (plain := parse_plain_block(block, self.layout)) is None:
+            for line, cells in split_lines(block, self.layout.separator, strict=True, start=start):
+                self._add_row(line, cells)
+        else:
+            self.names += plain.names
+            self.values.frombytes(plain.values.tobytes())
+            self.inner_gap = self.gap
+
+    def _add_row(self, line: int, cells: list[str]) -> None:
+        layout = self.layout
         if not any(map(str.strip, cells)):
-            gap = gap or (line if len(cells) >= layout.width else None)
-            continue
+            self.gap = self.gap or (line if len(cells) >= layout.width else None)
+            return
         if _is_comment(cells, layout):
-            continue
-        inner_gap = gap
+            return
+        self.inner_gap = self.gap
         outside = cells[: layout.first_column] + cells[layout.width :]
         if len(cells) < layout.width or any(map(str.strip, outside)):
             raise ValueError(_describe_ragged(line, cells, layout))
@@ -48,34 +98,9 @@ def read_table(
         if layout.name_column is not None:
             name = cells[layout.name_column].strip()
             if not name.strip("-") and all(map(isnan, row)):
-                continue  # A rule of dashes holds neither a name nor a value.
-            names.append(name)
-        values.extend(row)
-
-    if inner_gap and layout.name_column is None:
-        warn(f"skipped rows of empty cells from line {inner_gap} on; to keep one, fill it with NA")
-    if names and _SUMMARY.fullmatch(names[-1]):
-        warn(f"the last row is named {shown(names[-1])}; delete it if it sums up the others")
-    if layout.text_columns:
-        titles = [_title(layout, column) for column in layout.text_columns]
-        warn(f"set aside {counted(len(titles), 'column')} of text: {listed(titles, 10)}")
-    table = np.frombuffer(values).reshape(-1, len(layout.number_columns))
-    columns = [layout.header[at] for at in layout.number_columns] if layout.header else None
-    if layout.name_column is None:
-        return Matrix(table, None, columns)
-    corner = layout.header[layout.name_column] if layout.header else ""
-    return Matrix(table, pd.Index(names, name=corner or None), columns)
-
-
-def _take_head(lines: Iterator[str]) -> list[str]:
-    head, n_filled, n_characters = [], 0, 0
-    for line in lines:
-        head.append(line)
-        if any(map(str.isalnum, line)) and not line.startswith(("#", "!")):
-            n_filled, n_characters = n_filled + 1, n_characters + len(line)
-        if n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS:
-            break
-    return head
+                return  # A rule of dashes holds neither a name nor a value.
+            self.names.append(name)
+        self.values.extend(row)
 
 
 def _is_comment(cells: list[str], layout: Layout) -> bool:

@@ -1,0 +1,250 @@
+"""GCT, PCL, CDT, GEO, Matrix Market, baskets, long tables and GMT."""
+
+import csv
+import gzip
+import warnings
+
+import numpy as np
+import pytest
+from scipy import io, sparse
+
+import gingham as gh
+
+ROWS = "007\t{0}1.5\t\nNA\t{0}-2\t3\n"
+GCT = "#1.2\n2\t2\nName\tDescription\t0\t30\n" + ROWS.format("12\t")
+GCT3 = "#1.3\n2\t2\t2\t1\nid\tentrez\tsymbol\t0\t30\ndose\tna\tna\t5\t9\n" + ROWS.format("7\tp\t")
+PCL = "id\tNAME\tGWEIGHT\t0\t30\nEWEIGHT\t\t\t1\t1\n" + ROWS.format("12\t1\t")
+CDT = (
+    "GID\tid\tNAME\tGWEIGHT\tGORDER\t0\t30\nAID\t\t\t\t\tARRY0X\tARRY1X\nEWEIGHT\t\t\t\t\t1\t1\n"
+    "GENE1X\t007\ta\t1\t1\t1.5\t\nGENE0X\tNA\tb\t1\t2\t-2\t3\n"
+)
+GEO = (
+    '!Series_title\t"A 5" disk"\n\n!series_matrix_table_begin\n"ID_REF"\t"0"\t"30"\n'
+    '"007"\t1.5\tnull\n"NA"\t-2\t3\n!series_matrix_table_end\n'
+)
+MTX = (
+    "%%MatrixMarket matrix coordinate integer general\n% a note, with commas\n2 3 2\n1 1 5\n2 3 7\n"
+)
+BASKETS = "tea,whole milk,tea\njam\nwhole milk,007,jam\n"
+LONG = "b7,tea\nb7,whole milk\nb7,tea\nb2,jam\nb9,whole milk\nb9,007\nb9,jam\n"
+ITEMS = ["tea", "whole milk", "jam", "007"]
+BOUGHT = [[1, 1, 0, 0], [0, 0, 1, 0], [0, 1, 1, 1]]
+
+
+def contents(matrix):
+    assert matrix.values.indices.dtype == matrix.values.indptr.dtype == np.int32
+    return matrix.column_names.tolist(), matrix.values.toarray().tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.gct", GCT),
+        ("a.txt", GCT),
+        ("a.gct", GCT.replace("#1.2\n2\t2\n", "#1.2\t\t\t\n2\t2\t\t\n\n")),
+        ("a.gct", GCT.replace("1.5", "1,5")),
+        ("a.gct", GCT3),
+        ("a.pcl", PCL),
+        ("a.pcl", "\t0\t30\n" + ROWS.format("")),
+        ("a.cdt", PCL),
+        ("a.cdt", CDT),
+        ("a.txt", CDT),
+        ("GSE1_series_matrix.txt", GEO.partition("\n")[2]),
+        ("a.txt", GEO),
+    ],
+    ids=range(12),
+)
+def test_expression_formats_leave_their_metadata_out(write, name, text):
+    windows = ("\ufeff" + text.replace("\n", "\r\n")).encode()
+    for path in (write(text, name), write(gzip.compress(windows), f"{name}.gz")):
+        matrix = gh.read(path)
+        assert matrix.row_names.tolist() == ["007", "NA"]
+        assert matrix.column_names.tolist() == ["0", "30"]
+        assert np.array_equal(matrix.values, [[1.5, np.nan], [-2, 3]], equal_nan=True)
+
+
+def test_a_sample_may_be_called_name(write):
+    assert gh.read(write("id\ta\tname\tb\ng\t1\t2\t3\n", "a.pcl")).shape == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.gct", "", "it is empty"),
+        ("a.gct", PCL, "starts with #1.2 or #1.3"),
+        ("a.gct", GCT.replace("\t", ","), "line 2 has '2,2' where the shape belongs"),
+        ("a.gct", GCT.replace("2\t2\n", "3\t2\n"), "declares 3 rows but holds 2"),
+        ("a.gct", GCT.replace("2\t2\n", "2\t3\n"), "declares 3 samples"),
+        ("a.gct", GCT3.replace("2\t1\n", "2\t9999999999\n"), "ends before its values"),
+        ("a.gct", GCT3.replace("-2", "low"), "line 6, column '0', holds 'low'"),
+        ("a.cdt", CDT.replace("-2", "low"), "line 5, column '0', holds 'low'"),
+        ("a.pcl", PCL.replace("\t", ","), "separated by tabs"),
+        ("a.txt", GEO.replace("-2", "low"), "line 6, column '0', holds 'low'"),
+        ("a.txt", GEO[:-25], "cut short"),
+        ("a.txt", GEO[:30], "no line !series_matrix_table_begin"),
+        ("a.txt", GEO.replace('"007"\t1.5\tnull\n"NA"\t-2\t3\n', ""), "valid .* holds no values"),
+        ("a.mtx", GCT, "does not start with %%MatrixMarket"),
+        ("a.mtx", MTX[:-6], "Truncated"),
+        ("a.mtx", MTX.replace("2 3 7", "3 3 7"), "out of bounds"),
+        ("a.mtx", MTX.replace("7", "7,5"), "line 5 holds '7,5'"),
+        ("a.mtx", MTX.replace("general", "symmetric"), "not square"),
+        ("a.mtx", MTX.replace("integer", "complex"), "complex"),
+        ("a.csv", BASKETS.replace("007", "x"), 'format="basket"'),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_faulty_file_names_the_cause(write, name, text, message):
+    with pytest.raises(ValueError, match=f"^cannot read '.*{name}': .*{message}.*$"):
+        gh.read(write(text, name))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GCT.replace("2\t2\n", f"{10**12}\t2\n"),
+        MTX.replace("2 3 2", f"{10**10} 3 2"),
+        MTX.replace("2 3 2", f"2 3 {10**12}"),
+        "%%MatrixMarket matrix array real general\n1000000 1000000\n1\n",
+    ],
+    ids=range(4),
+)
+def test_an_enormous_declared_shape_is_refused(write, text):
+    with pytest.raises(gh.LimitError, match=r"table\.csv': it declares .* the limit"):
+        gh.read(write(text))
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.coo_array])
+@pytest.mark.parametrize("cells", [[[1.5, 0, 2], [0, np.nan, 3]], [[1, 2], [2, 0]]])
+def test_what_scipy_writes_as_matrix_market_comes_back(tmp_path, layout, cells):
+    io.mmwrite(tmp_path / "a.mtx", layout(np.array(cells)))
+    values = gh.read(tmp_path / "a.mtx").values
+    assert sparse.issparse(values) == (layout is not np.array)
+    assert np.array_equal(sparse.csr_array(values).toarray(), cells, equal_nan=True)
+
+
+def test_a_whole_number_with_an_exponent_keeps_its_size(write):
+    path = write(MTX.replace("7\n", "1e+05 "), "a.mtx")
+    assert contents(gh.read(path))[1] == [[5, 0, 0], [0, 0, 100_000]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BASKETS,
+        BASKETS.replace(",", "\t"),
+        BASKETS.replace(",", " ; "),
+        "sep=;\n" + BASKETS.replace(",", ";"),
+        "\ufeff# till 3\n\n" + BASKETS.replace("\n", ",,\r\n") + ",,\n",
+        BASKETS.replace("whole milk", '"whole milk"'),
+    ],
+)
+def test_baskets_as_people_save_them(write, text):
+    assert contents(gh.read(write(text), "basket")) == (ITEMS, BOUGHT)
+
+
+@pytest.mark.parametrize(
+    ("text", "warning", "shape"),
+    [
+        ("Sales\n\n" + BASKETS * 4, "above line 3 as a title", (12, 4)),
+        ("item 1,item 2\n" + BASKETS * 4, "use header=True", (13, 6)),
+        ("".join(f"{at},tea\n" for at in range(10)), "use row_names=True", (10, 11)),
+        (BASKETS.replace("\njam", "\n\njam"), "empty rows, first above line 3", (3, 4)),
+        (BASKETS.replace("\njam", "\njam,NA,NA"), "'NA' at the ends of rows as padding", (3, 4)),
+        (BASKETS + "NA,tea\n", "took 'NA' as an item", (4, 5)),
+        (BASKETS + "Tea.\n", "kept 'tea' and 'Tea.' as two items", (4, 5)),
+        ("tea jam\njam\n", "took spaces to part", (2, 2)),
+        ("tea, green;jam\njam;tea, green\n", "took ';' to part the names", (2, 2)),
+    ],
+    ids=range(9),
+)
+def test_doubtful_baskets_get_a_warning(write, text, warning, shape):
+    with pytest.warns(UserWarning, match=warning):
+        assert gh.read(write(text), "basket").shape == shape
+
+
+def test_baskets_with_a_header_and_ids(write):
+    text = "id,items\n" + "".join(f"b{at},{row}\n" for at, row in enumerate(BASKETS.splitlines()))
+    matrix = gh.read(write(text), "basket", header=True, row_names=True)
+    assert (matrix.row_names.tolist(), contents(matrix)) == (["b0", "b1", "b2"], (ITEMS, BOUGHT))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LONG,
+        LONG.replace(",", ";").replace("\n", "\r\n\r\n"),
+        "order_id,product\n" + LONG,
+        "Sales,\n,\nTransaction,Item\n" + LONG,
+        '"","id","item"\n' + "".join(f"{at},{row}\n" for at, row in enumerate(LONG.splitlines())),
+    ],
+)
+def test_long_tables_as_people_save_them(write, text):
+    matrix = gh.read(write(text), "long")
+    assert (matrix.row_names.tolist(), contents(matrix)) == (["b7", "b2", "b9"], (ITEMS, BOUGHT))
+
+
+def test_an_unusual_header_of_a_long_table_is_pointed_out(write):
+    path = write("who,what\n" + LONG)
+    with pytest.warns(UserWarning, match="'who', 'what' are titles, use header=True"):
+        assert gh.read(path, "long").shape == (4, 5)
+    assert contents(gh.read(path, "long", header=True)) == (ITEMS, BOUGHT)
+
+
+def test_a_third_column_holds_values(write):
+    with pytest.warns(UserWarning, match="added up the values of 1 repeated pair"):
+        matrix = gh.read(write("who;what;kg\na;x;1,5\nb;y;2\na;x;3\nc;;\n"), "long")
+    assert contents(matrix) == (["x", "y"], [[4.5, 0], [0, 2], [0, 0]])
+
+
+def test_a_long_table_costs_only_its_pairs(write):
+    text = "".join(f"{10**15 + at},{10**12 + at}\n" for at in range(20_000))
+    values = gh.read(write(text), "long", header=False).values
+    assert (values.shape, values.nnz) == ((20_000, 20_000), 20_000)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n", "it is empty"),
+        ("id,item\n", "a header but no rows"),
+        ("a,b,1,2\n", "it has 4 columns"),
+        (LONG + "b1,tea,jam\n", 'line 8 has 3 cells.*format="basket"'),
+        (LONG + ",tea\n", "line 8 has no id"),
+        ("a,x,1\na,y,many\n", "line 2, column 3, holds 'many'"),
+    ],
+)
+def test_a_faulty_long_table_names_the_cause(write, text, message):
+    with pytest.raises(ValueError, match=message):
+        gh.read(write(text), "long")
+
+
+def test_gene_sets_as_a_matrix(write):
+    matrix = gh.read(write("heat\turl\tB\tA\tB\ncold\t\tA\t\n", "sets.gmt"))
+    assert matrix.row_names.tolist() == ["heat", "cold"]
+    assert contents(matrix) == (["B", "A"], [[1, 1], [0, 1]])
+
+
+def test_an_option_of_another_format_is_refused(write):
+    with pytest.raises(ValueError, match='sheet="a" does not apply to its format, GCT'):
+        gh.read(write(GCT), sheet="a")
+
+
+def test_files_that_other_programs_wrote(data):
+    formats = {"groceries_basket.csv": "basket", "epub_long.csv": "long"}
+    with (data / "formats" / "expected.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert rows
+    for row in rows:
+        name, path = row["file"], data / "formats" / row["file"]
+        if row["rows"] == "0" or not row["sum"]:
+            with pytest.raises(ValueError, match=r"it is a valid .*, but holds no values"):
+                gh.read(path)
+            continue
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            matrix = gh.read(path, formats.get(name))
+        cells = matrix.values.data if sparse.issparse(matrix.values) else matrix.values
+        assert matrix.shape == (int(row["rows"]), int(row["columns"])), name
+        assert str(matrix.row_names[0]) == (row["first_row_name"] or "0"), name
+        assert str(matrix.column_names[0]) == (row["first_column_name"] or "0"), name
+        assert np.isnan(cells).sum() == int(row["missing_cells"]), name
+        assert np.nansum(cells, dtype=float) == pytest.approx(float(row["sum"]), rel=1e-9), name
