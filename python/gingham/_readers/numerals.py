@@ -23,19 +23,21 @@ def parse_numerals(rows: list[str], separator: str) -> Floats | None:
     """All the cells in order, or None unless each is like ``-1.5e-07``, or is empty or ``NA``."""
     from scipy.io import mmread  # It is slow to import.
 
-    text = "\n".join(["", *rows, ""]).encode().replace(separator.encode(), b"\n")
+    text = "\n".join(["", *rows, ""]).encode().translate(bytes.maketrans(separator.encode(), b"\n"))
     codes = np.frombuffer(text, np.uint8)
     places = np.flatnonzero(codes - np.uint8(ord("0")) > 9)
-    pairs = _pair_marks(codes[places], np.diff(places) > 1)
-    if not _IS_ALLOWED[pairs].all():
+    marks = codes.take(places)
+    pairs = _pair_marks(marks, np.diff(places) > 1)
+    if not _IS_ALLOWED.take(pairs).all():
         return None
 
     is_missing = (pairs == int.from_bytes(b"\n\n")) | (pairs == int.from_bytes(b"\nN"))
-    n_cells, n_missing = text.count(b"\n") - 1, np.count_nonzero(is_missing)
+    starts_cell = marks[:-1] == ord("\n")
+    n_cells, n_missing = np.count_nonzero(starts_cell), np.count_nonzero(is_missing)
     if n_missing == n_cells:
         return None
     banner = b"%%%%MatrixMarket matrix array real general\n%d 1" % (n_cells - n_missing)
-    body = text.replace(b"NA", b"") if n_missing else text  # The parser passes over empty lines.
+    body = text.translate(None, b"NA") if n_missing else text  # The parser passes over empty lines.
     try:
         known = np.asarray(mmread(io.BytesIO(banner + body))).ravel()
     except (ValueError, OverflowError):
@@ -43,7 +45,7 @@ def parse_numerals(rows: list[str], separator: str) -> Floats | None:
     if not n_missing:
         return known
     values = np.full(n_cells, np.nan)
-    values[~is_missing[codes[places[:-1]] == ord("\n")]] = known
+    values[~is_missing[starts_cell]] = known
     return values
 
 
