@@ -3,6 +3,7 @@
 //! Work is cut by its size alone, and the parts are joined in a fixed order.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
@@ -15,6 +16,11 @@ const TASK_WORK: usize = 1 << 17;
 /// How many items of `work` operations each make up a task.
 pub(crate) fn grain(work: usize) -> usize {
     (TASK_WORK / work.max(1)).max(1)
+}
+
+/// Locks even after a panic elsewhere, which ends the whole job anyway.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Halves `range` into parts of at most `grain`, and joins what `part` makes of each.

@@ -117,6 +117,17 @@ def test_every_method_writes_a_page_that_can_be_rebuilt(command, tmp_path):
     assert b"<dt>file</dt><dd>t.csv</dd>" in contents(tmp_path / "b")["report.html"]
 
 
+def test_a_rebuilt_page_keeps_its_terms(write, tmp_path):
+    X.assign(**dict.fromkeys(GENES[1:9], [9] * 6 + [0] * 6)).to_csv(tmp_path / "t.csv")
+    sets = write(
+        "\n".join("\t".join(s) for s in (["=hot", "", *GENES[1:9]], ["all", "", *GENES])), "s.gmt"
+    )
+    run("overlap", tmp_path / "t.csv", "--gene-sets", sets, "--out", tmp_path)
+    (tmp_path / "report.html").unlink()
+    run("report", tmp_path, tmp_path / "t.csv")
+    assert ">=hot</td>" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_page_is_not_rebuilt_from_other_data(write, tmp_path):
     run("itemsets", write(TABLE), *FIT, "--out", tmp_path / "out")
     before = contents(tmp_path / "out")

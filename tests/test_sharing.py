@@ -4,6 +4,7 @@ import anndata
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from openpyxl.utils.escape import unescape
 from scipy import sparse
@@ -81,7 +82,11 @@ LINES = [f"{sample},{label}" for sample, label in zip(SAMPLES, LABELS, strict=Tr
         dict(zip(SAMPLES, LABELS, strict=True)),
         pd.Series(LABELS, SAMPLES, dtype="category")[::-1],
         pd.DataFrame({"kind": LABELS}),
-        "\n".join(LINES),
+        pd.DataFrame({"kind": LABELS, "sample": SAMPLES})[::-1].reset_index(drop=True),
+        pl.DataFrame({"sample": SAMPLES, "kind": LABELS}).reverse(),
+        pl.Series(LABELS),
+        pd.DataFrame({"sample": SAMPLES, "kind": LABELS}).to_csv(),
+        "\n".join(["999,AML", *LINES]),
         "\n".join(["sample,kind", *LINES, "999,AML"]).replace(",", "\t"),
         "\r\n".join(["\ufeffMy patients,", "", "sample,kind", ",", *LINES]).replace(",", "; "),
         "\n".join(['"kind"', *('"{}" "{}"'.format(*line.split(",")) for line in LINES)]),
@@ -102,11 +107,17 @@ def test_several_annotations_are_named_and_measurements_set_aside():
     assert (found.best()["term"].tolist(), found.n_matched) == (["kind=AML"], 30)
 
 
+def test_samples_that_share_a_name_count_one_by_one():
+    result = gh.Biclusters(PATIENTS.rows, [[1]], row_names=["tumour"] * 10 + ["normal"] * 20)
+    for annotations in (LABELS, {"Tumour": "AML", "normal": "ALL"}):
+        assert gh.enrich(result, annotations=annotations).best()["members"][0] == ("tumour",) * 9
+
+
 def test_bad_annotations_name_their_cause(write):
     for annotations, message in [
         (LABELS[1:], "29 annotations without names"),
         ({"x": "AML"}, "no name matches"),
-        (write("sample,kind\nx,AML\n"), "no line has a sample's name"),
+        (write("sample,kind\nx,AML\n"), "no name matches"),
     ]:
         with pytest.raises(ValueError, match=message):
             gh.enrich(PATIENTS, annotations=annotations)
@@ -142,8 +153,10 @@ def test_a_grid_on_noise_is_not_stable():
     model = gh.BregmanCoclustering(3, 3, temperature=0, random_state=0).fit(noise)
     assert (gh.stability(model, noise, random_state=0)["mean"] < 0.5).all()
     assert gh.stability(gh.OverlappingCoclustering(random_state=0), noise).shape == (0, 3)
-    with pytest.raises(ValueError, match="another shape"):
-        gh.stability(model, noise[1:])
+    with pytest.raises(ValueError, match="another matrix"):
+        gh.stability(model, noise[::-1])
+    model.set_params(init=(model.row_labels_, model.column_labels_))
+    assert len(gh.stability(model, noise, n_refits=1)) == 9
 
 
 def cells_and_genes(values):

@@ -95,6 +95,17 @@ def test_a_block_is_found_where_no_closed_set_meets_the_thresholds():
     assert blocks_of(sets) == [(tuple(range(200)), tuple(range(100)))]
 
 
+def test_a_block_far_above_the_thresholds_does_not_flood_the_search():
+    X = np.random.default_rng(0).random((300, 200)) < 0.05
+    X[:100, :50] ^= True
+    assert blocks_of(gh.tolerant_itemsets(X, 30, 4))[0] == (tuple(range(100)), tuple(range(50)))
+
+
+def test_one_long_basket_is_one_block_in_little_memory():
+    sets = gh.tolerant_itemsets(np.ones((1, 10_000), dtype=bool), 1, max_bytes=10**7)
+    assert (len(sets), len(sets.indices)) == (1, 10_000)
+
+
 def test_a_zero_adds_nothing_to_a_strength():
     options = {"min_support": 2, "row_tolerance": 0.25, "column_tolerance": 0.25}
     model = gh.ItemsetBiclustering(normalize=None, threshold=1, **options).fit(8 - 8 * np.eye(4))

@@ -43,6 +43,12 @@ def are_positions(names: Names) -> bool:
     return isinstance(names, pd.RangeIndex) and (names.start, names.step) == (0, 1)
 
 
+def may_be_same(ours: Names, theirs: Names) -> bool:
+    """Whether equally many names can be of the same lines. Saving turns some kinds into text."""
+    is_open = are_positions(ours) or are_positions(theirs) or ours.equals(theirs)
+    return is_open or all(str(a) == str(b) for a, b in zip(ours, theirs, strict=True))
+
+
 def encode(
     labels: Sequence[Hashable] | NDArray[Any], *, sort: bool
 ) -> tuple[NDArray[np.intp], Names]:

@@ -9,11 +9,12 @@ import pandas as pd
 from sklearn.base import clone
 from tqdm import trange
 
+from gingham._bregman.estimator import BregmanCoclustering
 from gingham._estimator import Coclustering
 from gingham._matrix import Matrix, as_matrix
 from gingham._parameters import check_integer, check_number, check_seed, is_integer
 from gingham._results.biclusters import record_of
-from gingham._results.matching import jaccard
+from gingham._results.matching import is_fitted_matrix, jaccard
 from gingham._results.members import Members
 
 
@@ -58,8 +59,8 @@ def stability(
         raise ValueError(f"subsample is {subsample}, which leaves under two of {n_rows} rows")
     chance = np.random.default_rng(check_seed(random_state))
     found = record_of(estimator if hasattr(estimator, "result_") else clone(estimator).fit(matrix))
-    if (len(found.rows.names), len(found.columns.names)) != matrix.shape:
-        raise ValueError("the estimator was fitted to a matrix of another shape than X")
+    if not is_fitted_matrix(found, matrix):
+        raise ValueError("the estimator was fitted to another matrix than X; fit it to X first")
 
     refit, given = clone(estimator), estimator.get_params()  # type: ignore[no-untyped-call]
     if is_integer(given.get("min_support")):
@@ -67,6 +68,9 @@ def stability(
     matches = np.full((len(found.scores), n_refits), np.nan)
     for at in trange(n_refits if len(found.scores) else 0, desc="refitting", disable=not verbose):
         rows = np.sort(chance.choice(n_rows, round(share * n_rows), replace=False))
+        if isinstance(estimator, BregmanCoclustering) and not isinstance(given["init"], str):
+            of_rows, of_columns = given["init"]
+            refit.set_params(init=(np.asarray(of_rows)[rows], of_columns))
         if "random_state" in given:
             refit.set_params(random_state=int(chance.integers(2**31)))
         with warnings.catch_warnings():

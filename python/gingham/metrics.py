@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._names import are_positions
+from gingham._names import may_be_same
 from gingham._results.biclusters import record_of
 from gingham._results.matching import count_shared_cells, jaccard
 from gingham._results.members import Members
@@ -57,7 +57,7 @@ def _comparable(found: Any, truth: Any) -> tuple[Record, Record]:
         a, b = getattr(ours, side).names, getattr(theirs, side).names
         if len(a) != len(b):
             raise ValueError(f"found is of a matrix with {len(a)} {side}, but truth has {len(b)}")
-        if not (are_positions(a) or are_positions(b) or a.equals(b)):
+        if not may_be_same(a, b):
             raise ValueError(f"found and truth differ in the names or the order of their {side}")
     return ours, theirs
 

@@ -8,6 +8,8 @@ use crate::{BinaryMatrix, Error, Result};
 const BYTES_PER_SET: u64 = 16;
 const BYTES_PER_ITEM: u64 = 4;
 
+pub(super) const FEWER: &str = "raise min_support or min_size";
+
 /// The memory of some stored sets.
 pub(super) fn bytes(n_sets: usize, n_items: usize) -> u64 {
     n_sets as u64 * BYTES_PER_SET + n_items as u64 * BYTES_PER_ITEM
@@ -135,7 +137,7 @@ impl Ledger {
         self.work += work;
         self.longest_turn = self.longest_turn.max(work);
         if self.bytes > limits.max_bytes {
-            return Err(too_many(limits.max_bytes, "raise min_support or min_size"));
+            return Err(too_many(limits.max_bytes, FEWER));
         }
         if self.n_sets > limits.max_sets || self.work > limits.max_work {
             return Err(Error::Limit("the search is too long; raise min_support".into()));

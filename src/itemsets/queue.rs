@@ -4,7 +4,7 @@
 //! So no large branch stays with one thread, few sets wait for earlier ones, and the search can
 //! pause between any two turns.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rayon::Scope;
 
@@ -12,6 +12,7 @@ use super::harvest::{Batch, Itemsets, Ledger};
 use super::query::{Limits, Plan};
 use super::walk::{Task, Turn, Walker};
 use crate::kernels::Kernels;
+use crate::parallel::lock;
 use crate::runtime::Control;
 use crate::{Error, Result};
 
@@ -169,8 +170,4 @@ impl<K: Kernels> Crew<'_, K> {
         }
         Ok(())
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

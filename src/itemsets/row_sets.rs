@@ -44,6 +44,11 @@ impl RowSet {
         self.0.iter().map(|word| (word.bits & seek(&mut rest, word.index)).count_ones()).sum()
     }
 
+    /// Whether it is long and has no gaps, so that a word's place is its index.
+    fn has_every_word(&self) -> bool {
+        self.0.len() > 16 && self.0[self.0.len() - 1].index as usize + 1 == self.0.len()
+    }
+
     /// Keeps the rows that `other` has too, and returns how many.
     fn intersect(&mut self, other: &Self) -> u32 {
         let (mut rest, mut count) = (&other.0[..], 0);
@@ -89,10 +94,15 @@ impl Columns {
         let shortest = columns.clone().min_by_key(|column| column.0.len());
         let mut rows = RowSet(collect(shortest.map_or(&[][..], |set| &set.0).iter().copied())?);
         for column in columns {
-            if rows.intersect(column) == support {
+            if column.has_every_word() {
+                rows.0.iter_mut().for_each(|word| {
+                    word.bits &= column.0.get(word.index as usize).map_or(0, |own| own.bits)
+                });
+            } else if rows.intersect(column) == support {
                 break;
             }
         }
+        rows.0.retain(|word| word.bits != 0);
         rows.0.shrink_to_fit();
         Ok(rows)
     }

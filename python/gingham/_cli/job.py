@@ -19,7 +19,13 @@ from gingham._matrix import Matrix
 from gingham._readers.gmt import GeneSet, as_gene_sets
 from gingham._results.annotations import as_label_sets
 from gingham._results.biclusters import Biclusters, from_record, record_of
-from gingham._results.enrichment import Enrichment, choose_axis, find_enrichment, name_term
+from gingham._results.enrichment import (
+    Enrichment,
+    choose_axis,
+    find_enrichment,
+    find_labels,
+    name_term,
+)
 from gingham._results.export import find_unfit_for_gmt, write_gmt, write_table, write_workbook
 from gingham._results.record import Record
 from gingham._results.storage import to_json
@@ -66,7 +72,7 @@ class Job:
     def enrich(self, record: Record) -> tuple[Enrichment | None, Enrichment | None]:
         """By the gene sets, and by the samples' labels."""
         terms = find_enrichment(record, self.gene_sets) if self.gene_sets else None
-        labels = find_enrichment(record, self.labels, axis="rows") if self.labels else None
+        labels = find_labels(record, self.labels) if self.labels else None
         for found, what in ((terms, "gene sets"), (labels, "annotations")):
             if found is not None:
                 note(f"{found.n_matched} of {found.n_names} names matched the {what}")

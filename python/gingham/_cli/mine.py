@@ -140,7 +140,8 @@ class _Listing:
                 sets = _core.BinaryMatrix(
                     len(self.names), indptr.view(np.uintp), indices.view(np.uint32)
                 )
-                file.writelines(words.lines(sets, supports.view(np.uint64), runner))
+                for piece in words.lines(sets, supports.view(np.uint64), runner):
+                    file.write(piece)
                 self.n_sets += len(supports)
         file.flush()
 

@@ -73,7 +73,7 @@ enrichment_options = together(
         "--annotations",
         type=click.Path(path_type=Path),
         metavar="TABLE",
-        help="Test each co-cluster against these labels of the samples, whose names come first.",
+        help="Test each co-cluster against these labels of the samples, beside their names.",
     ),
 )
 

@@ -14,6 +14,8 @@ from gingham._values import Sparse
 _BASE_WORK = 10**9
 _WORK_PER_ONE = 1000
 _MAX_BYTES = 1 << 28
+# Choosing among the sets recovers the rows of each, which is slow where they are many.
+_SELECTION_WORDS = 4 * 10**9
 # The search for a level ends when its bounds are within this ratio.
 _PRECISION = 1.02
 
@@ -45,7 +47,9 @@ def choose_thresholds(
         """How many sets there are, or None if they pass a budget."""
         query = min(support, n_rows + 1), min(size, n_items + 1)
         work = _BASE_WORK + _WORK_PER_ONE * ones.nnz
-        miner = _core.Miner(*query, max_bytes=_MAX_BYTES, max_sets=max_sets, max_work=work)
+        words_per_set = max(1, min(n_rows / 64, support) * ones.nnz / n_rows)
+        most = min(max_sets, int(_SELECTION_WORDS / words_per_set))
+        miner = _core.Miner(*query, max_bytes=_MAX_BYTES, max_sets=most, max_work=work)
         try:
             n_sets = miner.count(engine_ones, runner)
             if n_sets * (16 + 4 * most_items) > _MAX_BYTES:

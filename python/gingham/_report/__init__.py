@@ -6,9 +6,10 @@ from typing import Any
 from gingham._errors import warn
 from gingham._files import PathLike, writing
 from gingham._matrix import as_matrix
-from gingham._report.page import is_fitted_matrix, render
+from gingham._report.page import render
 from gingham._results.biclusters import record_of
 from gingham._results.enrichment import enrich
+from gingham._results.matching import is_fitted_matrix
 
 
 def write_report(

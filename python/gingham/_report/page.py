@@ -5,8 +5,6 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from gingham._cells import hash_cells, to_cells
-from gingham._engine import running
 from gingham._matrix import Matrix
 from gingham._report.pictures import describe_scale, draw_bicluster, draw_overview
 from gingham._results.biclusters import from_record
@@ -19,14 +17,6 @@ from gingham.plot._heatmaps import first
 
 _MAX_LISTED, _MAX_TERMS = 1000, 10
 _SCORES = {"OverlappingCoclustering": "bits saved", "ItemsetBiclustering": "cells"}
-
-
-def is_fitted_matrix(record: Record, matrix: Matrix) -> bool:
-    with running("hashing", None, verbose=0) as runner:
-        return record.origin.matrix_hash in (
-            None,
-            hash_cells(to_cells(matrix.values, runner), runner),
-        )
 
 
 def render(
@@ -81,6 +71,9 @@ def _list_terms(enrichment: Enrichment, count: int) -> list[list[dict[str, Any]]
         lists[term["bicluster"]].append(
             {
                 "name": name_term(term["term"], term["description"]),
+                "short": name_term(term["term"], term["description"]).removeprefix(
+                    f"{term['term']} "
+                ),
                 "overlap": f"{term['overlap']} of {term['term_size']}",
                 "fold": f"{term['fold_enrichment']:.1f}",
                 "q": term["q_value"],
@@ -118,7 +111,7 @@ def _tabulate(
     ]
     for title, lists in enriched.items():
         columns.append(
-            column(f"best {title}", [terms[0]["name"] if terms else None for terms in lists], "s")
+            column(f"best {title}", [terms[0]["short"] if terms else None for terms in lists], "s")
         )
         columns.append(column("q", [terms[0]["q"] if terms else None for terms in lists], ".0e"))
     return columns
@@ -134,7 +127,7 @@ def _list_facts(
         "missing": counted(int(np.isnan(stored(matrix.values)).sum()), "cell"),
     }
     for title, found in (("gene sets", terms), ("annotations", labels)):
-        if found is not None:
+        if found is not None and found.n_names:
             read[title] = f"{found.n_matched:,} of {found.n_names:,} names matched"
     run = {"method": origin.method or "unknown", "gingham": origin.version}
     run["seed"] = "none used" if origin.seed is None else str(origin.seed)

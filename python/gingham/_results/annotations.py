@@ -2,11 +2,12 @@
 
 import csv
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gingham._errors import warn
 from gingham._files import reading
@@ -20,7 +21,7 @@ _MAX_NUMBERS = 30
 
 
 def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
-    """A set for each label. ``names`` are those of the side that the labels should describe."""
+    """For each label, the positions among ``names`` of the lines that have it."""
     table = _as_table(annotations, names)
     sets, skipped = [], []
     for title, column in table.items():
@@ -42,46 +43,98 @@ def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
     return sets
 
 
+def find_lines(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
+    """For each of ``names``, its first position among the ``wanted``, or -1.
+
+    They match as text, and letter case counts only where it tells two of ``names`` apart.
+    """
+    own = [str(name).strip() for name in names]
+    fold = str.casefold if len(set(map(str.casefold, own))) == len(set(own)) else str
+    places: dict[str, int] = {}
+    for at, name in enumerate(wanted):
+        places.setdefault(fold(str(name).strip()), at)
+    return np.array([places.get(fold(name), -1) for name in own], dtype=np.intp)
+
+
 def _as_table(annotations: Any, names: Names) -> pd.DataFrame:
+    """The labels, indexed by the positions of the lines that have them."""
     if isinstance(annotations, str | os.PathLike):
         with reading(annotations) as file:
-            return _parse(file.readlines(), {str(name).strip().casefold() for name in names})
-    if isinstance(annotations, Mapping | list | tuple | np.ndarray | pd.Categorical):
+            return _parse(file.readlines(), names)
+    if isinstance(annotations, Mapping):
         annotations = pd.Series(annotations, dtype=object)
-    if not isinstance(annotations, pd.Series | pd.DataFrame):
-        raise TypeError(f"annotations must be labels, a frame or a file, not {shown(annotations)}")
-    table = pd.DataFrame(annotations)
-    if are_positions(table.index):
-        if len(table) != len(names):
-            raise ValueError(
-                f"there are {counted(len(table), 'annotation')} without names, but the result has "
-                f"{len(names):,} lines to label; give one for each, or index them by name"
+    elif hasattr(annotations, "columns") and not isinstance(annotations, pd.DataFrame):
+        annotations = pd.DataFrame(
+            {title: list(annotations[title]) for title in annotations.columns}
+        )
+    elif not isinstance(annotations, pd.Series | pd.DataFrame):
+        annotations = np.asarray(annotations, dtype=object)
+        if annotations.ndim not in (1, 2):
+            raise TypeError(
+                f"annotations must be labels, a frame or a file, not {shown(annotations.tolist())}"
             )
-        table = table.set_axis(names)
+    table = pd.DataFrame(annotations)
+    if not are_positions(table.index):
+        return _align(table, table.index, names)
+    # A sample sheet has the names in one of its columns, in an order of its own.
+    key, n_found = _find_key(table, names)
+    if (
+        table.shape[1] > 1
+        and not are_positions(names)
+        and 2 * n_found > min(len(table), len(names))
+    ):
+        return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names)
+    if len(table) != len(names):
+        raise ValueError(
+            f"there are {counted(len(table), 'annotation')} without names, but the result has "
+            f"{len(names):,} lines to label; give one for each, or index them by name"
+        )
     return table
 
 
-def _parse(lines: list[str], samples: set[str]) -> pd.DataFrame:
-    """Names come first. The header is the last row above the first sample that has labels."""
+def _find_key(table: pd.DataFrame, names: Names) -> tuple[int, int]:
+    """The column that holds the most of the ``names``, and how many."""
+    counts = [int((find_lines(column, names) >= 0).sum()) for _, column in table.items()]
+    return int(np.argmax(counts or [0])), max(counts, default=0)
 
-    def split(separator: str) -> list[list[str]]:
+
+def _align(table: pd.DataFrame, keys: Iterable[object], names: Names) -> pd.DataFrame:
+    places = find_lines(keys, names)
+    if (places < 0).all():
+        raise ValueError(
+            "no name matches the annotations; the samples have names like "
+            f"{listed(names[:2].tolist())}"
+        )
+    return table.iloc[places[places >= 0]].set_axis(np.flatnonzero(places >= 0))
+
+
+def _parse(lines: list[str], names: Names) -> pd.DataFrame:
+    def split(separator: str) -> pd.DataFrame:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        return [[cell.strip() for cell in row] for row in rows if any(row)]
-
-    def find_samples(rows: list[list[str]]) -> list[int]:
-        return [at for at, row in enumerate(rows) if len(row) > 1 and row[0].casefold() in samples]
+        return pd.DataFrame(
+            [[cell.strip() for cell in row] for row in rows if any(row)], dtype=object
+        )
 
     try:
-        rows = max(map(split, "\t;,| "), key=lambda rows: len(find_samples(rows)))
+        tables = [table for table in map(split, "\t;,| ") if table.shape[1] > 1]
     except csv.Error as error:
         raise ValueError(str(error)) from None
-    if not (found := find_samples(rows)):
-        raise ValueError(
-            "no line has a sample's name and then its labels; the samples have names like "
-            f"{listed(sorted(samples), 2)}"
-        )
-    body = pd.DataFrame([rows[at] for at in found]).set_index(0)
-    width = body.shape[1]
+    if not tables:
+        raise ValueError("each line needs a sample's name and its labels")
+    table = max(tables, key=lambda table: _find_key(table, names)[1])
+    key, _ = _find_key(table, names)
+    places = find_lines(table[key], names)
+    body = _align(table, table[key], names).dropna(axis=1, how="all")
     # R leaves the header one cell short, and a title above it fills one cell at most.
-    header = next((row for row in rows[: found[0]] if sum(map(bool, row)) >= max(width, 2)), [])
-    return body.set_axis(header[-width:], axis=1) if header else body
+    above = (row.dropna().tolist() for _, row in table[: places[places >= 0].min()].iterrows())
+    header = next(
+        (row for row in above if sum(map(bool, row)) > 1 and len(row) >= body.shape[1] - 1), []
+    )
+    titles = ["", *header][-body.shape[1] :]
+    # The first line may instead be a sample that the matrix lacks.
+    if not header or any(
+        title and title in set(body[at]) for at, title in zip(body, titles, strict=True)
+    ):
+        titles = [str(at) for at in body]
+    kept = [at != key and title != "" for at, title in zip(body, titles, strict=True)]
+    return body.set_axis(titles, axis=1).loc[:, kept]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,7 +16,7 @@ from gingham._files import PathLike
 from gingham._names import Names, are_positions
 from gingham._parameters import check_choice, check_number
 from gingham._readers.gmt import GeneSet, as_gene_sets
-from gingham._results.annotations import as_label_sets
+from gingham._results.annotations import as_label_sets, find_lines
 from gingham._results.biclusters import record_of
 from gingham._results.display import as_html, as_text
 from gingham._results.members import Members
@@ -115,10 +116,26 @@ def enrich(
         raise TypeError("give either gene_sets or annotations")
     if gene_sets is not None:
         return find_enrichment(record, as_gene_sets(gene_sets), background, axis, max_q)
+    check_choice("axis", axis, ("rows", "columns", None))
     names = (record.columns if axis == "columns" else record.rows).names
-    return find_enrichment(
-        record, as_label_sets(annotations, names), background, axis or "rows", max_q
-    )
+    lines = None if background is None else np.flatnonzero(find_lines(background, names) >= 0)
+    return find_labels(record, as_label_sets(annotations, names), lines, axis or "rows", max_q)
+
+
+def find_labels(
+    record: Record,
+    sets: list[GeneSet],
+    background: Iterable[Hashable] | None = None,
+    axis: Axis = "rows",
+    max_q: float = 0.05,
+) -> Enrichment:
+    """For sets of positions. Unlike genes, samples that share a name are still several."""
+    members = getattr(record, axis)
+    numbered: dict[str, Any] = {axis: replace(members, names=pd.RangeIndex(len(members.names)))}
+    found = find_enrichment(replace(record, **numbered), sets, background, axis, max_q)
+    named = [tuple(members.names[list(lines)]) for lines in found._table["members"]]
+    found._table["members"] = pd.Series(named, dtype=object)
+    return found
 
 
 def find_enrichment(
@@ -168,8 +185,8 @@ def choose_axis(rows: Names, columns: Names, sets: list[GeneSet], axis: Axis | N
         ours = " and ".join(f"{side} {listed(names.tolist(), 2)}" for side, names in sides.items())
         example = shown(next(gene for gene_set in sets for gene in gene_set.genes))
         raise ValueError(
-            f"no name matches: the matrix has {ours}, but the sets or labels have names like "
-            f"{example}; use the same kind of identifier"
+            f"no name matches the gene sets: the matrix has {ours}, but the sets have names like "
+            f"{example}; use sets with the same kind of identifier"
         )
     return max(matches, key=matches.__getitem__)
 

@@ -28,6 +28,10 @@ def write_table(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> Non
     )
 
 
+def unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def find_unfit_for_gmt(members: Members) -> str | None:
     """A member's name that no GMT file can hold."""
     names = map(str, members.names[pd.unique(members.indices)])
@@ -53,7 +57,7 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], file: BinaryIO) -> None:
             )
 
     def as_cell(value: object) -> object:
-        if isinstance(value, int | float) and abs(value) < 1e15:
+        if value is None or (isinstance(value, int | float) and abs(value) < 1e15):
             return value
         text = _UNFIT_FOR_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", str(value))
         cell = openpyxl.cell.WriteOnlyCell(sheet, text)

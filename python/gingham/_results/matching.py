@@ -1,7 +1,10 @@
-"""How many cells the biclusters of two results have in common."""
+"""Compares a result with another, or with a matrix."""
 
 import numpy as np
 
+from gingham._cells import hash_cells, to_cells
+from gingham._engine import running
+from gingham._matrix import Matrix
 from gingham._results.members import Members
 from gingham._results.record import Record
 from gingham._values import Floats
@@ -19,3 +22,11 @@ def jaccard(ours: Record, theirs: Record) -> Floats:
     areas = [record.rows.sizes * record.columns.sizes for record in (ours, theirs)]
     union = np.add.outer(areas[0], areas[1]) - shared
     return np.where(union > 0, shared / np.maximum(union, 1), 1.0)
+
+
+def is_fitted_matrix(record: Record, matrix: Matrix) -> bool:
+    with running("hashing", None, verbose=0) as runner:
+        return record.origin.matrix_hash in (
+            None,
+            hash_cells(to_cells(matrix.values, runner), runner),
+        )

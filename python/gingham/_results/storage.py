@@ -144,7 +144,9 @@ def _encode_name(name: Any, unknown: list[Hashable]) -> Any:
         case tuple():
             return [_encode_name(part, unknown) for part in name]
         case datetime.datetime():
-            return {"datetime": name.isoformat(), "zone": getattr(name.tzinfo, "key", None)}
+            # pandas 2 has pytz's zones, which keep their name under another attribute.
+            zone = getattr(name.tzinfo, "key", getattr(name.tzinfo, "zone", None))
+            return {"datetime": name.isoformat(), "zone": zone}
         case datetime.date():
             return {"date": name.isoformat()}
     unknown.append(name)

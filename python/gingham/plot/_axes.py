@@ -47,12 +47,14 @@ def name_ticks(axis: Axis, names: Iterable[object], places: Sequence[float] | No
     if len(labels) > MAX_LABELS:
         axis.set_ticks([])
         return
-    is_long = axis.axis_name == "x" and sum(map(len, labels)) > 60  # type: ignore[attr-defined]
+    is_long = axis is axis.axes.xaxis and sum(map(len, labels)) > 60
+    pixels = axis.axes.bbox.width if axis is axis.axes.xaxis else axis.axes.bbox.height
+    room = 72 * pixels / axis.axes.figure.dpi / max(len(labels), 1)
     axis.set_ticks(
         np.arange(len(labels)) + 0.5 if places is None else places,
         labels,
         rotation=90 if is_long else 0,
-        fontsize="x-small" if len(labels) > 20 else "small",
+        fontsize=float(np.clip(0.9 * room, 4, 8.5)),
     )
     axis.set_tick_params(length=0)
 

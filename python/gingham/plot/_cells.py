@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham._matrix import as_matrix
-from gingham._names import are_positions
+from gingham._names import may_be_same
 from gingham._parameters import check_flag, is_auto
 from gingham._results.biclusters import Bicluster
 from gingham._results.record import Record
@@ -37,7 +37,7 @@ class Cells:
             (record.rows.names, record.columns.names),
             strict=True,
         ):
-            if not (are_positions(ours) or are_positions(theirs) or ours.equals(theirs)):
+            if not may_be_same(ours, theirs):
                 raise ValueError("X and the result differ in their names, or in the order of them")
         self.values: Values = matrix.values
         self.shape = matrix.shape

@@ -182,7 +182,7 @@ def _runs(is_member: NDArray[np.bool_]) -> NDArray[np.intp]:
     is_gap = runs[1:, 0] - runs[:-1, 1] > _LEAST_GAP * len(is_member)
     runs = np.column_stack([runs[np.r_[True, is_gap], 0], runs[np.r_[is_gap, True], 1]])
     lengths = runs[:, 1] - runs[:, 0]
-    return runs[lengths >= _LEAST_PIECE * lengths.max()]
+    return np.asarray(runs[lengths >= _LEAST_PIECE * lengths.max()])
 
 
 def _outline(ax: Axes, down: NDArray[np.intp], across: NDArray[np.intp], colour: str) -> None:

@@ -4,21 +4,32 @@
 //! zeros; here both sides are bounded. Finding all such blocks is NP-hard, so they are grown from
 //! closed sets, largest first. A set that mostly lies in a block already grown is skipped.
 
-mod draft;
 mod grow;
+mod tally;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use super::harvest::{FEWER, too_many};
 use super::select::sieve;
-use super::{Blocks, Options, Query, Selection, closed_itemsets};
+use super::{
+    Blocks, Itemsets, Limits, Options, Query, Selection, closed_itemsets, count_closed_itemsets,
+};
+use crate::memory::zeros;
+use crate::parallel::lock;
 use crate::runtime::Control;
-use crate::{BinaryMatrix, Error, Result};
+use crate::{Axis, BinaryMatrix, Error, Result};
 use grow::Grower;
 
 /// Keeps a share that is exactly on its bound, though 0.29 × 100 comes out just below 29.
 const SLACK: f64 = 1e-12;
+/// The budget for mining cores, in sets and in work.
+const MAX_CORES: u64 = 250_000;
+const BASE_WORK: u64 = 200_000_000;
+const WORK_PER_ONE: u64 = 500;
+/// Threads take this many columns at a time.
+const WAVE: usize = 64;
 
 /// The largest share of zeros in each row of a block, and in each column.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -49,33 +60,87 @@ pub fn tolerant_blocks(
     options: Options,
     control: &Control,
 ) -> Result<Blocks> {
-    let mut cores = closed_itemsets(matrix, query, options, control)?;
-    let by_column = matrix.transpose()?;
-    // A grower has a slot for every line, so each is used again.
-    let idle = Mutex::new(Vec::new());
-    let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
-    let take = || {
-        let spare = idle().pop();
-        spare.map_or_else(|| Grower::new([matrix, &by_column], query, tolerance, control), Ok)
-    };
-    // A large noisy block holds no closed set that meets the minima, so each column offers a lesser one.
-    let lesser = (0..matrix.n_columns() as u32).into_par_iter().map(|column| {
-        let mut grower = take()?;
-        grower.core_from(column).inspect(|_| idle().push(grower))
-    });
-    for (items, support) in lesser.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-        cores.push(&items, support as u64)?;
-    }
-    let grow = |core| {
-        let mut grower = take()?;
-        grower.grow(&core).inspect(|_| idle().push(grower))
-    };
     let max_bytes = options.limits.max_bytes;
-    let selection = Selection { n_clusters: max_blocks, max_overlap: tolerance.cover(), max_bytes };
-    match sieve(&by_column, &cores, selection, grow, control) {
-        Err(Error::Limit(_)) => {
-            Err(super::harvest::too_many(max_bytes, "raise min_support or min_size"))
+    let selection = Selection { n_clusters: max_blocks, max_overlap: 1.0, max_bytes };
+    let is_exact = tolerance == Tolerance::default();
+    let reachable = if is_exact { query } else { within_budget(matrix, query, options, control)? };
+    let mut cores = closed_itemsets(matrix, reachable, options, control)?;
+    let by_column = matrix.transpose()?;
+    let growers =
+        Growers { lines: [matrix, &by_column], query, tolerance, control, idle: Mutex::default() };
+    let blocks = if is_exact {
+        sieve(&by_column, &cores, selection, |core| Ok(Some(core)), control)
+    } else {
+        add_greedy_cores(&mut cores, &growers, max_bytes)?;
+        let covering = Selection { max_overlap: tolerance.cover(), ..selection };
+        let grow = |core| growers.lend(|grower| grower.grow(&core));
+        sieve(&by_column, &cores, covering, grow, control)
+            .and_then(|grown| grown.select(selection, control))
+    };
+    blocks.map_err(|error| {
+        if matches!(error, Error::Limit(_)) { too_many(max_bytes, FEWER) } else { error }
+    })
+}
+
+/// `query`, with its support raised until the closed sets are few enough. A large noisy block holds
+/// astronomically many, and one of them is enough to find it.
+fn within_budget(
+    matrix: &BinaryMatrix,
+    mut query: Query,
+    options: Options,
+    control: &Control,
+) -> Result<Query> {
+    let max_work = BASE_WORK + WORK_PER_ONE * matrix.n_ones() as u64;
+    let options =
+        Options { limits: Limits { max_sets: MAX_CORES, max_work, ..Limits::NONE }, ..options };
+    loop {
+        match count_closed_itemsets(matrix, query, options, control) {
+            Err(Error::Limit(_)) => query.min_support += query.min_support.div_ceil(4),
+            counted => return counted.map(|_| query),
         }
-        grown => grown?.select(Selection { max_overlap: 1.0, ..selection }, control),
+    }
+}
+
+/// Adds a closed set for each column, since a noisy block may hold none that meets the minima.
+fn add_greedy_cores(cores: &mut Itemsets, growers: &Growers, max_bytes: u64) -> Result<()> {
+    let by_column = growers.lines[Axis::Columns];
+    let (mut columns, mut is_done) =
+        (0..by_column.n_rows() as u32, zeros::<bool>(by_column.n_rows())?);
+    while !columns.is_empty() {
+        let wave: Vec<u32> =
+            columns.by_ref().filter(|&at| !is_done[at as usize]).take(WAVE).collect();
+        let found =
+            wave.into_par_iter().map(|column| growers.lend(|grower| grower.core_from(column)));
+        for (items, support) in found.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            // A column that has just the rows of this set would lead to it again.
+            for &item in &items {
+                is_done[item as usize] |= by_column.row(item as usize).len() == support;
+            }
+            cores.push(&items, support as u64)?;
+        }
+        if cores.bytes() > max_bytes {
+            return Err(too_many(max_bytes, FEWER));
+        }
+    }
+    Ok(())
+}
+
+/// A grower has a slot for every line, so each is used again.
+struct Growers<'a> {
+    lines: [&'a BinaryMatrix; 2],
+    query: Query,
+    tolerance: Tolerance,
+    control: &'a Control,
+    idle: Mutex<Vec<Grower<'a>>>,
+}
+
+impl Growers<'_> {
+    fn lend<T>(&self, job: impl FnOnce(&mut Grower) -> Result<T>) -> Result<T> {
+        let spare = lock(&self.idle).pop();
+        let mut grower = spare.map_or_else(
+            || Grower::new(self.lines, self.query, self.tolerance, self.control),
+            Ok,
+        )?;
+        job(&mut grower).inspect(|_| lock(&self.idle).push(grower))
     }
 }
