@@ -48,8 +48,9 @@ impl Kept {
             let n_items = std::mem::take(&mut counts[block as usize]);
             repeats = repeats
                 || n_items > 0
-                    && is_too_much(n_items, support)
-                    && is_too_much(n_items, rows.count_common(&self.blocks[block as usize]));
+                    && rows.shares(&self.blocks[block as usize], support, |n_rows| {
+                        is_too_much(n_items, n_rows)
+                    });
         });
         Ok(repeats)
     }

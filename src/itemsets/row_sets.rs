@@ -39,9 +39,17 @@ impl RowSet {
         })
     }
 
-    pub fn count_common(&self, other: &Self) -> u32 {
+    /// Whether `is_enough` holds for how many of these `len` rows `other` has too. It must hold for
+    /// any higher number if it does for one, so the count stops as soon as it is too low.
+    pub fn shares(&self, other: &Self, mut len: u32, is_enough: impl Fn(u32) -> bool) -> bool {
         let mut rest = &other.0[..];
-        self.0.iter().map(|word| (word.bits & seek(&mut rest, word.index)).count_ones()).sum()
+        is_enough(len)
+            && self.0.chunks(8).all(|words| {
+                for word in words {
+                    len -= (word.bits & !seek(&mut rest, word.index)).count_ones();
+                }
+                is_enough(len)
+            })
     }
 
     /// Whether it is long and has no gaps, so that a word's place is its index.
@@ -65,7 +73,9 @@ impl RowSet {
 #[inline(always)]
 fn seek(words: &mut &[Word], index: u32) -> u64 {
     if words.first().is_some_and(|word| word.index < index) {
-        *words = &words[words.partition_point(|word| word.index < index)..];
+        // Indices rise strictly, which bounds how far on the wanted one can be.
+        let near = &words[..words.len().min((index - words[0].index) as usize)];
+        *words = &words[near.partition_point(|word| word.index < index)..];
     }
     match words.split_first() {
         Some((word, rest)) if word.index == index => {
