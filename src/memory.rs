@@ -28,7 +28,7 @@ pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 /// Allocators copy a block to grow it unless it has a mapping of its own, which is certain only from
 /// 32 MiB. So a large vector jumps there. Pages that are never written cost nothing.
 pub(crate) fn make_room<T>(values: &mut Vec<T>, extra: usize) -> Result<()> {
-    let is_large = size_of_val(&values[..]) > 1 << 20;
+    let is_large = size_of_val(&values[..]) > 1 << 16;
     let least = if is_large { (33 << 20) / size_of::<T>() } else { 0 };
     Ok(values.try_reserve(extra.max(least.saturating_sub(values.len())))?)
 }

@@ -3,11 +3,15 @@ from pathlib import Path
 
 import matplotlib as mpl
 import pytest
+import scipy.linalg  # noqa: F401
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 mpl.use("agg")
+# The idle threads of NumPy's and SciPy's BLAS spin, and would starve tests on other workers.
+threadpool_limits(1, "blas")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -24,7 +24,7 @@ function memberList(title, members) {
     // The newer clipboard API is missing on pages served over plain HTTP.
     button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
   };
-  return element("div", {}, element("h3", {}, title, button), box);
+  return element("div", {}, element("h3", {}, title), box, button);
 }
 
 function termTable(title, terms) {
