@@ -40,11 +40,11 @@ def fit(X: object, seed: int = 0, **options: int) -> gh.OverlappingCoclustering:
 
 def run_planted(data: Path, seed: int) -> None:
     runs = defaultdict(list)
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     for suite, X, truth in read_planted(data):
         cases = {suite: X}
         if suite.startswith("unibic_overlap"):
-            cases[f"{suite}, a tenth missing"] = np.where(chance.random(X.shape) < 0.1, np.nan, X)
+            cases[f"{suite}, a tenth missing"] = np.where(rng.random(X.shape) < 0.1, np.nan, X)
         for name, values in cases.items():
             start = time.perf_counter()
             score = gh.metrics.ce_score(fit(values, seed), truth)
@@ -57,16 +57,39 @@ def run_planted(data: Path, seed: int) -> None:
 
 
 def run_noise(_: Path, seed: int) -> None:
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     shapes = [(40, 30), (100, 100), (17, 1000), (600, 60), (500, 200)] * 4
     print_header("Noise", "Offsets", "Matrices without a co-cluster")
     for name, freedom in (("normal", 1e9), ("Student, 3 degrees", 3), ("Cauchy", 1)):
         for spread in (0, 0.3, 2):
             n_empty = 0
             for shape in shapes:
-                offsets = np.add.outer(*(chance.normal(0, spread, side) for side in shape))
-                n_empty += fit(chance.standard_t(freedom, shape) + offsets).n_clusters_ == 0
+                offsets = np.add.outer(*(rng.normal(0, spread, side) for side in shape))
+                n_empty += fit(rng.standard_t(freedom, shape) + offsets).n_clusters_ == 0
             print_row(name, spread, f"{n_empty} of {len(shapes)}")
+
+
+def make_digits(
+    rng: np.random.Generator, block_shape: tuple[int, int], digit: int
+) -> tuple[Array, gh.Biclusters]:
+    """Ten by ten random digits, with one ``digit`` throughout a block."""
+    X = rng.integers(10, size=(10, 10)).astype(float)
+    rows, columns = (rng.permutation(10) < side for side in block_shape)
+    X[np.ix_(rows, columns)] = digit
+    return X, gh.Biclusters([rows], [columns])
+
+
+def run_digits(_: Path, seed: int) -> None:
+    rng, n_draws = np.random.default_rng(seed), 200
+    print_header("Block", "Matrices", "With a co-cluster", "With a CE of 0.8 or more", "Exact")
+    for shape in ((5, 5), (3, 4)):
+        cases = [make_digits(rng, shape, draw % 10) for draw in range(n_draws)]
+        fits = [(fit(X, seed), truth) for X, truth in cases]
+        scores = np.array([gh.metrics.ce_score(*pair) for pair in fits])
+        n_any = sum(model.n_clusters_ > 0 for model, _ in fits)
+        print_row("{} × {}".format(*shape), n_draws, n_any, sum(scores >= 0.8), sum(scores == 1))
+    blanks = rng.integers(10, size=(n_draws, 10, 10))
+    print_row("None", n_draws, sum(fit(X, seed).n_clusters_ > 0 for X in blanks), "", "")
 
 
 def make_layers(n_rows: int) -> tuple[Array, gh.Biclusters]:
@@ -107,7 +130,7 @@ def run_speed(data: Path, _: int) -> None:
 
 
 def main() -> None:
-    kinds = {"planted": run_planted, "noise": run_noise, "speed": run_speed}
+    kinds = {"planted": run_planted, "noise": run_noise, "digits": run_digits, "speed": run_speed}
     parser = make_parser(__doc__)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("--seed", type=int, default=0)

@@ -50,7 +50,6 @@ mod state;
 pub use effects::Basis;
 pub use problem::Frame;
 pub use start::Start;
-pub(crate) use start::cluster_rows;
 
 use crate::runtime::Control;
 use crate::{Cells, Result, Survey, Table};

@@ -2,18 +2,14 @@
 
 use rand::RngExt;
 
-use super::divergence::Euclidean;
-use super::embed::{Scaling, embed_here};
+use super::Settings;
+use super::embed::Scaling;
 use super::kmeans::kmeans;
 use super::problem::Problem;
 use super::side::Memberships;
-use super::{Basis, Settings};
-use crate::Cells;
 use crate::cells::Axis;
-use crate::linear::dot;
 use crate::memory::collect;
 use crate::random::{Generator, stream};
-use crate::runtime::Control;
 use crate::{Error, Result, Table};
 
 /// The kind of first labels.
@@ -27,33 +23,6 @@ pub enum Start {
     Random,
     /// These labels of the rows and of the columns, once.
     Given([Vec<u32>; 2]),
-}
-
-/// A label for each row, by the best run of k-means on the leading principal components.
-pub(crate) fn cluster_rows(
-    cells: Cells,
-    n_clusters: usize,
-    n_starts: usize,
-    generator: &mut Generator,
-    control: &Control,
-) -> Result<Vec<u32>> {
-    let problem =
-        Problem::new::<Euclidean>(cells, cells.survey(control)?, Basis::new(5)?, None, control)?;
-    let [points, _] = embed_here(&problem, Scaling::Residual, [n_clusters, 1], generator)?;
-    let mut best = (f64::MIN, Vec::new());
-    for _ in 0..n_starts {
-        let labels = kmeans(&points, n_clusters, generator, cells.simd, control)?;
-        let (mut sums, mut sizes) =
-            (Table::zeros(n_clusters, points.width())?, vec![0.0; n_clusters]);
-        for (point, &label) in points.rows().zip(&labels) {
-            sums[label as usize].iter_mut().zip(point).for_each(|(sum, x)| *sum += x);
-            sizes[label as usize] += 1.0;
-        }
-        let explained =
-            sums.rows().zip(sizes).map(|(sum, size)| dot(sum, sum) / f64::max(size, 1.0)).sum();
-        best = if explained > best.0 { (explained, labels) } else { best };
-    }
-    Ok(best.1)
 }
 
 pub(super) struct Starter<'a> {

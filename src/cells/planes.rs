@@ -81,6 +81,21 @@ impl Planes {
         (known.next()? == first && known.all(|cell| cell == first)).then_some(first)
     }
 
+    /// Each value that the known cells of a line have, ascending, and how many have it.
+    pub fn count_values(&self, axis: Axis, line: usize) -> Result<Vec<(f32, usize)>> {
+        let stored = self.stored(axis, line);
+        let n_unstored = self.shape[axis.other()] - stored.len();
+        let mut counts = with_capacity(stored.len() + 1)?;
+        counts.extend(stored.iter().filter(|cell| !cell.is_nan()).map(|&cell| (cell, 1)));
+        counts.extend((n_unstored > 0).then_some((self.unstored, n_unstored)));
+        counts.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        counts.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        Ok(counts)
+    }
+
     pub fn n_stored(&self) -> usize {
         self.planes[0].values.len()
     }

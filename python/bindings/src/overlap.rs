@@ -1,8 +1,8 @@
 //! The engine of overlapping layers. Its model crosses as the fields of `gingham._overlap.model`.
 
 use gingham::overlap::{
-    self, Background, Belonging, Density, Fitted, Frame, Layer, Loss, Margin, Overlap, Pattern,
-    Settings, Side,
+    self, Background, Belonging, Density, Fitted, Frame, Layer, Margin, Overlap, Pattern, Settings,
+    Side, Ties,
 };
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -17,7 +17,6 @@ type Vector<'py> = Bound<'py, PyArray1<f64>>;
 
 #[derive(FromPyObject)]
 pub struct SettingsIn {
-    divergence: String,
     patterns: Vec<String>,
     overlap: Option<String>,
     max_layers: usize,
@@ -45,17 +44,18 @@ struct MarginIn<'py> {
     offsets: PyReadonlyArray1<'py, f32>,
     log_scales: PyReadonlyArray1<'py, f32>,
     blanks: PyReadonlyArray1<'py, u32>,
+    ties: Vec<(PyReadonlyArray1<'py, f32>, PyReadonlyArray1<'py, f32>)>,
 }
 
 #[derive(FromPyObject)]
 pub struct ModelIn<'py> {
-    divergence: String,
     overlap: String,
     centre: f64,
     unit: f64,
     ties: f64,
+    resolution: f32,
     level: f32,
-    spread: f32,
+    scale: f32,
     costs: PyReadonlyArray1<'py, f32>,
     rows: MarginIn<'py>,
     columns: MarginIn<'py>,
@@ -77,21 +77,29 @@ impl ModelIn<'_> {
                 sides: [side(rows)?, side(columns)?],
             })
         };
-        let margin = |MarginIn { offsets, log_scales, blanks }: &MarginIn| -> PyResult<Margin> {
-            Ok(Margin {
-                offsets: copy(offsets)?,
-                log_scales: copy(log_scales)?,
-                blanks: copy(blanks)?,
-            })
-        };
-        let loss = Loss::named(&self.divergence).map_err(to_python)?;
-        let density = Density::new(self.spread, &copy(&self.costs)?).map_err(to_python)?;
+        let margin =
+            |MarginIn { offsets, log_scales, blanks, ties }: &MarginIn| -> PyResult<Margin> {
+                let ties = ties.iter().map(|(values, shares)| {
+                    Ok(Ties { values: copy(values)?, shares: copy(shares)? })
+                });
+                Ok(Margin {
+                    offsets: copy(offsets)?,
+                    log_scales: copy(log_scales)?,
+                    blanks: copy(blanks)?,
+                    ties: ties.collect::<PyResult<_>>()?,
+                })
+            };
+        let density = Density::new(self.scale, &copy(&self.costs)?).map_err(to_python)?;
         let margins = [margin(&self.rows)?, margin(&self.columns)?];
         Ok(Fitted {
-            loss,
-            frame: Frame { centre: self.centre, unit: self.unit, ties: self.ties },
+            frame: Frame {
+                centre: self.centre,
+                unit: self.unit,
+                ties: self.ties,
+                resolution: self.resolution,
+            },
             overlap: Overlap::named(&self.overlap).map_err(to_python)?,
-            background: Background::new(loss, self.level, margins, density).map_err(to_python)?,
+            background: Background::new(self.level, margins, density).map_err(to_python)?,
             layers: self.layers.iter().map(layer).collect::<PyResult<_>>()?,
         })
     }
@@ -107,7 +115,6 @@ pub fn fit_overlap<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let patterns = settings.patterns.iter().map(|name| Pattern::named(name));
     let settings = Settings {
-        loss: Loss::named(&settings.divergence).map_err(to_python)?,
         patterns: patterns.collect::<gingham::Result<_>>().map_err(to_python)?,
         overlap: settings.overlap.as_deref().map(Overlap::named).transpose().map_err(to_python)?,
         max_layers: settings.max_layers,
@@ -124,8 +131,12 @@ pub fn fit_overlap<'py>(
     };
     let layer =
         |Layer { pattern, level, noise, sides }| (pattern.name(), level, noise, sides.map(side));
-    let margin = |Margin { offsets, log_scales, blanks }| {
-        (offsets.into_pyarray(py), log_scales.into_pyarray(py), blanks.into_pyarray(py))
+    let margin = |Margin { offsets, log_scales, blanks, ties }| {
+        let ties = ties
+            .into_iter()
+            .map(|ties| (ties.values.into_pyarray(py), ties.shares.into_pyarray(py)));
+        let ties: Vec<_> = ties.collect();
+        (offsets.into_pyarray(py), log_scales.into_pyarray(py), blanks.into_pyarray(py), ties)
     };
     let belonging = |found: Belonging| (found.evidence.into_pyarray(py), side(found.side));
     let belongings = fit.belongings.into_iter().map(|sides| sides.map(belonging));
@@ -134,8 +145,10 @@ pub fn fit_overlap<'py>(
     for (name, value) in [("centre", frame.centre), ("unit", frame.unit), ("ties", frame.ties)] {
         fields.set_item(name, value)?;
     }
+    fields.set_item("resolution", frame.resolution)?;
+    fields.set_item("is_cut_short", fit.is_cut_short)?;
     fields.set_item("level", background.level)?;
-    fields.set_item("spread", background.density.spread)?;
+    fields.set_item("scale", background.density.scale)?;
     fields.set_item("knots", PyArray1::from_iter(py, Density::knots()))?;
     fields.set_item("costs", PyArray1::from_iter(py, background.density.costs()))?;
     fields.set_item("margins", background.margins.map(margin))?;

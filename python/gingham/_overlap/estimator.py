@@ -19,7 +19,7 @@ from gingham._names import Names
 from gingham._overlap.model import BITS_PER_NAT, Finding
 from gingham._overlap.restarts import find_best_fit
 from gingham._overlap.settings import OverlapName, PatternName, Settings
-from gingham._parameters import check_index, is_auto
+from gingham._parameters import check_index
 from gingham._results.members import Members
 from gingham._types import Flag, MatrixLike, Seed
 from gingham._values import Floats
@@ -38,7 +38,7 @@ class OverlappingCoclustering(Coclustering):
     Parameters
     ----------
     n_clusters : int or "auto", default="auto"
-        An upper limit. By default the search stops at 50, with a warning.
+        An upper limit. By default there is none.
     pattern : str or list of str, default="auto"
         What a layer may add to its cells: ``"constant"`` (μ), ``"constant-rows"`` (μ + a_row),
         ``"constant-columns"`` (μ + b_column), ``"additive"`` (μ + a_row + b_column),
@@ -138,10 +138,11 @@ class OverlappingCoclustering(Coclustering):
         call = Call(self.n_jobs, self.verbose, cancel, self.max_time, client)
         matrix = as_matrix(X)
         settings = Settings.check(vars(self))
-        (model, findings, history), matrix_hash = find_best_fit(matrix, settings, call)
+        fit, matrix_hash = find_best_fit(matrix, settings, call)
+        model, findings, history, is_cut_short = fit
         call.warn_if_late()
-        if is_auto(self.n_clusters) and len(findings) == settings.max_layers:
-            warn(f"the search stopped at {len(findings)} co-clusters; n_clusters sets that limit")
+        if is_cut_short:
+            warn(f"the search ran out of work at {len(findings)} co-clusters; there may be more")
 
         self._model = model
         self._ranking = np.argsort([-finding.saving for finding in findings], kind="stable")

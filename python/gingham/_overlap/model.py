@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from gingham import _core
 from gingham._cells import read_cells
@@ -54,6 +53,8 @@ class Margin(NamedTuple):
     offsets: NDArray[np.float32]
     log_scales: NDArray[np.float32]
     blanks: NDArray[np.uint32]
+    # A common value of each line and its share of the line; then a second, and so on.
+    ties: list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,12 @@ class Model:
     centre: float
     unit: float
     ties: float
+    resolution: float
     level: float
     rows: Margin
     columns: Margin
-    # The nats for a cell in no layer, at residuals of ``spread * knots``.
-    spread: float
+    # The nats for a cell in no layer, at residuals of ``scale * knots``.
+    scale: float
     knots: Floats
     costs: NDArray[np.float32]
     layers: list[Layer]
@@ -89,9 +91,7 @@ class Model:
             values[cells] = values[cells] + effect if self.overlap == "add" else effect
         values += self.rows.offsets[rows, None]
         values += self.columns.offsets.astype(float) + self.level
-        if self.divergence == "euclidean":
-            return self.centre + self.unit * values
-        return np.asarray(np.exp(values) if self.divergence == "kl" else expit(values))
+        return self.centre + self.unit * values
 
 
 class Finding(NamedTuple):
@@ -109,6 +109,7 @@ class Fit(NamedTuple):
     findings: list[Finding]
     # The nats before and after each move.
     history: Floats
+    is_cut_short: bool
 
 
 def fit_model(cells: _core.Cells, settings: Settings, restart: int, runner: _core.Runner) -> Fit:
@@ -123,6 +124,6 @@ def fit_model(cells: _core.Cells, settings: Settings, restart: int, runner: _cor
         whole = Layer(pattern, level, noise, Side(*rows), Side(*columns))
         findings.append(Finding(whole, saving, (by_row, by_column)))
     rows, columns = (Margin(*margin) for margin in fields.pop("margins"))
-    history = np.array(fields.pop("history"))
+    history, is_cut_short = np.array(fields.pop("history")), fields.pop("is_cut_short")
     model = Model(settings.divergence, rows=rows, columns=columns, layers=layers, **fields)
-    return Fit(model, findings, history)
+    return Fit(model, findings, history, is_cut_short)

@@ -18,9 +18,7 @@ PATTERNS: tuple[str, ...] = get_args(PatternName)
 DIVERGENCES = ("euclidean", "kl", "bernoulli")
 OverlapName: TypeAlias = Literal["auto", "add", "replace", "partition-rows", "partition-columns"]
 OVERLAPS: tuple[str, ...] = get_args(OverlapName)
-# Real data have structure at every scale, so a search needs an end.
-DEFAULT_LIMIT = 50
-_HIGHEST_LIMIT = 10_000
+_NO_LIMIT = 2**31
 
 
 @dataclass(frozen=True)
@@ -43,12 +41,12 @@ class Settings:
             # On a logarithmic scale a shift already multiplies.
             patterns = list(PATTERNS if given["divergence"] == "euclidean" else PATTERNS[:4])
         limit = given["n_clusters"]
-        limit = DEFAULT_LIMIT if is_auto(limit) else check_integer("n_clusters", limit)
+        limit = _NO_LIMIT if is_auto(limit) else check_integer("n_clusters", limit)
         return cls(
             given["divergence"],
             [pattern for pattern in PATTERNS if pattern in patterns],
             None if given["overlap"] == "auto" else given["overlap"],
-            min(limit, _HIGHEST_LIMIT),
+            min(limit, _NO_LIMIT),
             check_integer("n_init", given["n_init"]),
             check_seed(given["random_state"]),
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import betaln, gammaln, kl_div
+from scipy.special import betaln, gammaln
 
 if TYPE_CHECKING:
     from gingham._overlap.estimator import OverlappingCoclustering
@@ -33,53 +33,52 @@ def description_length(X: ArrayLike, fitted: OverlappingCoclustering) -> float:
     This is what the last of ``objective_history_`` should be.
     """
     model = fitted._model
-    weights = [
-        np.exp(side.offsets.astype(float) + model.level / 2)
-        if model.divergence == "kl"
-        else np.exp(-2 * side.log_scales.astype(float))
-        for side in (model.rows, model.columns)
-    ]
+    weights = [np.exp(-2 * side.log_scales.astype(float)) for side in (model.rows, model.columns)]
     nats = _cells(np.array(X, float), model) + _background(model, weights)
-    n_free = [len(weights[0]), len(weights[1])]
-    for layer in model.layers:
-        nats += _layer(layer, model.divergence, weights, n_free)
-        n_free[0] -= len(layer.rows.members) * (model.overlap == "partition-rows")
-        n_free[1] -= len(layer.columns.members) * (model.overlap == "partition-columns")
+    nats += sum(_layer(layer, weights) for layer in model.layers)
     return nats / math.log(2)
 
 
 def _cells(X: _Array, model: Model) -> float:
-    x = np.clip((X - model.centre) / model.unit, -1e7, 1e7)
+    x = np.clip((X - model.centre) * (1 / model.unit), -1e7, 1e7)
+    shares = _tie_shares(x.astype(np.float32), model)
     x[model.rows.blanks] = x[:, model.columns.blanks] = np.nan
     effects, noises = np.zeros_like(x), np.full_like(x, np.nan)
     for layer in model.layers:
         block = np.ix_(layer.rows.members, layer.columns.members)
         effects[block] = layer.effect() + (effects[block] if model.overlap == "add" else 0)
+        shares[block] = 0
         noises[block] = np.nan if model.overlap == "add" else layer.noise
     value = model.level + effects + np.add.outer(model.rows.offsets, model.columns.offsets)
-    if model.divergence == "kl":
-        return float(np.nansum(kl_div(x, np.exp(value))))
-    if model.divergence == "bernoulli":
-        return float(np.nansum(np.logaddexp(0, value) - x * value))
     log_scales = np.add.outer(model.rows.log_scales, model.columns.log_scales).astype(float)
     residuals = (x - value) / np.exp(log_scales)
-    bare = np.interp(residuals / model.spread, model.knots, model.costs)
+    bare = np.interp(residuals / model.scale, model.knots, model.costs)
+    # A tied cell costs at most its rarity more than it would in the tightest layer.
+    least = math.log(max(0.03 * model.scale, model.resolution) * math.sqrt(6)) + betaln(0.5, 3)
+    bare = np.minimum(bare, least - np.log(np.maximum(shares * np.exp(log_scales.clip(0)), 1e-38)))
     # Student's law, with six degrees of freedom.
     covered = 3.5 * np.log1p((residuals / noises) ** 2 / 6) + np.log(noises * math.sqrt(6))
     covered += betaln(0.5, 3)
     return float(np.nansum(np.where(np.isnan(noises), bare, covered) + log_scales))
 
 
+def _tie_shares(x: NDArray[np.float32], model: Model) -> _Array:
+    """The larger of the shares that each cell's value has in its two lines, if it is common."""
+    found = np.zeros(x.shape)
+    for cells, out, margin in ((x.T, found.T, model.rows), (x, found, model.columns)):
+        for values, shares in margin.ties:
+            np.maximum(out, (cells == values) * shares, out=out)
+    return found
+
+
 def _background(model: Model, weights: list[_Array]) -> float:
-    unit = {
-        "euclidean": model.spread**-2,
-        "kl": 1,
-        "bernoulli": 1 / (2 + 2 * math.cosh(min(abs(model.level), 100))),
-    }[model.divergence]
+    peak = math.exp(float(model.costs.min()) - betaln(0.5, 3)) / math.sqrt(6)
+    unit = min(model.scale, peak) ** -2
     nats = 0.0
     for side, own, other in zip((model.rows, model.columns), weights, weights[::-1], strict=True):
         on_offset = unit * math.exp(np.log(own).mean()) * other.sum()
-        for values, information in ((side.offsets, on_offset), (side.log_scales, 1.3 * len(other))):
+        on_scale = 4 / 3 * len(other)
+        for values, information in ((side.offsets, on_offset), (side.log_scales, on_scale)):
             if len(given := values[values != 0].astype(float)):
                 nats += math.log(len(values)) + _naming(len(values), len(given))
                 nats += _vector(given, information)
@@ -87,11 +86,10 @@ def _background(model: Model, weights: list[_Array]) -> float:
     return nats
 
 
-def _layer(layer: Layer, divergence: str, weights: list[_Array], n_free: list[int]) -> float:
+def _layer(layer: Layer, weights: list[_Array]) -> float:
     *has_shifts, has_slopes = _PATTERNS[layer.pattern]
     sides = layer.rows, layer.columns
-    unit = layer.noise**-2 if divergence == "euclidean" else 0.2
-    unit = math.exp(layer.level) if divergence == "kl" else unit
+    unit = layer.noise**-2
     totals = [weight[side.members].sum() for weight, side in zip(weights, sides, strict=True)]
     information = unit * totals[0] * totals[1]
     sizes = [len(side.members) for side in sides]
@@ -102,10 +100,11 @@ def _layer(layer: Layer, divergence: str, weights: list[_Array], n_free: list[in
     level = layer.level + sum(side.shifts.mean(dtype=float) for side in sides)
 
     nats = 4 + math.log(len(weights[0]) * len(weights[1])) + math.log1p(math.prod(sizes)) / 2
+    nats += 0.1 * math.prod(sizes)
     nats += math.log1p(information * (1 + level**2)) / 2
     nats += math.log1p(information * squares[0] * squares[1]) / 2
     for at, side in enumerate(sides):
-        nats += _naming(n_free[at], sizes[at])
+        nats += _naming(len(weights[at]), min(sizes[at], len(weights[at]) // 2))
         if has_shifts[at]:
             nats += _vector(side.shifts, information / sizes[at])
         if has_slopes:

@@ -1,0 +1,96 @@
+//! What a cell is expected to be where no layer lies: offsets, scales and a law of noise.
+
+use super::data::Data;
+use super::density::Density;
+use super::student::SCALE_INFORMATION;
+use super::ties::Ties;
+use crate::Result;
+use crate::cells::Axis;
+use crate::memory::{collect, zeros};
+use crate::overlap::TUNING;
+
+/// The background of the rows, or of the columns. A line that needs no correction has zeros.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Margin {
+    /// What each line adds to the level.
+    pub offsets: Vec<f32>,
+    /// The logarithm of what each multiplies the noise by.
+    pub log_scales: Vec<f32>,
+    /// Lines with one value throughout, among continuous data. Their cells count as missing.
+    pub blanks: Vec<u32>,
+    /// The lines' common values, one of each line at a time. Empty if the pooled law serves.
+    pub ties: Vec<Ties>,
+}
+
+impl Margin {
+    pub(crate) fn plain(data: &Data, axis: Axis, ties: Vec<Ties>) -> Result<Self> {
+        let len = data.shape()[axis];
+        let mut blanks = Vec::new();
+        // On short lines, a few equal values are no sign of a dead sensor.
+        if !data.frame.is_spiked() && data.shape()[axis.other()] >= TUNING.short_line {
+            let is_blank = |line: &&u32| data.planes.only_value(axis, **line as usize).is_some();
+            blanks.extend(data.all_lines[axis].iter().filter(is_blank));
+        }
+        Ok(Self { offsets: zeros(len)?, log_scales: zeros(len)?, blanks, ties })
+    }
+
+    pub(crate) fn is_plain(&self) -> bool {
+        self.offsets.iter().chain(&self.log_scales).all(|&value| value == 0.0)
+    }
+}
+
+/// The model of the cells without any layer.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Background {
+    /// The value of a cell whose lines have no offsets.
+    pub level: f32,
+    /// Of the rows, and of the columns.
+    pub margins: [Margin; 2],
+    /// The law of the residuals.
+    pub density: Density,
+    /// One over each line's scale, or 0 if it is blank.
+    pub(crate) inverse_scales: [Vec<f32>; 2],
+    /// The information in a cell goes with the product of its lines' weights.
+    pub(crate) weights: [Vec<f32>; 2],
+}
+
+impl Background {
+    /// A background from its parameters.
+    pub fn new(level: f32, margins: [Margin; 2], density: Density) -> Result<Self> {
+        let derive = |axis: Axis| -> Result<_> {
+            let margin = &margins[axis];
+            let mut inverse_scales = collect(margin.log_scales.iter().map(|scale| (-scale).exp()))?;
+            let weights = collect(inverse_scales.iter().map(|inverse| inverse * inverse))?;
+            margin.blanks.iter().for_each(|&line| inverse_scales[line as usize] = 0.0);
+            Ok((inverse_scales, weights))
+        };
+        let (rows, columns) = (derive(Axis::Rows)?, derive(Axis::Columns)?);
+        let (inverse_scales, weights) = ([rows.0, columns.0], [rows.1, columns.1]);
+        Ok(Self { level, margins, density, inverse_scales, weights })
+    }
+
+    pub(crate) fn has_ties(&self) -> bool {
+        self.margins.iter().any(|margin| !margin.ties.is_empty())
+    }
+
+    /// The least noise that a layer may claim.
+    pub(crate) fn least_noise(&self, data: &Data) -> f32 {
+        (TUNING.finest_noise * self.density.scale).max(data.frame.resolution)
+    }
+
+    /// What a usual line of `axis` with this `noise` tells about its offset, and about its log scale.
+    pub(crate) fn information(&self, axis: Axis, noise: f32) -> [f64; 2] {
+        let sum = |axis: Axis| self.weights[axis].iter().map(|&w| f64::from(w)).sum::<f64>();
+        let logarithms = self.weights[axis].iter().map(|&weight| f64::from(weight.ln()));
+        let usual = (logarithms.sum::<f64>() / self.weights[axis].len() as f64).exp();
+        [
+            usual * sum(axis.other()) / f64::from(noise).powi(2),
+            f64::from(SCALE_INFORMATION) * self.weights[axis.other()].len() as f64,
+        ]
+    }
+
+    pub(crate) fn n_corrections(&self) -> usize {
+        let vectors = self.margins.iter().flat_map(|margin| [&margin.offsets, &margin.log_scales]);
+        vectors.flatten().filter(|&&value| value != 0.0).count()
+    }
+}

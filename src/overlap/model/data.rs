@@ -1,0 +1,147 @@
+//! The cells, brought to units of their own so that the user's do not matter.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rand::RngExt;
+
+use crate::cells::{Axis, Planes};
+use crate::memory::collect;
+use crate::overlap::TUNING;
+use crate::random::stream;
+use crate::runtime::Control;
+use crate::{Cells, Error, Result, Simd, Survey};
+
+/// Time follows the cells, stored or not.
+const MAX_CELLS: u64 = 1 << 32;
+/// Squares of anything larger, times the largest weight, would leave single precision.
+pub(crate) const MAX_VALUE: f32 = 1e7;
+const SAMPLE: usize = 1 << 16;
+/// The median absolute deviation of a normal variable is this many standard deviations.
+const NORMAL_DEVIATION: f64 = 0.6745;
+/// Noise of this many steps has a density of about one over the step at its peak. So it gives all
+/// its probability to one value, and finer noise would give more than all.
+const NOISE_PER_STEP: f64 = 0.4;
+
+/// The engine sees `(cell − centre) / unit`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Frame {
+    /// The median cell.
+    pub centre: f64,
+    /// The usual distance from it, of the cells that differ from it.
+    pub unit: f64,
+    /// The share of the cells that have the commonest value.
+    pub ties: f64,
+    /// The least noise that a model may claim, in units. Below it, ties would pass for a pattern.
+    pub resolution: f32,
+}
+
+impl Frame {
+    pub(crate) fn measure(cells: Cells, survey: Survey) -> Self {
+        if survey.count == 0 {
+            return Self { centre: 0.0, unit: 1.0, ties: 1.0, resolution: NOISE_PER_STEP as f32 };
+        }
+        let [n_rows, n_columns] = Axis::BOTH.map(|axis| cells.len(axis));
+        let (n_cells, mut rng) = (n_rows as u64 * n_columns as u64, stream(0, 0));
+        let stride = n_cells.div_ceil(SAMPLE as u64);
+        let mut sample: Vec<f64> = (0..n_cells / stride)
+            .map(|run| run * stride + rng.random_range(0..stride))
+            .map(|at| [at / n_columns as u64, at % n_columns as u64].map(|place| place as usize))
+            .map(|place| cells.get(place))
+            .filter(|cell| !cell.is_nan())
+            .collect();
+        sample.sort_unstable_by(f64::total_cmp);
+        let centre = sample.get(sample.len() / 2).copied().unwrap_or(survey.mean());
+        let (ties, step) = commonest(&sample);
+        sample.retain(|&cell| cell != centre);
+        sample.iter_mut().for_each(|cell| *cell = (*cell - centre).abs());
+        sample.sort_unstable_by(f64::total_cmp);
+        let deviation = sample.get(sample.len() / 2).copied().unwrap_or(survey.max - survey.min);
+        let unit = if deviation > 0.0 { deviation / NORMAL_DEVIATION } else { 1.0 };
+        // A value that stands alone, such as a floor, is given the step that its share would fill.
+        let step =
+            step.map_or((TUNING.step_per_share * ties).min(TUNING.widest_step), |step| step / unit);
+        Self {
+            centre,
+            unit,
+            ties,
+            resolution: (NOISE_PER_STEP * step.min(NORMAL_DEVIATION)) as f32,
+        }
+    }
+
+    /// Whether some value is common.
+    pub(crate) fn has_ties(&self) -> bool {
+        self.ties >= TUNING.common_share
+    }
+
+    /// Whether one value is so common that a line's variance says little about its noise.
+    pub(crate) fn is_spiked(&self) -> bool {
+        self.ties >= TUNING.spike_share
+    }
+}
+
+/// The share of the commonest of some `sorted` values, and its distance to the next common one.
+fn commonest(sorted: &[f64]) -> (f64, Option<f64>) {
+    let runs = || sorted.chunk_by(|a, b| a == b);
+    let share = |run: &[f64]| (run.len() - 1) as f64 / sorted.len() as f64;
+    let Some(mode) = runs().max_by_key(|run| run.len()) else { return (0.0, None) };
+    let others = runs().filter(|run| run[0] != mode[0] && share(run) >= TUNING.common_share);
+    (share(mode), others.map(|run| (run[0] - mode[0]).abs()).reduce(f64::min))
+}
+
+/// What every step of a fit reads.
+pub(crate) struct Data<'a> {
+    pub planes: Planes,
+    pub frame: Frame,
+    /// All the lines of each axis.
+    pub all_lines: [Vec<u32>; 2],
+    pub simd: Simd,
+    pub control: &'a Control,
+    /// Work is measured in cells read, which unlike time is the same in every run.
+    n_reads: AtomicU64,
+}
+
+impl<'a> Data<'a> {
+    pub fn new(cells: Cells, frame: Frame, control: &'a Control) -> Result<Self> {
+        let [n_rows, n_columns] = Axis::BOTH.map(|axis| cells.len(axis));
+        if n_rows as u64 * n_columns as u64 > MAX_CELLS {
+            return Err(Error::Limit(format!(
+                "X has {n_rows} × {n_columns} cells, and the search reads every one, stored or \
+                 not; keep at most {MAX_CELLS} by dropping rare rows or columns, or use \
+                 BregmanCoclustering"
+            )));
+        }
+        let (per_unit, most) = (frame.unit.recip(), f64::from(MAX_VALUE));
+        let convert = |cell: f64| ((cell - frame.centre) * per_unit).clamp(-most, most);
+        Ok(Self {
+            planes: Planes::new(cells, |cell| convert(cell) as f32, control)?,
+            frame,
+            all_lines: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
+            simd: cells.simd,
+            control,
+            n_reads: AtomicU64::new(0),
+        })
+    }
+
+    pub fn count_reads(&self, n_cells: usize) {
+        self.n_reads.fetch_add(n_cells as u64, Relaxed);
+    }
+
+    /// The share of the budget that has been spent.
+    pub fn work_done(&self) -> f64 {
+        let n_cells = self.shape()[0] as f64 * self.shape()[1] as f64;
+        self.n_reads.load(Relaxed) as f64
+            / (TUNING.reads_per_cell * n_cells).max(TUNING.least_reads)
+    }
+
+    pub fn is_spent(&self, share: f64) -> bool {
+        self.work_done() > share || self.control.is_late()
+    }
+
+    pub fn longer_axis(&self) -> Axis {
+        if self.shape()[0] >= self.shape()[1] { Axis::Rows } else { Axis::Columns }
+    }
+
+    pub fn shape(&self) -> [usize; 2] {
+        self.planes.shape
+    }
+}

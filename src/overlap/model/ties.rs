@@ -1,0 +1,90 @@
+//! How often each line repeats its commonest values.
+//!
+//! Lines differ in how often they hit a floor or a point of a scale, and one pooled law of noise
+//! cannot say so. A tight layer on the lines that often do would earn its price by mending that.
+
+use super::data::Data;
+use crate::Result;
+use crate::cells::Axis;
+use crate::memory::{collect, with_capacity};
+use crate::overlap::TUNING;
+
+/// One value of each line of an axis, and the share of the line's known cells that have it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ties {
+    /// In the units of the frame.
+    pub values: Vec<f32>,
+    /// 0 for a line that has no more repeated values.
+    pub shares: Vec<f32>,
+}
+
+/// Each line's commonest values with their counts, descending, and its number of known cells.
+pub(crate) struct Counts(Vec<(Vec<(f32, usize)>, usize)>);
+
+impl Counts {
+    pub fn new(data: &Data, axis: Axis) -> Result<Self> {
+        let mut lines = with_capacity(data.shape()[axis])?;
+        for line in 0..data.shape()[axis] {
+            data.control.check()?;
+            let mut counts = data.planes.count_values(axis, line)?;
+            let n_known = counts.iter().map(|(_, count)| count).sum::<usize>();
+            counts.sort_by_key(|&(_, count)| !count);
+            counts.truncate(TUNING.n_tied_values);
+            counts.shrink_to_fit();
+            lines.push((counts, n_known));
+        }
+        Ok(Self(lines))
+    }
+
+    /// The commonest repeated value of each line, then the second, and so on.
+    pub fn to_ties(&self) -> Result<Vec<Ties>> {
+        let is_repeated = |(_, count): &&(f32, usize)| *count > 1;
+        let of_rank = |rank: usize| {
+            let entries = || {
+                self.0.iter().map(|(counts, n_known)| match counts.get(rank).filter(is_repeated) {
+                    Some(&(value, count)) => (value, count as f32 / *n_known as f32),
+                    None => (0.0, 0.0),
+                })
+            };
+            Ok(Ties {
+                values: collect(entries().map(|entry| entry.0))?,
+                shares: collect(entries().map(|entry| entry.1))?,
+            })
+        };
+        (0..self
+            .0
+            .iter()
+            .map(|(counts, _)| counts.iter().filter(is_repeated).count())
+            .max()
+            .unwrap_or(0))
+            .map(of_rank)
+            .collect()
+    }
+
+    /// The nats saved by letting the share of the commonest value differ from line to line.
+    ///
+    /// It is the log likelihood ratio for overdispersion in Pearson's statistic.
+    pub fn heterogeneity(&self) -> f64 {
+        let lines = || self.0.iter().filter(|(_, n_known)| *n_known > 0);
+        let n_cells = lines().map(|(_, n_known)| *n_known as f64).sum::<f64>();
+        let freedom = lines().count() as f64 - 1.0;
+        let mut sums = std::collections::BTreeMap::<u32, [f64; 2]>::new();
+        for (counts, n_known) in lines() {
+            for &(value, count) in counts {
+                let [total, squares] = sums.entry(value.to_bits()).or_default();
+                *total += count as f64;
+                *squares += (count as f64).powi(2) / *n_known as f64;
+            }
+        }
+        let Some([total, squares]) = sums.into_values().max_by(|a, b| a[0].total_cmp(&b[0])) else {
+            return 0.0;
+        };
+        let share = total / n_cells;
+        let ratio = (squares - share * total) / (share * (1.0 - share) * freedom);
+        if ratio > 1.0 && ratio.is_finite() {
+            0.5 * freedom * (ratio - 1.0 - ratio.ln())
+        } else {
+            0.0
+        }
+    }
+}

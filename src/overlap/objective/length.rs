@@ -1,0 +1,105 @@
+//! What the cells cost given the model, and the whole length.
+
+use super::price::{LayerPrice, background_price, entry_price};
+use crate::Result;
+use crate::cells::Axis;
+use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, gather, lanes, ln};
+use crate::overlap::model::data::Data;
+use crate::overlap::model::student::{self, PEAK_COST};
+use crate::overlap::model::ties::{Counts, Ties};
+use crate::overlap::model::view::{Segment, Strip, View};
+
+/// The lines' common values, or none if their shares differ too little to be worth stating.
+pub(crate) fn ties_that_pay(data: &Data) -> Result<[Vec<Ties>; 2]> {
+    if !data.frame.has_ties() {
+        return Ok(Default::default());
+    }
+    let (rows, columns) = (Counts::new(data, Axis::Rows)?, Counts::new(data, Axis::Columns)?);
+    if rows.heterogeneity().max(columns.heterogeneity()) < entry_price(data.shape()) {
+        return Ok(Default::default());
+    }
+    Ok([rows.to_ties()?, columns.to_ties()?])
+}
+
+/// The code for the cells of a view.
+pub(crate) struct CellCode<'a> {
+    view: &'a View<'a>,
+    /// What a cell costs in the tightest layer, if the background has ties.
+    least_cost: Option<f32>,
+}
+
+impl<'a> CellCode<'a> {
+    pub fn new(view: &'a View) -> Self {
+        let least_cost = PEAK_COST + view.background.least_noise(view.data).ln();
+        Self { view, least_cost: view.background.has_ties().then_some(least_cost) }
+    }
+
+    /// Nats for each cell, less the logarithms of its lines' scales.
+    #[inline(always)]
+    pub fn cost(&self, cells: &Segment) -> Lanes {
+        let Segment { x, inverse_scales, inverse_layer_noise, tie_share, .. } = cells;
+        let model = cells.model();
+        let residuals = lanes!(|k| (x[k] - model[k]) * inverse_scales[k]);
+        let mut cost = self.view.background.density.cost(&residuals);
+        if let Some(least) = self.least_cost {
+            // So no layer gains more on a tied cell than the rarity of its value in its lines.
+            // A line's large scale does not make its ties dearer.
+            let share = lanes!(|k| tie_share[k] / at_most(inverse_scales[k], 1.0));
+            let cap = lanes!(|k| least - ln(at_least(share[k], f32::MIN_POSITIVE)));
+            let capped = lanes!(|k| at_most(cost[k], cap[k]));
+            cost = lanes!(|k| if inverse_layer_noise[k] > 0.0 { cost[k] } else { capped[k] });
+        }
+        if self.view.has_own_noise() && cells.is_covered {
+            let scaled = lanes!(|k| residuals[k] * inverse_layer_noise[k]);
+            let own =
+                lanes!(|k| PEAK_COST + cells.log_noise[k] + student::cost(scaled[k] * scaled[k]));
+            cost = lanes!(|k| if inverse_layer_noise[k] > 0.0 { own[k] } else { cost[k] });
+        }
+        lanes!(|k| if inverse_scales[k] > 0.0 { cost[k] } else { 0.0 })
+    }
+}
+
+#[inline(always)]
+pub(crate) fn accumulate(sums: &mut [f64; WIDTH], terms: &Lanes) {
+    for k in 0..WIDTH {
+        sums[k] += f64::from(terms[k]);
+    }
+}
+
+/// The whole description length, in nats, worked out afresh.
+pub(crate) fn total_length(view: &View) -> Result<f64> {
+    let (axis, code) = (view.data.longer_axis(), CellCode::new(view));
+    let log_scales = view.background.margins.each_ref().map(|margin| &margin.log_scales);
+    let of_tile = |strip: &Strip, places: &[u32]| {
+        let mut sums = [0.0; WIDTH];
+        let own = gather(log_scales[axis], places, 0.0);
+        view.data.simd.enter(
+            #[inline(always)]
+            || {
+                strip.scan(
+                    places,
+                    #[inline(always)]
+                    |line, cells| {
+                        let (cost, across) = (code.cost(cells), log_scales[axis.other()][line]);
+                        let scaled = lanes!(|k| cost[k] + own[k] + across);
+                        accumulate(
+                            &mut sums,
+                            &lanes!(|k| if cells.inverse_scales[k] > 0.0 {
+                                scaled[k]
+                            } else {
+                                0.0
+                            }),
+                        );
+                    },
+                );
+            },
+        );
+        sums.iter().sum::<f64>()
+    };
+    let part = |strip: &Strip, places: &[u32]| -> f64 {
+        places.chunks(WIDTH).map(|places| of_tile(strip, places)).sum()
+    };
+    let cells = view.reduce(axis, &view.data.all_lines[axis.other()], part, |a, b| a + b)?;
+    let layers: f64 = view.layers.iter().map(|layer| LayerPrice::new(view, layer).total()).sum();
+    Ok(cells + layers + background_price(view.background))
+}

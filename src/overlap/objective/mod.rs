@@ -1,0 +1,6 @@
+//! The description length: what cells cost, and every price. Nothing else decides what is kept.
+
+pub(super) mod block;
+pub(super) mod length;
+pub(super) mod price;
+pub(super) mod tile;

@@ -1,0 +1,106 @@
+//! The cells that a few candidate members of a layer would bring to it, and what they save.
+
+use super::length::{CellCode, accumulate};
+use crate::Result;
+use crate::cells::Axis;
+use crate::kernels::lanes::{Lanes, WIDTH, lanes};
+use crate::overlap::model::layer::Layer;
+use crate::overlap::model::student::{self, PEAK_COST};
+use crate::overlap::model::view::{Overlap, Strip, View};
+
+/// The cells of one member of the other side.
+pub(crate) struct Line {
+    pub x: Lanes,
+    /// The value to which the layer would add.
+    pub base: Lanes,
+    /// One over the square of the lines' scales, or 0 where a cell is missing or hidden.
+    pub weight: Lanes,
+}
+
+/// A lane for each of up to [`WIDTH`] members of one side, and a line for each of the other.
+#[derive(Default)]
+pub(crate) struct Tile {
+    pub lines: Vec<Line>,
+    /// What each lane's cells cost without the layer.
+    rest: [f64; WIDTH],
+    pub n_known: Lanes,
+}
+
+/// The coefficients of a tile's lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Coefficients {
+    pub shifts: Lanes,
+    pub slopes: Lanes,
+}
+
+impl Tile {
+    pub fn load(&mut self, strip: &Strip, places: &[u32]) -> Result<()> {
+        self.lines.clear();
+        self.lines.try_reserve(strip.lines.len())?;
+        let (view, code) = (strip.view, CellCode::new(strip.view));
+        view.data.simd.enter(
+            #[inline(always)]
+            || {
+                let (mut rest, mut n_known) = ([0.0; WIDTH], [0.0; WIDTH]);
+                strip.scan(
+                    places,
+                    #[inline(always)]
+                    |_, cells| {
+                        accumulate(&mut rest, &code.cost(cells));
+                        let weight = lanes!(|k| cells.inverse_scales[k] * cells.inverse_scales[k]);
+                        n_known = lanes!(|k| n_known[k] + if weight[k] > 0.0 { 1.0 } else { 0.0 });
+                        let base =
+                            if view.overlap == Overlap::Add { cells.model() } else { cells.base };
+                        self.lines.push(Line { x: cells.x, base, weight });
+                    },
+                );
+                (self.rest, self.n_known) = (rest, n_known);
+            },
+        );
+        Ok(())
+    }
+
+    /// The nats that each lane's cells save by following `layer`.
+    pub fn gains(
+        &self,
+        view: &View,
+        layer: &Layer,
+        axis: Axis,
+        own: &Coefficients,
+    ) -> [f64; WIDTH] {
+        let across = &layer.sides[axis.other()];
+        let (precision, density) = (layer.noise.powi(-2), &view.background.density);
+        let has_own_noise = view.has_own_noise();
+        let costs = view.data.simd.enter(
+            #[inline(always)]
+            || {
+                let mut costs = [0.0; WIDTH];
+                for (at, line) in self.lines.iter().enumerate() {
+                    let model = line.model(own, layer.level + across.shifts[at], across.slopes[at]);
+                    let residuals = lanes!(|k| line.x[k] - model[k]);
+                    let cost = if has_own_noise {
+                        lanes!(|k| student::cost(
+                            residuals[k] * residuals[k] * (line.weight[k] * precision)
+                        ))
+                    } else {
+                        density.cost(&lanes!(|k| residuals[k] * line.weight[k].sqrt()))
+                    };
+                    accumulate(
+                        &mut costs,
+                        &lanes!(|k| if line.weight[k] > 0.0 { cost[k] } else { 0.0 }),
+                    );
+                }
+                costs
+            },
+        );
+        let at_peak = if has_own_noise { f64::from(PEAK_COST + layer.noise.ln()) } else { 0.0 };
+        std::array::from_fn(|k| self.rest[k] - costs[k] - at_peak * f64::from(self.n_known[k]))
+    }
+}
+
+impl Line {
+    #[inline(always)]
+    pub fn model(&self, own: &Coefficients, shift: f32, slope: f32) -> Lanes {
+        lanes!(|k| self.base[k] + shift + own.shifts[k] + slope * own.slopes[k])
+    }
+}

@@ -1,0 +1,225 @@
+//! Fits the background: which lines get an offset or a scale, and the law of what is left.
+
+use super::corrections::{Corrections, Estimate, Scope, choose};
+use super::newton::ROUNDING;
+use crate::Result;
+use crate::cells::Axis;
+use crate::kernels::lanes::{WIDTH, lanes};
+use crate::memory::collect;
+use crate::overlap::TUNING;
+use crate::overlap::model::background::Background;
+use crate::overlap::model::data::MAX_VALUE;
+use crate::overlap::model::density::{Density, Histogram};
+use crate::overlap::model::student::{SCALE_INFORMATION, reweight};
+use crate::overlap::model::view::{Strip, View};
+
+/// Beyond this, the product of two lines' weights would leave single precision.
+const MAX_LOG_SCALE: f32 = 9.0;
+
+/// Which cells the background is fitted to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Sample {
+    /// Those in no layer. This frees an offset from a layer that has made up for it.
+    Uncovered,
+    /// Those in crossing lines that belong to no layer. This also frees an offset that has kept its
+    /// line out of one.
+    Outside,
+    All,
+}
+
+/// How to fit a background.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Plan {
+    pub sample: Sample,
+    /// The most passes over both axes.
+    pub n_passes: usize,
+    pub scope: Scope,
+}
+
+impl Plan {
+    /// For a background that is nearly right already.
+    pub fn update(sample: Sample) -> Self {
+        Self { sample, n_passes: TUNING.n_update_passes, scope: Scope::Any }
+    }
+
+    /// For one that may be far off.
+    pub fn afresh(sample: Sample, scope: Scope) -> Self {
+        Self { sample, n_passes: TUNING.n_fresh_passes, scope }
+    }
+}
+
+/// One line's sums for a step in its offset and in its scale.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct LineSums {
+    weight: f32,
+    gradient: f32,
+    squares: f32,
+    inliers: f32,
+    count: f32,
+}
+
+impl LineSums {
+    /// By Newton's step.
+    pub fn offset(&self, current: f32) -> Estimate {
+        Estimate { value: current + self.gradient / self.weight, information: self.weight }
+    }
+
+    pub fn log_scale(&self, current: f32) -> Estimate {
+        if self.count < TUNING.short_line as f32 {
+            return Estimate { value: 0.0, information: 0.0 };
+        }
+        let squares = (self.squares - self.gradient * self.gradient / self.weight)
+            .max(ROUNDING * self.squares);
+        let step =
+            0.5 * (squares / self.inliers * self.count / (self.count - 1.0)).max(ROUNDING).ln();
+        let value = (current + step).clamp(-MAX_LOG_SCALE, MAX_LOG_SCALE);
+        Estimate { value, information: SCALE_INFORMATION * self.count }
+    }
+}
+
+pub(crate) fn line_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<LineSums>> {
+    let skips_layers = sample != Sample::All;
+    let all_lines = &view.data.all_lines[axis.other()];
+    let outside = (sample == Sample::Outside).then(|| view.outsiders(axis.other())).transpose()?;
+    let lines = outside.as_ref().filter(|lines| !lines.is_empty()).unwrap_or(all_lines);
+    let of_tile = |strip: &Strip, places: &[u32]| {
+        let mut sums = [[0.0; WIDTH]; 5];
+        view.data.simd.enter(
+            #[inline(always)]
+            || {
+                strip.scan(
+                    places,
+                    #[inline(always)]
+                    |_, cells| {
+                        let inverse_noise = cells.inverse_noise(view.background);
+                        let is_left_out =
+                            |k: usize| skips_layers && cells.inverse_layer_noise[k] > 0.0;
+                        let weight = lanes!(|k| if is_left_out(k) {
+                            0.0
+                        } else {
+                            inverse_noise[k] * inverse_noise[k]
+                        });
+                        let step = reweight(&cells.x, &cells.model(), &weight, &[1.0; WIDTH]);
+                        let known = lanes!(|k| if weight[k] > 0.0 { 1.0 } else { 0.0 });
+                        let terms = [step.weight, step.gradient, step.squares, step.inliers, known];
+                        for (sum, term) in sums.iter_mut().zip(&terms) {
+                            *sum = lanes!(|k| sum[k] + term[k]);
+                        }
+                    },
+                );
+            },
+        );
+        (0..places.len()).map(move |k| {
+            let [weight, gradient, squares, inliers, count] = sums.each_ref().map(|sum| sum[k]);
+            LineSums { weight, gradient, squares, inliers, count }
+        })
+    };
+    view.reduce(
+        axis,
+        lines,
+        |strip, places| places.chunks(WIDTH).flat_map(|places| of_tile(strip, places)).collect(),
+        |mut first: Vec<_>, second| {
+            first.extend(second);
+            first
+        },
+    )
+}
+
+/// A background for the layers of `view`, from the one that it has.
+pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
+    let Plan { sample, n_passes, scope } = plan;
+    let data = view.data;
+    let mut background = view.background.clone();
+    for _ in 0..n_passes {
+        let mut change = 0.0f32;
+        for axis in Axis::BOTH {
+            let sums = line_sums(&View { background: &background, ..view.clone() }, axis, sample)?;
+            let information = background.information(axis, background.density.scale);
+            let Background { mut level, mut margins, mut density, .. } = background;
+            let margin = &mut margins[axis];
+
+            let estimates =
+                collect(sums.iter().zip(&margin.offsets).map(|(sums, &a)| sums.offset(a)))?;
+            let Corrections { common, values } =
+                choose(&estimates, information[0], scope, |lack| lack * lack)?;
+            change = change.max(mean_square_step(&estimates, &margin.offsets, common, &values));
+            (level, margin.offsets) = (level + common, values);
+
+            let estimates =
+                collect(sums.iter().zip(&margin.log_scales).map(|(sums, &s)| sums.log_scale(s)))?;
+            let scope = if data.frame.is_spiked() { Scope::None } else { scope };
+            let Corrections { common, values } =
+                choose(&estimates, information[1], scope, scale_misfit)?;
+            change = change.max(mean_square_step(&estimates, &margin.log_scales, common, &values));
+            margin.log_scales = values;
+            let least = TUNING.finest_background.max(data.frame.resolution);
+            density.scale = (density.scale * common.exp()).max(least).min(MAX_VALUE);
+            background = Background::new(level, margins, density)?;
+        }
+        if change < TUNING.settled_step {
+            break;
+        }
+    }
+    background.density = fit_density(&View { background: &background, ..view.clone() })?;
+    Ok(background)
+}
+
+/// The law of the residuals that the background of `view` codes.
+pub(crate) fn fit_density(view: &View) -> Result<Density> {
+    let background = view.background;
+    Ok(Density::smooth(
+        &histogram(view)?,
+        background.density.scale,
+        background.least_noise(view.data),
+    ))
+}
+
+/// The misfit of a scale that is too small by this logarithm. One that is too large costs only its
+/// logarithm.
+fn scale_misfit(lack: f32) -> f32 {
+    if lack > 0.0 { lack * lack } else { 0.5 * (2.0 * lack).exp_m1() - lack }
+}
+
+/// The mean square of the steps that the lines took, in standard errors.
+fn mean_square_step(estimates: &[Estimate], before: &[f32], common: f32, after: &[f32]) -> f32 {
+    let steps = before.iter().zip(after).map(|(before, after)| common + after - before);
+    let squares = steps.zip(estimates).map(|(step, estimate)| step * step * estimate.information);
+    squares.sum::<f32>() / estimates.len() as f32
+}
+
+fn histogram(view: &View) -> Result<Histogram> {
+    let per_scale = view.background.density.scale.recip();
+    let has_own_noise = view.has_own_noise();
+    let part = |strip: &Strip, places: &[u32]| {
+        let mut histogram = Histogram::new();
+        for places in places.chunks(WIDTH) {
+            view.data.simd.enter(
+                #[inline(always)]
+                || {
+                    strip.scan(
+                        places,
+                        #[inline(always)]
+                        |_, cells| {
+                            let (model, inverse_scales) = (cells.model(), &cells.inverse_scales);
+                            histogram.add(
+                                &lanes!(|k| (cells.x[k] - model[k])
+                                    * inverse_scales[k]
+                                    * per_scale),
+                                &lanes!(
+                                    |k| if has_own_noise && cells.inverse_layer_noise[k] > 0.0 {
+                                        0.0
+                                    } else {
+                                        inverse_scales[k]
+                                    }
+                                ),
+                            );
+                        },
+                    );
+                },
+            );
+        }
+        histogram
+    };
+    let axis = view.data.longer_axis();
+    view.reduce(axis, &view.data.all_lines[axis.other()], part, Histogram::join)
+}

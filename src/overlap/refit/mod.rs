@@ -1,0 +1,8 @@
+//! Fits one part of a model, given the rest.
+
+pub(super) mod background;
+pub(super) mod belonging;
+mod coefficients;
+pub(super) mod corrections;
+pub(super) mod members;
+mod newton;

@@ -1,0 +1,147 @@
+//! The residuals in a byte each: coarse, but quick enough to try hundreds of starts on.
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use crate::cells::Axis;
+use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
+use crate::memory::{collect, zeros};
+use crate::overlap::model::layer::Rectangle;
+use crate::overlap::model::view::View;
+use crate::random::Generator;
+use crate::{Result, Simd};
+
+/// Steps to a standard deviation. Residuals are clipped at about four, which limits outliers.
+const STEPS: f32 = 31.0;
+/// A sparse matrix with more cells is sketched in part, so that memory follows its stored ones.
+const MAX_UNSTORED_CELLS: usize = 1 << 24;
+const LINES_PER_TASK: usize = 64;
+
+pub(crate) struct Sketch {
+    /// The lines of the matrix that it holds.
+    lines: Rectangle,
+    /// The lines of each axis, each padded to whole tiles.
+    planes: [Vec<[i8; WIDTH]>; 2],
+    simd: Simd,
+}
+
+impl Sketch {
+    pub fn new(view: &View, rng: &mut Generator) -> Result<Self> {
+        let lines = choose_lines(view, rng)?;
+        let planes = [draw(view, &lines, Axis::Rows)?, draw(view, &lines, Axis::Columns)?];
+        Ok(Self { lines, planes, simd: view.data.simd })
+    }
+
+    pub fn len(&self, axis: Axis) -> usize {
+        self.lines[axis].len()
+    }
+
+    /// The lines of the matrix at some `positions` in the sketch.
+    pub fn rectangle(&self, mut positions: Rectangle) -> Rectangle {
+        for (side, lines) in positions.iter_mut().zip(&self.lines) {
+            side.iter_mut().for_each(|at| *at = lines[*at as usize]);
+            side.sort_unstable();
+        }
+        positions
+    }
+
+    /// Where some of the lines that it holds lie in it.
+    pub fn positions(&self, members: [&[u32]; 2]) -> Rectangle {
+        Axis::BOTH.map(|axis| {
+            let position = |line: &u32| self.lines[axis].partition_point(|held| held < line) as u32;
+            members[axis].iter().map(position).collect()
+        })
+    }
+
+    /// Makes `sums` the weighted sum of some lines that cross `axis`, in standard deviations.
+    pub fn project(&self, axis: Axis, weights: &[(u32, f32)], sums: &mut Vec<f32>) {
+        let (plane, n_tiles) = (&self.planes[axis.other()], self.len(axis).div_ceil(WIDTH));
+        let line = |line: u32| plane[line as usize * n_tiles..][..n_tiles].as_flattened();
+        sums.clear();
+        sums.resize(n_tiles * WIDTH, 0.0);
+        self.simd.enter(
+            #[inline(always)]
+            || {
+                for some in weights.chunks(4) {
+                    let term = |at: usize| match some.get(at) {
+                        Some(&(member, weight)) => (line(member), weight / STEPS),
+                        None => (line(0), 0.0),
+                    };
+                    add_four(sums, [term(0), term(1), term(2), term(3)]);
+                }
+            },
+        );
+        sums.truncate(self.len(axis));
+    }
+}
+
+#[inline(always)]
+fn add_four(sums: &mut [f32], [a, b, c, d]: [(&[i8], f32); 4]) {
+    for ((((sum, &p), &q), &r), &s) in sums.iter_mut().zip(a.0).zip(b.0).zip(c.0).zip(d.0) {
+        *sum +=
+            (f32::from(p) * a.1 + f32::from(q) * b.1) + (f32::from(r) * c.1 + f32::from(s) * d.1);
+    }
+}
+
+/// All the lines if they fit, and otherwise a draw that favours the fuller ones.
+fn choose_lines(view: &View, rng: &mut Generator) -> Result<Rectangle> {
+    let (planes, shape) = (&view.data.planes, view.data.shape());
+    let room = MAX_UNSTORED_CELLS.max(planes.n_stored());
+    let short = shape[0].min(shape[1]).min(room.isqrt());
+    let longer = view.data.longer_axis();
+    let mut choose = |axis: Axis| -> Result<Vec<u32>> {
+        if shape[0] * shape[1] <= room {
+            return collect(view.data.all_lines[axis].iter().copied());
+        }
+        let mut keyed = collect((0..shape[axis]).map(|line| {
+            let fullness = planes.stored(axis, line).len() as f32;
+            (-rng.random_range(1e-9..1f32).ln() / fullness, line as u32)
+        }))?;
+        keyed.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        keyed.truncate(if axis == longer { room / short } else { short });
+        keyed.sort_unstable_by_key(|&(_, line)| line);
+        collect(keyed.iter().map(|&(_, line)| line))
+    };
+    Ok([choose(Axis::Rows)?, choose(Axis::Columns)?])
+}
+
+/// The lines of `axis`.
+fn draw(view: &View, lines: &Rectangle, axis: Axis) -> Result<Vec<[i8; WIDTH]>> {
+    let places = &lines[axis.other()];
+    let n_tiles = places.len().div_ceil(WIDTH);
+    let mut plane = zeros::<[i8; WIDTH]>(lines[axis].len() * n_tiles)?;
+    let tasks = plane.par_chunks_mut(LINES_PER_TASK * n_tiles);
+    tasks.zip(lines[axis].par_chunks(LINES_PER_TASK)).try_for_each(|(out, lines)| {
+        let strip = view.strip(axis.other(), lines);
+        for (tile, places) in places.chunks(WIDTH).enumerate() {
+            view.data.simd.enter(
+                #[inline(always)]
+                || {
+                    strip.scan(
+                        places,
+                        #[inline(always)]
+                        |line, cells| {
+                            let (model, inverse_noise) =
+                                (cells.model(), cells.inverse_noise(view.background));
+                            let residuals = lanes!(|k| (cells.x[k] - model[k]) * inverse_noise[k]);
+                            out[line * n_tiles + tile] = to_bytes(&residuals);
+                        },
+                    );
+                },
+            );
+        }
+        view.data.control.check()
+    })?;
+    Ok(plane)
+}
+
+#[inline(always)]
+fn to_bytes(residuals: &Lanes) -> [i8; WIDTH] {
+    /// Adding this leaves the nearest integer in the low bits, without a saturating cast.
+    const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+    let mut bytes = [0; WIDTH];
+    for (byte, &residual) in bytes.iter_mut().zip(residuals) {
+        *byte = (at_most(at_least(residual * STEPS, -127.0), 127.0) + ROUNDER).to_bits() as i8;
+    }
+    bytes
+}
