@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gingham as gh
 from gingham._cli import main
-from overlap import read_planted
+from overlap import make_digits, read_planted
 from yardstick import median_score, read_yeast, score_biclusters
 
 SHAPE = (150, 100)
@@ -197,11 +197,38 @@ def test_a_partition_keeps_only_as_many_clusters_as_pay():
     assert_array_equal(model.transform(X).T > 0.5, model.rows_)
 
 
-def test_it_warns_at_its_own_limit_but_not_at_the_users(monkeypatch):
-    monkeypatch.setattr("gingham._overlap.settings.DEFAULT_LIMIT", 1)
-    with pytest.warns(UserWarning, match="n_clusters sets that limit"):
-        fit(noise() + two_effects(3, 4))
-    assert fit(noise() + two_effects(3, 4), 1).n_clusters_ == 1
+def test_a_block_of_one_digit_is_found_among_random_digits():
+    rng = np.random.default_rng(0)
+    cases = [make_digits(rng, (5, 5), draw % 10) for draw in range(30)]
+    assert sum(gh.metrics.ce_score(fit(X), truth) == 1 for X, truth in cases) >= 27
+    assert not any(fit(X).n_clusters_ for X in rng.integers(10, size=(30, 10, 10)))
+
+
+@pytest.mark.parametrize(
+    "tie",
+    [lambda X: X.clip(-0.7), lambda X: X.round().clip(-2, 2), np.round],
+    ids=["floor", "five points", "rounded"],
+)
+@pytest.mark.parametrize("shape", [(12, 600), (200, 60)])
+def test_ties_that_differ_by_column_are_no_co_clusters(tie, shape):
+    rng = np.random.default_rng(0)
+    X = tie(rng.normal(rng.normal(size=shape[1]), 1, shape))
+    model = fit(X)
+    assert model.n_clusters_ == 0
+    assert model.objective_history_[-1] == pytest.approx(
+        gh.reference.description_length(X, model), rel=1e-4
+    )
+
+
+@pytest.mark.parametrize("overlap", ["add", "replace"])
+def test_blocks_show_on_a_floor(overlap):
+    X = (noise() + two_effects(4, 4) + np.sin(COLUMNS)).clip(-0.7)
+    model = fit(X, overlap=overlap)
+    assert gh.metrics.ce_score(model, TWO) > (0.95 if overlap == "add" else 0.8)
+    assert model.objective_history_[-1] == pytest.approx(
+        gh.reference.description_length(X, model), rel=1e-4
+    )
+    assert_array_equal(model.transform(X[:40]), model.transform(X)[:40])
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,8 @@ mod objective;
 mod refit;
 mod search;
 mod seeds;
+#[cfg(test)]
+mod testing;
 
 pub use model::Fitted;
 pub use model::background::{Background, Margin};

@@ -43,11 +43,11 @@ def _cells(X: _Array, model: Model) -> float:
     x = np.clip((X - model.centre) * (1 / model.unit), -1e7, 1e7)
     shares = _tie_shares(x.astype(np.float32), model)
     x[model.rows.blanks] = x[:, model.columns.blanks] = np.nan
-    effects, noises = np.zeros_like(x), np.full_like(x, np.nan)
+    effects, prices, noises = np.zeros_like(x), np.zeros_like(x), np.full_like(x, np.nan)
     for layer in model.layers:
         block = np.ix_(layer.rows.members, layer.columns.members)
         effects[block] = layer.effect() + (effects[block] if model.overlap == "add" else 0)
-        shares[block] = 0
+        shares[block], prices[block] = 0, 0.1
         noises[block] = np.nan if model.overlap == "add" else layer.noise
     value = model.level + effects + np.add.outer(model.rows.offsets, model.columns.offsets)
     log_scales = np.add.outer(model.rows.log_scales, model.columns.log_scales).astype(float)
@@ -59,7 +59,7 @@ def _cells(X: _Array, model: Model) -> float:
     # Student's law, with six degrees of freedom.
     covered = 3.5 * np.log1p((residuals / noises) ** 2 / 6) + np.log(noises * math.sqrt(6))
     covered += betaln(0.5, 3)
-    return float(np.nansum(np.where(np.isnan(noises), bare, covered) + log_scales))
+    return float(np.nansum(np.where(np.isnan(noises), bare, covered) + log_scales + prices))
 
 
 def _tie_shares(x: NDArray[np.float32], model: Model) -> _Array:
@@ -100,11 +100,11 @@ def _layer(layer: Layer, weights: list[_Array]) -> float:
     level = layer.level + sum(side.shifts.mean(dtype=float) for side in sides)
 
     nats = 4 + math.log(len(weights[0]) * len(weights[1])) + math.log1p(math.prod(sizes)) / 2
-    nats += 0.1 * math.prod(sizes)
     nats += math.log1p(information * (1 + level**2)) / 2
     nats += math.log1p(information * squares[0] * squares[1]) / 2
     for at, side in enumerate(sides):
-        nats += _naming(len(weights[at]), min(sizes[at], len(weights[at]) // 2))
+        minority = min(sizes[at], (len(weights[at]) + 1) // 2)
+        nats += _naming(len(weights[at]), minority) + 0.5 * (sizes[at] - minority) * sizes[1 - at]
         if has_shifts[at]:
             nats += _vector(side.shifts, information / sizes[at])
         if has_slopes:

@@ -4,10 +4,10 @@ use super::data::Data;
 use super::density::Density;
 use super::student::SCALE_INFORMATION;
 use super::ties::Ties;
-use crate::Result;
 use crate::cells::Axis;
 use crate::memory::{collect, zeros};
 use crate::overlap::TUNING;
+use crate::{Error, Result};
 
 /// The background of the rows, or of the columns. A line that needs no correction has zeros.
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +59,10 @@ impl Background {
     pub fn new(level: f32, margins: [Margin; 2], density: Density) -> Result<Self> {
         let derive = |axis: Axis| -> Result<_> {
             let margin = &margins[axis];
+            let fits = |values: &Vec<f32>| values.len() == margin.offsets.len();
+            if !margin.ties.iter().all(|ties| fits(&ties.values) && fits(&ties.shares)) {
+                return Err(Error::Invalid("a damaged table of ties".into()));
+            }
             let mut inverse_scales = collect(margin.log_scales.iter().map(|scale| (-scale).exp()))?;
             let weights = collect(inverse_scales.iter().map(|inverse| inverse * inverse))?;
             margin.blanks.iter().for_each(|&line| inverse_scales[line as usize] = 0.0);

@@ -145,3 +145,16 @@ impl<'a> Data<'a> {
         self.planes.shape
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::{matrix, normal};
+
+    #[test]
+    fn the_resolution_follows_the_step_between_values() {
+        let digits = matrix([30, 30], |_, _, rng| f64::from(rng.random_range(0..10u8)) * 7.0).frame;
+        assert!((f64::from(digits.resolution) * digits.unit / 7.0 - NOISE_PER_STEP).abs() < 1e-6);
+        assert_eq!(matrix([30, 30], |_, _, rng| normal(rng)).frame.resolution, 0.0);
+    }
+}

@@ -156,3 +156,35 @@ impl Density {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::normal;
+    use crate::random::stream;
+
+    fn smoothed(mut draw: impl FnMut() -> f32) -> Density {
+        let mut histogram = Histogram::new();
+        (0..1000).for_each(|_| histogram.add(&lanes!(|_k| draw()), &[1.0; WIDTH]));
+        Density::smooth(&histogram, 2.0, 0.1)
+    }
+
+    #[test]
+    fn normal_residuals_cost_what_the_normal_law_says() {
+        let rng = &mut stream(0, 0);
+        let density = smoothed(|| normal(rng) as f32);
+        for residual in [-3.0f32, 0.0, 1.0, 4.0] {
+            let expected = 0.5 * (4.0 * std::f32::consts::TAU).ln() + residual * residual / 8.0;
+            assert!((density.cost(&[residual; WIDTH])[0] - expected).abs() < 0.1);
+        }
+    }
+
+    #[test]
+    fn a_skewed_law_with_a_spike_has_an_area_of_one() {
+        let rng = &mut stream(0, 0);
+        let density = smoothed(|| normal(rng).max(0.0) as f32);
+        let heights = (-4000..4000).map(|at| (-density.cost(&[0.005 * at as f32; WIDTH])[0]).exp());
+        assert!((0.005 * heights.sum::<f32>() - 1.0).abs() < 0.02);
+        assert!(density.core() < 0.2 * density.scale);
+    }
+}

@@ -185,7 +185,7 @@ pub(crate) fn n_shared(a: &[u32], b: &[u32]) -> usize {
     count
 }
 
-pub(crate) fn n_shared_cells(a: [&[u32]; 2], b: [&[u32]; 2]) -> usize {
+fn n_shared_cells(a: [&[u32]; 2], b: [&[u32]; 2]) -> usize {
     match n_shared(a[0], b[0]) {
         0 => 0,
         n_rows => n_rows * n_shared(a[1], b[1]),

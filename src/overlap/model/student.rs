@@ -38,3 +38,15 @@ pub(crate) fn reweight(x: &Lanes, model: &Lanes, weight: &Lanes, precision: &Lan
     let gradient = lanes!(|k| weight[k] * residual[k]);
     Reweighted { weight, gradient, squares: lanes!(|k| square[k] * inliers[k]), inliers }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_density_has_an_area_of_one() {
+        let heights =
+            (-20_000..20_000).map(|at| (-PEAK_COST - cost((0.005 * at as f32).powi(2))).exp());
+        assert!((0.005 * heights.map(f64::from).sum::<f64>() - 1.0).abs() < 1e-4);
+    }
+}

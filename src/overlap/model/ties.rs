@@ -61,9 +61,9 @@ impl Counts {
             .collect()
     }
 
-    /// The nats saved by letting the share of the commonest value differ from line to line.
+    /// The nats saved by letting the share of one common value differ from line to line.
     ///
-    /// It is the log likelihood ratio for overdispersion in Pearson's statistic.
+    /// It is the log likelihood ratio for overdispersion in Pearson's statistic, for the best value.
     pub fn heterogeneity(&self) -> f64 {
         let lines = || self.0.iter().filter(|(_, n_known)| *n_known > 0);
         let n_cells = lines().map(|(_, n_known)| *n_known as f64).sum::<f64>();
@@ -76,15 +76,12 @@ impl Counts {
                 *squares += (count as f64).powi(2) / *n_known as f64;
             }
         }
-        let Some([total, squares]) = sums.into_values().max_by(|a, b| a[0].total_cmp(&b[0])) else {
-            return 0.0;
+        let of_value = |[total, squares]: [f64; 2]| {
+            let share = total / n_cells;
+            let ratio = (squares - share * total) / (share * (1.0 - share) * freedom);
+            let is_overdispersed = share >= TUNING.common_share && ratio > 1.0 && ratio.is_finite();
+            if is_overdispersed { 0.5 * freedom * (ratio - 1.0 - ratio.ln()) } else { 0.0 }
         };
-        let share = total / n_cells;
-        let ratio = (squares - share * total) / (share * (1.0 - share) * freedom);
-        if ratio > 1.0 && ratio.is_finite() {
-            0.5 * freedom * (ratio - 1.0 - ratio.ln())
-        } else {
-            0.0
-        }
+        sums.into_values().map(of_value).fold(0.0, f64::max)
     }
 }

@@ -85,7 +85,7 @@ impl<'a> View<'a> {
     }
 
     /// The background alone.
-    pub fn bare(&self) -> Self {
+    pub fn without_layers(&self) -> Self {
         Self { layers: Vec::new(), depth: 0, ..*self }
     }
 
@@ -199,9 +199,9 @@ impl Segment {
     /// One over the scale of each cell's noise.
     #[inline(always)]
     pub fn inverse_noise(&self, background: &Background) -> Lanes {
-        let bare = background.density.scale.recip();
+        let pooled = background.density.scale.recip();
         lanes!(|k| self.inverse_scales[k]
-            * if self.inverse_layer_noise[k] > 0.0 { self.inverse_layer_noise[k] } else { bare })
+            * if self.inverse_layer_noise[k] > 0.0 { self.inverse_layer_noise[k] } else { pooled })
     }
 }
 
@@ -289,7 +289,7 @@ impl Strip<'_> {
     }
 
     fn lane_members(&self, places: &[u32]) -> Vec<Option<LaneMembers>> {
-        let of_painter = |source: &Source| {
+        let of_source = |source: &Source| {
             let (side, mut members) = (&source.layer.sides[self.axis], None);
             for_common(&side.members, places, |member, lane| {
                 let [is_member, shifts, slopes] = [[0.0; WIDTH]; 3];
@@ -300,7 +300,7 @@ impl Strip<'_> {
             });
             members
         };
-        self.sources.iter().map(of_painter).collect()
+        self.sources.iter().map(of_source).collect()
     }
 }
 

@@ -11,6 +11,7 @@ use crate::Result;
 use crate::cells::Axis;
 use crate::overlap::TUNING;
 use crate::overlap::model::layer::{Layer, Rectangle};
+use crate::overlap::model::view::Overlap;
 use crate::overlap::objective::block::{Block, Scored, saving};
 use crate::overlap::refit::members::{choose, refit, settle};
 
@@ -62,6 +63,14 @@ fn successors(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     }
     let grown = distinct(grown);
     let (mut to_beat, mut best) = (loss + TUNING.least_saving, Vec::new());
+    // Pieces whose links lie under other layers fit as one only from beneath.
+    if let ([first, second], Overlap::Replace) = (&trial.old[..], view.overlap) {
+        let ([rows, columns], beneath) = (first.union(second), view.at(0));
+        let scored = Block::new(&beneath, [&rows, &columns])?.best(None, &[first.pattern])?;
+        if scored.saving > to_beat {
+            (to_beat, best) = (scored.saving, vec![Proposal { scored, is_on_top: false }]);
+        }
+    }
     for (at, first) in grown
         .iter()
         .enumerate()
@@ -91,7 +100,7 @@ impl Model<'_> {
     /// Puts `new` layers in the place of `old` ones, if that is shorter. Weak ones make room.
     pub fn exchange(&mut self, old: &[Layer], new: Vec<Proposal>) -> Result<bool> {
         let mut old = old.to_vec();
-        if self.layers.len() + new.len() > self.max_layers + old.len() {
+        if self.layers.len() + new.len() > self.max_layers.saturating_add(old.len()) {
             let others =
                 self.layers.iter().zip(self.savings()?).filter(|(layer, _)| !old.contains(layer));
             let Some((evicted, _)) = weakest(others) else { return Ok(false) };

@@ -29,14 +29,6 @@ pub(super) fn trials(layers: &[Layer]) -> Vec<Trial> {
     (0..layers.len()).flat_map(|b| (0..b).map(move |a| (a, b))).filter_map(of_pair).collect()
 }
 
-/// For each axis, the share of the smaller side that the other has too.
-pub(super) fn shared_lines(a: &Layer, b: &Layer) -> [f64; 2] {
-    Axis::BOTH.map(|axis| {
-        let (a, b) = (a.members()[axis], b.members()[axis]);
-        n_shared(a, b) as f64 / a.len().min(b.len()) as f64
-    })
-}
-
 /// All the lines of two layers; each alone; the lines that they share on one side with all on the
 /// other.
 fn cuts(a: &Layer, b: &Layer) -> Vec<Rectangle> {

@@ -7,8 +7,8 @@ use crate::Result;
 use crate::overlap::TUNING;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::Overlap;
-use crate::overlap::objective::block::saving;
-use crate::overlap::refit::members::turn;
+use crate::overlap::objective::block::{Block, saving};
+use crate::overlap::refit::members::{settle, turn};
 
 impl Model<'_> {
     /// Gives each layer a turn, and drops those that do not pay. Turns are worked out side by side,
@@ -28,6 +28,33 @@ impl Model<'_> {
             } else if after > before + TUNING.least_saving {
                 self.layers[at] = next.layer;
                 self.record(after - before);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets each tight layer choose its members under the freest patterns. A simpler one may be best
+    /// for the members that it has, and yet keep the others out.
+    pub fn widen(&mut self) -> Result<()> {
+        if self.overlap != Overlap::Replace {
+            return Ok(());
+        }
+        for at in 0..self.layers.len() {
+            let (others, layer) = (self.view().without(at), &self.layers[at]);
+            let before = saving(&others, layer)?;
+            let block = Block::new(&others, layer.members())?;
+            let free = self.patterns.par_iter().filter(|pattern| pattern.is_affine());
+            let grown = free.map(|&pattern| {
+                let wider = turn(&others, &block.best(None, &[pattern])?.layer, &[], true)?;
+                settle(&others, wider, &self.patterns)
+            });
+            let best = grown
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .max_by(|a, b| a.saving.total_cmp(&b.saving));
+            if let Some(best) = best.filter(|best| best.saving > before + TUNING.least_saving) {
+                self.layers[at] = best.layer;
+                self.record(best.saving - before);
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use super::price::{LayerPrice, background_price, entry_price};
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, gather, lanes, ln};
+use crate::overlap::TUNING;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::student::{self, PEAK_COST};
 use crate::overlap::model::ties::{Counts, Ties};
@@ -55,6 +56,9 @@ impl<'a> CellCode<'a> {
                 lanes!(|k| PEAK_COST + cells.log_noise[k] + student::cost(scaled[k] * scaled[k]));
             cost = lanes!(|k| if inverse_layer_noise[k] > 0.0 { own[k] } else { cost[k] });
         }
+        let cost = lanes!(
+            |k| cost[k] + if inverse_layer_noise[k] > 0.0 { TUNING.cell_price } else { 0.0 }
+        );
         lanes!(|k| if inverse_scales[k] > 0.0 { cost[k] } else { 0.0 })
     }
 }
@@ -102,4 +106,51 @@ pub(crate) fn total_length(view: &View) -> Result<f64> {
     let cells = view.reduce(axis, &view.data.all_lines[axis.other()], part, |a, b| a + b)?;
     let layers: f64 = view.layers.iter().map(|layer| LayerPrice::new(view, layer).total()).sum();
     Ok(cells + layers + background_price(view.background))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::overlap::objective::block::saving;
+    use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
+    use crate::overlap::{Overlap, Pattern};
+
+    #[test]
+    fn a_layer_saves_the_difference_of_two_whole_lengths() {
+        let data = planted(&[(0..20, 0..15, 3.0), (10..30, 10..25, -4.0)]);
+        for overlap in [Overlap::Add, Overlap::Replace] {
+            let model = model(
+                &data,
+                overlap,
+                Pattern::ADDITIVE,
+                &[rectangle(0..20, 0..15), rectangle(10..30, 10..25)],
+            );
+            for (at, layer) in model.layers.iter().enumerate() {
+                let others = model.view().without(at);
+                let difference = total_length(&others.at_end(true)).unwrap() - model.length();
+                assert!((saving(&others, layer).unwrap() - difference).abs() < 0.01);
+            }
+        }
+    }
+
+    #[test]
+    fn ties_are_stated_only_if_lines_differ_in_them() {
+        let even = matrix([40, 40], |_, _, rng| f64::from(rng.random_range(0..5u8)));
+        let uneven = matrix([40, 40], |_, j, rng| (normal(rng) + f64::from(j % 3)).max(1.0));
+        assert!(ties_that_pay(&even).unwrap()[1].is_empty());
+        assert_eq!(ties_that_pay(&uneven).unwrap()[1][0].shares.len(), 40);
+    }
+
+    #[test]
+    fn a_layer_gains_nothing_on_columns_that_lie_at_a_floor() {
+        let data =
+            matrix([80, 60], |_, j, rng| if j < 15 { 0.0 } else { (normal(rng) + 2.0).max(0.0) });
+        let mut model =
+            model(&data, Overlap::Replace, Pattern::CONSTANT, &[rectangle(0..40, 0..15)]);
+        assert!(model.savings().unwrap()[0] < 0.0);
+        model.background.margins.iter_mut().for_each(|margin| margin.ties.clear());
+        assert!(model.savings().unwrap()[0] > 100.0);
+    }
 }

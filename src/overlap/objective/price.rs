@@ -14,10 +14,13 @@ pub(crate) fn naming(n: usize, n_chosen: usize) -> f64 {
     ln_factorial(n) - ln_factorial(n_chosen) - ln_factorial(n - n_chosen)
 }
 
-/// The price of a layer's members on one side. It does not fall beyond half of the lines: offsets
-/// can raise whole lines, so a layer on most says no more than the opposite one on the rest.
-fn members_price(n_lines: usize, n_members: usize) -> f64 {
-    naming(n_lines, n_members.min(n_lines / 2))
+/// The price of a layer's members on one side, given how many lie `across`.
+///
+/// It rises beyond half of the lines, where naming alone would get cheaper. Offsets and scales can
+/// correct whole lines, so a layer on most says no more than the opposite one on the rest.
+fn members_price(n_lines: usize, n_members: usize, across: f64) -> f64 {
+    let minority = n_members.min(n_lines.div_ceil(2));
+    naming(n_lines, minority) + TUNING.majority_price * (n_members - minority) as f64 * across
 }
 
 /// What any part of a model pays to exist, in a matrix of this shape.
@@ -168,14 +171,14 @@ impl LayerPrice {
         let level = self.level + rows.shifts.mean() + columns.shifts.mean();
         let n_cells = rows.weights.count * columns.weights.count;
         let mut total = entry_price(self.shape)
-            + TUNING.cell_price * n_cells
             + 0.5 * n_cells.ln_1p()
             + 0.5 * (information * (1.0 + level * level)).ln_1p();
         if self.pattern.has_slopes {
             total += 0.5 * (self.unit * rows.leverage * columns.leverage).ln_1p();
         }
         for axis in Axis::BOTH {
-            total += members_price(self.shape[axis], self.sides[axis].weights.len());
+            let across = self.sides[axis.other()].weights.count;
+            total += members_price(self.shape[axis], self.sides[axis].weights.len(), across);
             let vectors = self.vectors(axis).into_iter().flatten();
             total += vectors.map(|(moments, information)| moments.price(information)).sum::<f64>();
         }
@@ -185,8 +188,7 @@ impl LayerPrice {
     /// What one more member of `axis` would add to the total, nearly.
     pub fn of_member(&self, axis: Axis) -> MemberPrice {
         let (n, count) = (self.shape[axis] as f64, self.sides[axis].weights.count);
-        let mut base = ((n - count + 0.5) / (count + 0.5)).ln().max(0.0)
-            + TUNING.cell_price * self.sides[axis.other()].weights.count;
+        let mut base = ((n - count + 0.5) / (count + 0.5)).ln().max(0.0);
         for (moments, information) in self.vectors(axis.other()).into_iter().flatten() {
             let width = moments.width(information);
             base += 0.5 * moments.count * width / (1.0 + width) / count.max(1.0);
@@ -225,5 +227,30 @@ impl MemberPrice {
         let deviation =
             |[usual, penalty]: [f64; 2], value: f32| penalty * (f64::from(value) - usual).powi(2);
         self.base + deviation(self.priors[0], shift) + deviation(self.priors[1], slope)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn naming_is_the_log_binomial() {
+        for (n, n_chosen, ways) in [(10, 5, 252f64), (52, 2, 1326.0), (7, 0, 1.0), (7, 7, 1.0)] {
+            assert!((naming(n, n_chosen) - ways.ln()).abs() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn more_members_never_cost_less() {
+        let prices: Vec<f64> =
+            (0..=21).map(|n_members| members_price(21, n_members, 3.0)).collect();
+        assert!(prices.is_sorted_by(|a, b| *a <= b + 1e-9));
+    }
+
+    #[test]
+    fn coefficients_cost_a_nat_each_for_being_stated_e_times_as_finely() {
+        let moments = Moments::of_nonzero(&[-2.0, 0.0, 1.0, 3.0, 5.0]);
+        assert!((moments.price(1e4 * 2f64.exp()) - moments.price(1e4) - 4.0).abs() < 1e-3);
     }
 }

@@ -4,6 +4,7 @@ use super::length::{CellCode, accumulate};
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
+use crate::overlap::TUNING;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::student::{self, PEAK_COST};
 use crate::overlap::model::view::{Overlap, Strip, View};
@@ -93,8 +94,9 @@ impl Tile {
                 costs
             },
         );
-        let at_peak = if has_own_noise { f64::from(PEAK_COST + layer.noise.ln()) } else { 0.0 };
-        std::array::from_fn(|k| self.rest[k] - costs[k] - at_peak * f64::from(self.n_known[k]))
+        let at_peak = if has_own_noise { PEAK_COST + layer.noise.ln() } else { 0.0 };
+        let per_cell = f64::from(at_peak + TUNING.cell_price);
+        std::array::from_fn(|k| self.rest[k] - costs[k] - per_cell * f64::from(self.n_known[k]))
     }
 }
 

@@ -147,9 +147,12 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
 
             let estimates =
                 collect(sums.iter().zip(&margin.log_scales).map(|(sums, &s)| sums.log_scale(s)))?;
-            let scope = if data.frame.is_spiked() { Scope::None } else { scope };
-            let Corrections { common, values } =
+            let Corrections { common, mut values } =
                 choose(&estimates, information[1], scope, scale_misfit)?;
+            // Ties shrink a line's variance, and under a small scale its other cells would be outliers.
+            if data.frame.is_spiked() {
+                values.iter_mut().for_each(|log_scale| *log_scale = log_scale.max(0.0));
+            }
             change = change.max(mean_square_step(&estimates, &margin.log_scales, common, &values));
             margin.log_scales = values;
             let least = TUNING.finest_background.max(data.frame.resolution);
@@ -222,4 +225,24 @@ fn histogram(view: &View) -> Result<Histogram> {
     };
     let axis = view.data.longer_axis();
     view.reduce(axis, &view.data.all_lines[axis.other()], part, Histogram::join)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::{matrix, model, normal};
+    use crate::overlap::{Overlap, Pattern};
+
+    #[test]
+    fn only_the_lines_that_need_corrections_get_them() {
+        let data = matrix([80, 60], |i, j, rng| {
+            normal(rng) * if j == 7 { 5.0 } else { 1.0 } + if i == 3 { 4.0 } else { 0.0 }
+        });
+        let model = model(&data, Overlap::Add, Pattern::CONSTANT, &[]);
+        let background = fit(&model.view(), Plan::afresh(Sample::All, Scope::Any)).unwrap();
+        let [rows, columns] = &background.margins;
+        assert_eq!(background.n_corrections(), 2);
+        assert!((f64::from(rows.offsets[3]) * data.frame.unit - 4.0).abs() < 0.4);
+        assert!((columns.log_scales[7] - 5f32.ln()).abs() < 0.25);
+    }
 }

@@ -90,7 +90,7 @@ impl Terms {
         if view.overlap == Overlap::Replace && !view.layers.is_empty() {
             // Two equally good fits differ by about the root of the number of cells.
             let slack = 1.0 + (across.len() as f64).sqrt();
-            let mut alone = candidates(&view.bare(), layer, axis, all_lines, self.usual)?;
+            let mut alone = candidates(&view.without_layers(), layer, axis, all_lines, self.usual)?;
             alone.retain(|candidate| self.net(candidate) > 0.0);
             let lines = collect(alone.iter().map(|candidate| candidate.line))?;
             let on_top = candidates(&view.at(view.layers.len()), layer, axis, &lines, self.usual)?;

@@ -124,3 +124,36 @@ fn level_step<'a>(tiles: impl Iterator<Item = &'a Sums>, pattern: Pattern) -> f3
     }
     gradient / weight
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::Overlap;
+    use crate::overlap::testing::{SETTINGS, matrix, model, normal, rectangle};
+
+    #[test]
+    fn a_block_gets_its_own_pattern_and_noise_despite_an_outlier() {
+        type Effect = fn(f64, f64) -> f64;
+        let effects: [(Pattern, Effect); 3] = [
+            (Pattern::CONSTANT, |_, _| 2.0),
+            (Pattern::ADDITIVE, |a, b| a + b),
+            (Pattern::MULTIPLICATIVE, |a, b| 2.0 * a * b),
+        ];
+        for (pattern, effect) in effects {
+            let data = matrix([80, 60], |i, j, rng| match (i, j) {
+                (3, 3) => 4.0,
+                (..20, ..15) => effect(f64::from(i).sin(), f64::from(j).cos()) + 0.2 * normal(rng),
+                _ => normal(rng),
+            });
+            let (model, [rows, columns]) =
+                (model(&data, Overlap::Replace, pattern, &[]), rectangle(0..20, 0..15));
+            let view = model.view();
+            let best = Block::new(&view, [&rows, &columns])
+                .unwrap()
+                .best(None, &SETTINGS.patterns)
+                .unwrap();
+            assert_eq!(best.layer.pattern, pattern);
+            assert!((f64::from(best.layer.noise) * data.frame.unit - 0.2).abs() < 0.05);
+        }
+    }
+}

@@ -186,3 +186,19 @@ pub(crate) fn settle(view: &View, start: Scored, patterns: &[Pattern]) -> Result
     }
     Ok(best)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::Overlap;
+    use crate::overlap::testing::{model, planted, rectangle};
+
+    #[test]
+    fn a_misplaced_layer_settles_on_its_block() {
+        let data = planted(&[(0..20, 0..15, 3.0)]);
+        let model = model(&data, Overlap::Add, Pattern::CONSTANT, &[rectangle(10..24, 5..18)]);
+        let view = model.view().without(0);
+        let settled = settle(&view, refit(&view, &model.layers[0], &[]).unwrap(), &[]).unwrap();
+        assert_eq!(settled.layer.rectangle(), rectangle(0..20, 0..15));
+    }
+}

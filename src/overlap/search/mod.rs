@@ -1,18 +1,18 @@
 //! The order of the moves: several descents from different openings, of which the shortest wins.
 
-mod starts;
+pub(super) mod starts;
 pub(super) mod tuning;
 
 use super::model::data::Data;
-use super::model::layer::Pattern;
+use super::model::layer::{Layer, Pattern, n_shared};
 use super::model::view::Overlap;
 use super::moves::births::propose;
 use super::moves::exchanges::{Failures, split_and_merge};
-use super::moves::regrowth::{neighbourhoods, regrow};
 use super::moves::state::Model;
 use super::refit::background::{self, Plan, Sample};
 use super::{Settings, TUNING};
 use crate::Result;
+use crate::cells::Axis;
 use crate::random::{Generator, stream};
 
 type Opening = (Overlap, fn(Pattern) -> bool);
@@ -37,9 +37,6 @@ pub(super) fn search<'a>(data: &'a Data, settings: &'a Settings) -> Result<(Mode
     }
     let mut model = race(starts::variants(lean, rng)?, settings, rng)?;
     let is_cut_short = finish(&mut model, rng)?;
-    for _ in (0..TUNING.n_regrowths).take_while(|_| !data.is_spent(1.0)) {
-        regrow(&mut model, rng)?;
-    }
     if model.length() < baseline && !model.layers.is_empty() {
         best = model;
     }
@@ -96,7 +93,7 @@ fn race<'a>(
         starts = vec![starts.swap_remove(winner)];
         tried.push(opening);
         data.control.advance(0.12);
-        let is_plain = best.as_ref().is_some_and(|best| neighbourhoods(&best.layers).is_empty());
+        let is_plain = best.as_ref().is_some_and(|best| are_apart(&best.layers));
         if is_plain
             || tried.len() >= 2 && data.is_spent(TUNING.race_budget)
             || data.control.is_late()
@@ -105,6 +102,18 @@ fn race<'a>(
         }
     }
     Ok(best.expect("each way of overlapping has an opening"))
+}
+
+/// Whether no layer shares enough with another to have been misled by it.
+fn are_apart(layers: &[Layer]) -> bool {
+    let is_apart = |a: &Layer, b: &Layer| {
+        let [rows, columns] = Axis::BOTH.map(|axis| {
+            let (a, b) = (a.members()[axis], b.members()[axis]);
+            n_shared(a, b) as f64 / a.len().min(b.len()) as f64
+        });
+        rows.max(columns) <= TUNING.shared_side && rows * columns <= TUNING.shared_cells
+    };
+    layers.iter().enumerate().all(|(at, a)| layers[..at].iter().all(|b| is_apart(a, b)))
 }
 
 /// Takes a few rounds with the opening's patterns, and then with all, while there is hope of
@@ -173,10 +182,30 @@ fn round(
     model.refit_background()?;
     model.refit_from_outside()?;
     model.sweep(true)?;
+    if effort == TUNING.last_effort && !model.data.control.is_late() {
+        model.widen()?;
+    }
     model.reorder()?;
     if !model.data.control.is_late() && split_and_merge(model, failures)? > 0 {
         model.sweep(false)?;
     }
     let is_shorter = TUNING.is_progress(before - model.length(), model.history[0] - model.length());
     Ok(model.layers.len() > n_layers || is_shorter)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::{SETTINGS, model, planted};
+
+    #[test]
+    fn a_search_is_cut_short_only_if_its_last_round_added_layers() {
+        for (height, is_cut_short) in [(3.0, true), (0.0, false)] {
+            let data = planted(&[(0..20, 0..15, height)]);
+            assert!(!search(&data, &SETTINGS).unwrap().1);
+            data.count_reads(TUNING.least_reads as usize);
+            let mut model = model(&data, Overlap::Add, Pattern::CONSTANT, &[]);
+            assert_eq!(finish(&mut model, &mut stream(0, 0)).unwrap(), is_cut_short);
+        }
+    }
 }

@@ -22,12 +22,12 @@ use crate::overlap::seeds::submatrices;
 use crate::overlap::{Settings, TUNING};
 use crate::random::Generator;
 
-/// The best model without layers, and the best that corrects lines only where all need it.
-pub(crate) fn empty<'a>(data: &'a Data, settings: &'a Settings) -> Result<[Model<'a>; 2]> {
+/// The model without layers, offsets or scales.
+pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<Model<'a>> {
     let [rows, columns] = ties_that_pay(data)?;
     let margins =
         [Margin::plain(data, Axis::Rows, rows)?, Margin::plain(data, Axis::Columns, columns)?];
-    let mut lean = Model {
+    let model = Model {
         data,
         allowed: &settings.patterns,
         patterns: settings.patterns.clone(),
@@ -37,10 +37,14 @@ pub(crate) fn empty<'a>(data: &'a Data, settings: &'a Settings) -> Result<[Model
         layers: Vec::new(),
         history: Vec::new(),
     };
-    let (plain, corrected) = rayon::join(|| fit(&lean, Scope::None), || fit(&lean, Scope::Any));
-    lean = on(&lean, plain?)?;
+    on(&model, fit(&model, Scope::None)?)
+}
+
+/// The best model without layers, and the best that corrects lines only where all need it.
+pub(crate) fn empty<'a>(data: &'a Data, settings: &'a Settings) -> Result<[Model<'a>; 2]> {
+    let mut lean = uncorrected(data, settings)?;
     let mut best = lean.clone();
-    if best.try_background(corrected?)? {
+    if best.try_background(fit(&lean, Scope::Any)?)? {
         lean.try_background(fit(&best, Scope::AllOrNone)?)?;
     }
     if lean.length() < best.length() {

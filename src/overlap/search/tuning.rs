@@ -6,9 +6,12 @@ pub(crate) struct Tuning {
     pub degrees_of_freedom: f32,
     /// The nats that a layer pays for its pattern, and so that one found by luck is rare.
     pub entry_price: f64,
-    /// The nats that a layer pays for each cell. No background is exact, and without this a large
-    /// layer would earn its price by mending it slightly.
-    pub cell_price: f64,
+    /// The nats that a cell pays for lying in a layer. No background is exact, and without this a
+    /// large layer would earn its price by mending it slightly.
+    pub cell_price: f32,
+    /// The nats for each cell of the members beyond half of an axis. What holds for most of a line
+    /// is the background's to say.
+    pub majority_price: f64,
     /// No layer's noise is below this share of the background's, whose law is tabulated no finer.
     pub finest_noise: f32,
     /// The background's noise is at least this many units, so that exact data have a finite length.
@@ -19,7 +22,7 @@ pub(crate) struct Tuning {
     pub n_tied_values: usize,
     /// The most units that a value with no common neighbour, such as a floor, is taken to cover.
     pub widest_step: f64,
-    /// With this share of the cells on one value, lines get no scales and none is blank.
+    /// With this share of the cells on one value, no line is blank or less noisy than usual.
     pub spike_share: f64,
     /// The step, in units, of rounded noise whose commonest value has all the cells; a little over
     /// the normal law's 2.5.
@@ -117,18 +120,15 @@ pub(crate) struct Tuning {
     pub shared_side: f64,
     /// So may two layers, if others cover this share of the cells that would link them.
     pub hidden_share: f64,
-    /// Layers that share more than this of their cells may have misled each other.
+    /// Layers that share more than this of their cells may have misled each other, so other
+    /// openings are tried.
     pub shared_cells: f64,
     /// Splits and merges tried in a round. Each costs as much as growing several seeds.
     pub n_trials: usize,
-    /// The most layers cleared at once, so that two rounds of births can bring them back.
-    pub n_cleared: usize,
 
     // The search.
     /// One start drops offsets below this share of the noise, which may only stand for layers.
     pub slight_offsets: f32,
-    /// How often, at the end, some neighbouring layers are cleared and grown again.
-    pub n_regrowths: usize,
     /// The most rounds of each half of an opening. It gives up if so many like the last would not
     /// win.
     pub n_opening_rounds: usize,
@@ -150,11 +150,12 @@ pub(crate) const TUNING: Tuning = Tuning {
     degrees_of_freedom: 6.0,
     entry_price: 4.0,
     cell_price: 0.1,
+    majority_price: 0.5,
     finest_noise: 0.03,
     finest_background: 1e-3,
     common_share: 0.04,
     n_tied_values: 16,
-    widest_step: 0.2,
+    widest_step: 0.35,
     spike_share: 0.2,
     step_per_share: 3.5,
     short_line: 8,
@@ -199,9 +200,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     hidden_share: 0.8,
     shared_cells: 0.005,
     n_trials: 6,
-    n_cleared: 4,
     slight_offsets: 0.5,
-    n_regrowths: 4,
     n_opening_rounds: 4,
     n_full_rounds: 2,
     last_effort: 2,

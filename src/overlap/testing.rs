@@ -1,0 +1,81 @@
+//! Small planted matrices, and models of them, for the engine's tests.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rand::RngExt;
+
+use super::model::data::Data;
+use super::model::layer::Rectangle;
+use super::moves::state::Model;
+use super::objective::block::Block;
+use super::objective::length::total_length;
+use super::search::starts;
+use super::{Frame, Layer, Overlap, Pattern, Settings};
+use crate::random::{Generator, stream};
+use crate::runtime::Control;
+use crate::{Cells, Simd, Values};
+
+static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
+pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    patterns: Pattern::NAMED.map(|named| named.1).to_vec(),
+    overlap: None,
+    max_layers: usize::MAX,
+    seed: 0,
+    restart: 0,
+});
+
+/// Nearly standard normal.
+pub fn normal(rng: &mut Generator) -> f64 {
+    (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0
+}
+
+/// The matrix whose cells `cell` makes from their row and column.
+pub fn matrix(
+    [n_rows, n_columns]: [u32; 2],
+    cell: impl Fn(u32, u32, &mut Generator) -> f64,
+) -> Data<'static> {
+    let rng = &mut stream(1, 0);
+    let values: Vec<f64> =
+        (0..n_rows * n_columns).map(|at| cell(at / n_columns, at % n_columns, rng)).collect();
+    let cells = Cells::dense(Values::F64(&values), n_columns as usize, Simd::best()).unwrap();
+    Data::new(cells, Frame::measure(cells, cells.survey(&CONTROL).unwrap()), &CONTROL).unwrap()
+}
+
+/// Normal noise of 80 × 60, to which each of some blocks adds its height.
+pub fn planted(blocks: &[(Range<u32>, Range<u32>, f64)]) -> Data<'static> {
+    matrix([80, 60], |i, j, rng| {
+        let inside = blocks.iter().filter(|block| block.0.contains(&i) && block.1.contains(&j));
+        normal(rng) + inside.map(|block| block.2).sum::<f64>()
+    })
+}
+
+pub fn rectangle(rows: Range<u32>, columns: Range<u32>) -> Rectangle {
+    [rows.collect(), columns.collect()]
+}
+
+/// A model with a layer fitted on each of the `rectangles`, whether it pays or not.
+pub fn model<'a>(
+    data: &'a Data,
+    overlap: Overlap,
+    pattern: Pattern,
+    rectangles: &[Rectangle],
+) -> Model<'a> {
+    let mut model = Model { overlap, ..starts::uncorrected(data, &SETTINGS).unwrap() };
+    for [rows, columns] in rectangles {
+        let view = model.view();
+        let scored = Block::new(&view, [rows, columns]).unwrap().best(None, &[pattern]).unwrap();
+        model.layers.push(scored.layer);
+    }
+    model.history = vec![total_length(&model.view()).unwrap()];
+    model
+}
+
+/// The layers' rectangles, sorted, once the running length is seen to be the true one.
+pub fn checked_rectangles(model: &Model) -> Vec<Rectangle> {
+    assert!((model.length() - total_length(&model.view()).unwrap()).abs() < 0.05);
+    assert!(model.history.is_sorted_by(|a, b| a >= b));
+    let mut found: Vec<_> = model.layers.iter().map(Layer::rectangle).collect();
+    found.sort();
+    found
+}
