@@ -14,6 +14,7 @@ mod linear;
 pub mod memory;
 mod message;
 pub mod mixture;
+mod numeric;
 pub mod overlap;
 mod parallel;
 pub mod partition;

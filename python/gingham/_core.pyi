@@ -12,7 +12,7 @@ from gingham._dask.bregman import Outline
 from gingham._dask.rounds import Round
 from gingham._mixture.components import Components
 from gingham._mixture.plan import Plan
-from gingham._overlap.model import Model as OverlapModel
+from gingham._overlap.model import Blocks, Scale
 from gingham._overlap.settings import Settings as OverlapSettings
 from gingham._partition.settings import Settings as PartitionSettings
 from gingham._types import Flag
@@ -40,6 +40,7 @@ __all__ = [
     "place_in_mixture",
     "place_in_overlap",
     "predict_bregman",
+    "project_in_overlap",
 ]
 __version__: str
 
@@ -220,14 +221,23 @@ def predict_bregman(
     """The memberships of new rows, and their inertia."""
 
 def fit_overlap(
-    cells: Cells, settings: OverlapSettings, restart: int, runner: Runner
+    cells: Cells,
+    design: NDArray[np.float64],
+    settings: OverlapSettings,
+    restart: int,
+    runner: Runner,
 ) -> dict[str, Any]:
     """The model, its findings and its history. The cells must lie in the divergence's domain."""
 
 def place_in_overlap(
-    cells: Cells, model: OverlapModel, runner: Runner
+    cells: Cells, design: NDArray[np.float64], scale: Scale, blocks: Blocks, runner: Runner
 ) -> list[NDArray[np.float64]]:
-    """For each layer, the nats that each new row saves by belonging."""
+    """For each block, the nats that each new row saves by belonging."""
+
+def project_in_overlap(
+    cells: Cells, scale: Scale, projection: NDArray[np.float64], runner: Runner
+) -> NDArray[np.float64]:
+    """The rows on the working scale, less the columns' means, times the projection."""
 
 def fit_mixture(
     values: NDArray[np.float64], weights: NDArray[np.float64], plan: Plan, runner: Runner

@@ -37,6 +37,8 @@ DIVERGENCES = {
         lambda z, mean: kl_div(z, mean) + kl_div(1 - z, 1 - mean), "values from 0 to 1", 0, 1
     ),
 }
+# OverlappingCoclustering also takes squared error between logarithms.
+_DOMAINS = DIVERGENCES | {"log-normal": DIVERGENCES["kl"]}
 
 
 def check_domain(
@@ -48,9 +50,9 @@ def check_domain(
     offered: Iterable[str] = DIVERGENCES,
 ) -> None:
     """Raise a ValueError that names a cell outside the domain, and a divergence that would do."""
-    divergence = DIVERGENCES[name]
+    divergence = _DOMAINS[name]
     if not divergence.admits(least, greatest):
-        others = [other for other in offered if DIVERGENCES[other].admits(least, greatest)]
+        others = [other for other in offered if _DOMAINS[other].admits(least, greatest)]
         remedy = " or ".join(f'{parameter}="{other}"' for other in others)
         reason = f'but {parameter}="{name}" needs {divergence.needs}; use {remedy}'
         cells = stored(matrix.values)

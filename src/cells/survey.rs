@@ -151,6 +151,24 @@ impl Cells<'_> {
         Ok(if self.major == Axis::Rows { [holes, crosswise] } else { [crosswise, holes] })
     }
 
+    /// Shows `see` each cell that is not 0, with its row and column. Whatever the layout, the cells
+    /// of any one row or column come in ascending order.
+    pub(crate) fn for_each_nonzero(
+        &self,
+        control: &Control,
+        mut see: impl FnMut([usize; 2], f64),
+    ) -> Result<()> {
+        for line in 0..self.n_lines {
+            control.check()?;
+            self.visit_line(line, |at, cell| {
+                if cell != 0.0 {
+                    see(if self.major == Axis::Rows { [line, at] } else { [at, line] }, cell);
+                }
+            });
+        }
+        Ok(())
+    }
+
     fn n_unstored(&self) -> u64 {
         self.n_lines as u64 * self.line_len as u64 - self.n_stored() as u64
     }

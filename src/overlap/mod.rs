@@ -1,28 +1,34 @@
-//! Overlapping co-clusters, as the layers that give a matrix its shortest description.
+//! Overlapping co-clusters, as the layers that shorten a matrix's description.
 //!
-//! A cell that lies in no layer is noise about the [`Background`]. A [`Layer`] has its own rows and
-//! columns, and codes their cells by a [`Pattern`]. It stays only if that saves more than it costs
-//! to name its members and to state its coefficients. So nothing sets the number of layers, and
-//! noise has none.
+//! A cell is its [`Background`], plus the layers that it lies in, plus their echoes, plus noise. A
+//! layer has its own rows and columns, and stays only if it saves more than it costs to state. So
+//! nothing sets the number of layers, and noise has none.
 //!
-//! Each of `model`, `objective`, `refit`, `seeds`, `moves` and `search` imports only from those before
-//! it, and from `search::tuning`.
+//! In real data every line shares a little in every trend. Those echoes make up a low-rank term, and
+//! a layer is a *factor*: a direction in that term, whose members stand apart from the other lines.
+//! Factors are fitted by products, in time that follows the stored cells. Where the echoes are nil,
+//! layers are *blocks*, which are refitted cell by cell, each with its [`Pattern`].
+//!
+//! Each of `likelihood`, `model`, `objective`, `refit`, `seeds`, `moves`, `search` and `findings`
+//! imports only from those before it, and from `search::tuning`.
 //!
 //! ```
 //! use gingham::overlap::{Pattern, Settings, fit};
-//! use gingham::{Cells, Simd, Values, runtime::Control};
+//! use gingham::{Cells, Simd, Table, Values, runtime::Control};
 //!
 //! let cell = |at: usize| f64::from(at / 30 < 8 && at % 30 < 6);
 //! let values: Vec<f64> = (0..40 * 30).map(cell).collect();
 //! let (cells, control) = (Cells::dense(Values::F64(&values), 30, Simd::best())?, Control::default());
-//! let patterns = vec![Pattern::named("constant")?];
-//! let settings = Settings { patterns, overlap: None, max_layers: 9, seed: 0, restart: 0 };
-//! let layers = fit(cells, cells.survey(&control)?, &settings, &control)?.fitted.layers;
-//! assert_eq!(layers.len(), 1);
-//! assert_eq!(layers[0].sides[1].members, [0, 1, 2, 3, 4, 5]);
+//! let (patterns, design) = (vec![Pattern::named("constant")?], Table::new(vec![0.025f64.sqrt(); 40], 1)?);
+//! let settings = Settings { divergence: None, patterns, overlap: None, max_layers: 9, seed: 0, restart: 0 };
+//! let found = fit(cells, cells.survey(&control)?, &design, &settings, &control)?;
+//! assert_eq!((found.kind.name(), found.findings.len()), ("bernoulli", 1));
+//! assert_eq!(found.findings[0].layer.sides[1].members, [0, 1, 2, 3, 4, 5]);
 //! # Ok::<(), gingham::Error>(())
 //! ```
 
+mod findings;
+mod likelihood;
 mod model;
 mod moves;
 mod objective;
@@ -32,26 +38,33 @@ mod seeds;
 #[cfg(test)]
 mod testing;
 
-pub use model::Fitted;
+pub use findings::Finding;
+pub use findings::factors::{Discriminant, Factors};
+pub use likelihood::Kind;
+pub use model::Blocks;
 pub use model::background::{Background, Margin};
 pub use model::data::Frame;
 pub use model::density::Density;
 pub use model::layer::{Layer, Pattern, Side};
 pub use model::ties::Ties;
 pub use model::view::Overlap;
-pub use refit::belonging::Belonging;
+pub use model::working::project;
 
 use crate::cells::Axis;
+use crate::random::stream;
 use crate::runtime::Control;
-use crate::{Cells, Error, Result, Survey};
+use crate::{Cells, Error, Result, Survey, Table};
+use likelihood::{Census, Likelihood};
 use model::data::Data;
-use refit::belonging;
+use model::working::Working;
 use search::tuning::TUNING;
 
 /// What to look for.
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// The patterns that a layer may have.
+    /// The [`Kind::name`] of the cells. By default, whichever they look like.
+    pub divergence: Option<String>,
+    /// The patterns that a layer may have. If there are none, all that suit the kind of cell.
     pub patterns: Vec<Pattern>,
     /// By default, whichever gives the shorter description.
     pub overlap: Option<Overlap>,
@@ -63,39 +76,104 @@ pub struct Settings {
     pub restart: u64,
 }
 
+/// What the layers are.
+#[derive(Debug, Clone)]
+pub enum Fitted {
+    /// They have no echoes.
+    Blocks(Blocks),
+    /// They have.
+    Factors(Factors),
+}
+
 /// A model, and what the search learned of it.
 #[derive(Debug, Clone)]
 pub struct Fit {
+    /// The kind of cell.
+    pub kind: Kind,
+    /// Of each column, on the working scale.
+    pub means: Vec<f64>,
     /// The model.
     pub fitted: Fitted,
-    /// The nats that each layer saves, given the others.
-    pub savings: Vec<f64>,
-    /// For each layer, its rows and its columns.
-    pub belongings: Vec<[Belonging; 2]>,
+    /// One for each layer, in the model's order.
+    pub findings: Vec<Finding>,
+    /// Their positions, best first.
+    pub ranking: Vec<usize>,
     /// The description length in nats: without layers, and after each move.
     pub history: Vec<f64>,
-    /// Whether the budget of work ended the search while it was still adding layers.
+    /// Whether the budget of work ended the search while there was more to find.
     pub is_cut_short: bool,
 }
 
-/// Searches for the shortest description of `cells`.
-pub fn fit(cells: Cells, survey: Survey, settings: &Settings, control: &Control) -> Result<Fit> {
-    if settings.patterns.is_empty() || settings.max_layers == 0 {
-        return Err(Error::Invalid("a search needs a pattern, and room for a layer".into()));
+/// Finds the co-clusters of `cells`, which must lie in the divergence's domain.
+///
+/// The `design` has orthonormal columns: a constant, and then any covariates of the rows.
+pub fn fit(
+    cells: Cells,
+    survey: Survey,
+    design: &Table,
+    settings: &Settings,
+    control: &Control,
+) -> Result<Fit> {
+    if settings.max_layers == 0 || design.height() != cells.len(Axis::Rows) {
+        return Err(Error::Invalid("a search needs room for a layer, and a design".into()));
     }
-    let frame = Frame::measure(cells, survey);
-    let data = Data::new(cells, frame, control)?;
-    let (model, is_cut_short) = search::search(&data, settings)?;
-    let (savings, belongings) = (model.savings()?, belonging::of_fitted(&model.view())?);
-    let moves::state::Model { overlap, background, layers, history, .. } = model;
-    let fitted = Fitted { frame, overlap, background, layers };
-    Ok(Fit { fitted, savings, belongings, history, is_cut_short })
+    let census = Census::new(cells, control)?;
+    let kind = match &settings.divergence {
+        Some(name) => Kind::fit(name, &census)?,
+        None => Kind::recognise(&census),
+    };
+    let mut settings = settings.clone();
+    if settings.patterns.is_empty() {
+        // On a logarithmic link a shift already multiplies.
+        settings.patterns = Pattern::NAMED.map(|named| named.1).to_vec();
+        settings.patterns.retain(|pattern| kind.has_free_noise() || !pattern.has_slopes);
+    }
+    let (working, rng) = (
+        Working::new(cells, kind, &census, control)?,
+        &mut stream(settings.seed, settings.restart),
+    );
+    let n_asked = if settings.max_layers == usize::MAX { 0 } else { settings.max_layers };
+    let low_rank = refit::low_rank::fit(&working, design, n_asked, rng)?;
+    control.advance(0.2);
+    let selection = search::find_factors(&low_rank, &settings, rng)?;
+    control.advance(0.1);
+    let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
+    let means = crate::memory::collect(working.means.iter().copied())?;
+
+    if let Some(found) =
+        search::find_blocks((cells, survey), design, &low_rank, &factors, &settings, rng)?
+    {
+        let search::FoundBlocks { blocks, savings, belongings, history, is_cut_short } = found;
+        let findings =
+            findings::blocks::report(&low_rank, design, &blocks.layers, belongings, &savings)?;
+        let mut ranking: Vec<usize> = (0..savings.len()).collect();
+        ranking.sort_by(|&a, &b| savings[b].total_cmp(&savings[a]));
+        let fitted = Fitted::Blocks(blocks);
+        return Ok(Fit { kind, means, fitted, findings, ranking, history, is_cut_short });
+    }
+    let moves::selection::Selection { factors, ranking, history } = selection;
+    let is_cut_short = low_rank.is_cut_short && factors.len() < settings.max_layers;
+    let (findings, discriminants) =
+        findings::factors::report(&low_rank, design, factors, &settings.patterns)?;
+    let fitted = Fitted::Factors(Factors::new(&low_rank, design, discriminants)?);
+    Ok(Fit { kind, means, fitted, findings, ranking, history, is_cut_short })
 }
 
-/// How the rows of `cells`, which have the fitted columns, belong to each layer.
-pub fn place_rows(cells: Cells, fitted: &Fitted, control: &Control) -> Result<Vec<Belonging>> {
-    if cells.len(Axis::Columns) != fitted.background.margins[Axis::Columns].offsets.len() {
+/// The log odds that each row of `cells`, which has the fitted columns, belongs to each block.
+pub fn place_rows(
+    cells: Cells,
+    design: &Table,
+    blocks: &Blocks,
+    control: &Control,
+) -> Result<Vec<Vec<f64>>> {
+    let n_columns = blocks.background.margins[Axis::Columns].offsets.len();
+    if cells.shape() != [design.height(), n_columns] {
         return Err(Error::Invalid("the rows do not have the fitted columns".into()));
     }
-    belonging::of_new_rows(&Data::new(cells, fitted.frame, control)?, fitted)
+    let mut data = Data::new(cells, blocks.frame, control)?;
+    if let Some(effects) = &blocks.covariate_effects {
+        data.add_covariates(design, effects)?;
+    }
+    let placed = refit::belonging::of_new_rows(&data, blocks)?;
+    Ok(placed.into_iter().map(|rows| rows.evidence).collect())
 }

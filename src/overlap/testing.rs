@@ -11,13 +11,14 @@ use super::moves::state::Model;
 use super::objective::block::Block;
 use super::objective::length::total_length;
 use super::search::starts;
-use super::{Frame, Layer, Overlap, Pattern, Settings};
+use super::{Frame, Kind, Layer, Overlap, Pattern, Settings};
 use crate::random::{Generator, stream};
 use crate::runtime::Control;
 use crate::{Cells, Simd, Values};
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    divergence: None,
     patterns: Pattern::NAMED.map(|named| named.1).to_vec(),
     overlap: None,
     max_layers: usize::MAX,
@@ -39,7 +40,9 @@ pub fn matrix(
     let values: Vec<f64> =
         (0..n_rows * n_columns).map(|at| cell(at / n_columns, at % n_columns, rng)).collect();
     let cells = Cells::dense(Values::F64(&values), n_columns as usize, Simd::best()).unwrap();
-    Data::new(cells, Frame::measure(cells, cells.survey(&CONTROL).unwrap()), &CONTROL).unwrap()
+    let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
+    Data::new(cells, Frame::measure(cells, cells.survey(&CONTROL).unwrap(), kind), &CONTROL)
+        .unwrap()
 }
 
 /// Normal noise of 80 × 60, to which each of some blocks adds its height.

@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::mixture::{fit_mixture, place_in_mixture};
     #[pymodule_export]
-    use crate::overlap::{fit_overlap, place_in_overlap};
+    use crate::overlap::{fit_overlap, place_in_overlap, project_in_overlap};
     #[pymodule_export]
     use crate::partition::{choose_chain, fit_partition};
     #[pymodule_export]

@@ -1,25 +1,37 @@
 //! The engine of overlapping layers. Its model crosses as the fields of `gingham._overlap.model`.
 
 use gingham::overlap::{
-    self, Background, Belonging, Density, Fitted, Frame, Layer, Margin, Overlap, Pattern, Settings,
-    Side, Ties,
+    self, Background, Blocks, Density, Discriminant, Factors, Finding, Fitted, Frame, Kind, Layer,
+    Margin, Overlap, Pattern, Settings, Side, Ties,
 };
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyTuple};
 
 use crate::binary::copy;
-use crate::cells::Cells;
+use crate::cells::{Cells, into_array, to_table};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
+#[derive(FromPyObject)]
+pub struct ScaleIn<'py> {
+    divergence: String,
+    parameters: [f64; 2],
+    means: PyReadonlyArray1<'py, f64>,
+}
+
+impl ScaleIn<'_> {
+    fn to_kind(&self) -> PyResult<Kind> {
+        Kind::named(&self.divergence, self.parameters).map_err(to_python)
+    }
+}
 
 #[derive(FromPyObject)]
 pub struct SettingsIn {
+    divergence: Option<String>,
     patterns: Vec<String>,
     overlap: Option<String>,
-    max_layers: usize,
+    max_layers: Option<usize>,
     seed: u64,
 }
 
@@ -48,22 +60,23 @@ struct MarginIn<'py> {
 }
 
 #[derive(FromPyObject)]
-pub struct ModelIn<'py> {
+pub struct BlocksIn<'py> {
     overlap: String,
     centre: f64,
     unit: f64,
     ties: f64,
     resolution: f32,
     level: f32,
-    scale: f32,
+    noise: f32,
     costs: PyReadonlyArray1<'py, f32>,
     rows: MarginIn<'py>,
     columns: MarginIn<'py>,
+    covariate_effects: Option<PyReadonlyArray2<'py, f64>>,
     layers: Vec<LayerIn<'py>>,
 }
 
-impl ModelIn<'_> {
-    fn to_fitted(&self) -> PyResult<Fitted> {
+impl BlocksIn<'_> {
+    fn to_blocks(&self, kind: Kind) -> PyResult<Blocks> {
         let side = |side: &SideIn| -> PyResult<Side> {
             let SideIn { members, shifts, slopes } = side;
             Ok(Side { members: copy(members)?, shifts: copy(shifts)?, slopes: copy(slopes)? })
@@ -89,17 +102,19 @@ impl ModelIn<'_> {
                     ties: ties.collect::<PyResult<_>>()?,
                 })
             };
-        let density = Density::new(self.scale, &copy(&self.costs)?).map_err(to_python)?;
+        let density = Density::new(self.noise, &copy(&self.costs)?).map_err(to_python)?;
         let margins = [margin(&self.rows)?, margin(&self.columns)?];
-        Ok(Fitted {
+        Ok(Blocks {
+            covariate_effects: self.covariate_effects.as_ref().map(to_table).transpose()?,
             frame: Frame {
+                kind,
                 centre: self.centre,
                 unit: self.unit,
                 ties: self.ties,
                 resolution: self.resolution,
             },
             overlap: Overlap::named(&self.overlap).map_err(to_python)?,
-            background: Background::new(self.level, margins, density).map_err(to_python)?,
+            background: Background::new(kind, self.level, margins, density).map_err(to_python)?,
             layers: self.layers.iter().map(layer).collect::<PyResult<_>>()?,
         })
     }
@@ -109,28 +124,62 @@ impl ModelIn<'_> {
 pub fn fit_overlap<'py>(
     py: Python<'py>,
     cells: &Cells,
+    design: PyReadonlyArray2<f64>,
     settings: SettingsIn,
     restart: u64,
     runner: &Runner,
 ) -> PyResult<Bound<'py, PyDict>> {
     let patterns = settings.patterns.iter().map(|name| Pattern::named(name));
     let settings = Settings {
+        divergence: settings.divergence,
         patterns: patterns.collect::<gingham::Result<_>>().map_err(to_python)?,
         overlap: settings.overlap.as_deref().map(Overlap::named).transpose().map_err(to_python)?,
-        max_layers: settings.max_layers,
+        max_layers: settings.max_layers.unwrap_or(usize::MAX),
         seed: settings.seed,
         restart,
     };
-    let survey = cells.survey();
-    let fit =
-        cells.run(py, runner, |cells, control| overlap::fit(cells, survey, &settings, control))?;
-    let Fitted { frame, overlap, background, layers, .. } = fit.fitted;
+    let (survey, design) = (cells.survey(), to_table(&design)?);
+    let fit = cells.run(py, runner, |cells, control| {
+        overlap::fit(cells, survey, &design, &settings, control)
+    })?;
+    let fields = PyDict::new(py);
+    fields
+        .set_item("scale", (fit.kind.name(), fit.kind.parameters(), fit.means.into_pyarray(py)))?;
+    match fit.fitted {
+        Fitted::Blocks(blocks) => fields.set_item("blocks", from_blocks(py, blocks)?)?,
+        Fitted::Factors(factors) => fields.set_item("factors", from_factors(py, factors)?)?,
+    }
+    let findings = fit.findings.into_iter().map(|finding| from_finding(py, finding));
+    fields.set_item("findings", findings.collect::<PyResult<Vec<_>>>()?)?;
+    fields.set_item("ranking", fit.ranking)?;
+    fields.set_item("history", fit.history)?;
+    fields.set_item("is_cut_short", fit.is_cut_short)?;
+    Ok(fields)
+}
 
-    let side = |Side { members, shifts, slopes }| {
+fn from_layer(py: Python<'_>, layer: Layer) -> PyResult<Bound<'_, PyTuple>> {
+    let [rows, columns] = layer.sides.map(|Side { members, shifts, slopes }| {
         (members.into_pyarray(py), shifts.into_pyarray(py), slopes.into_pyarray(py))
-    };
-    let layer =
-        |Layer { pattern, level, noise, sides }| (pattern.name(), level, noise, sides.map(side));
+    });
+    (layer.pattern.name(), layer.level, layer.noise, rows, columns).into_pyobject(py)
+}
+
+fn from_finding(py: Python<'_>, finding: Finding) -> PyResult<Bound<'_, PyTuple>> {
+    (
+        from_layer(py, finding.layer)?,
+        finding.saving,
+        finding.evidence.map(|side| side.into_pyarray(py)),
+        finding.differences.into_pyarray(py),
+        finding.activities.into_pyarray(py),
+        finding.weights.into_pyarray(py),
+        finding.projection.into_pyarray(py),
+        finding.baseline.into_pyarray(py),
+    )
+        .into_pyobject(py)
+}
+
+fn from_blocks(py: Python<'_>, blocks: Blocks) -> PyResult<Bound<'_, PyDict>> {
+    let Blocks { frame, overlap, background, covariate_effects, layers } = blocks;
     let margin = |Margin { offsets, log_scales, blanks, ties }| {
         let ties = ties
             .into_iter()
@@ -138,24 +187,35 @@ pub fn fit_overlap<'py>(
         let ties: Vec<_> = ties.collect();
         (offsets.into_pyarray(py), log_scales.into_pyarray(py), blanks.into_pyarray(py), ties)
     };
-    let belonging = |found: Belonging| (found.evidence.into_pyarray(py), side(found.side));
-    let belongings = fit.belongings.into_iter().map(|sides| sides.map(belonging));
     let fields = PyDict::new(py);
     fields.set_item("overlap", overlap.name())?;
     for (name, value) in [("centre", frame.centre), ("unit", frame.unit), ("ties", frame.ties)] {
         fields.set_item(name, value)?;
     }
     fields.set_item("resolution", frame.resolution)?;
-    fields.set_item("is_cut_short", fit.is_cut_short)?;
     fields.set_item("level", background.level)?;
-    fields.set_item("scale", background.density.scale)?;
-    fields.set_item("knots", PyArray1::from_iter(py, Density::knots()))?;
+    fields.set_item("noise", background.density.scale)?;
     fields.set_item("costs", PyArray1::from_iter(py, background.density.costs()))?;
     fields.set_item("margins", background.margins.map(margin))?;
-    fields.set_item("layers", layers.into_iter().map(layer).collect::<Vec<_>>())?;
-    fields.set_item("belongings", belongings.collect::<Vec<_>>())?;
-    fields.set_item("savings", fit.savings)?;
-    fields.set_item("history", fit.history)?;
+    let effects = covariate_effects.map(|effects| into_array(py, effects)).transpose()?;
+    fields.set_item("covariate_effects", effects)?;
+    let layers = layers.into_iter().map(|layer| from_layer(py, layer));
+    fields.set_item("layers", layers.collect::<PyResult<Vec<_>>>()?)?;
+    Ok(fields)
+}
+
+fn from_factors(py: Python<'_>, factors: Factors) -> PyResult<Bound<'_, PyDict>> {
+    let Factors { discriminants, depths, offsets, weights, terms: [left, right] } = factors;
+    let fields = PyDict::new(py);
+    let [thresholds, precisions] =
+        [|rule: &Discriminant| rule.threshold, |rule: &Discriminant| rule.precision]
+            .map(|field| PyArray1::from_iter(py, discriminants.iter().map(field)));
+    fields.set_item("thresholds", thresholds)?;
+    fields.set_item("precisions", precisions)?;
+    fields.set_item("depths", depths.into_pyarray(py))?;
+    fields.set_item("offsets", offsets.map(|side| side.into_pyarray(py)))?;
+    fields.set_item("weights", weights.map(|side| side.into_pyarray(py)))?;
+    fields.set_item("terms", [into_array(py, left)?, into_array(py, right)?])?;
     Ok(fields)
 }
 
@@ -163,11 +223,28 @@ pub fn fit_overlap<'py>(
 pub fn place_in_overlap<'py>(
     py: Python<'py>,
     cells: &Cells,
-    model: ModelIn<'py>,
+    design: PyReadonlyArray2<f64>,
+    scale: ScaleIn<'py>,
+    blocks: BlocksIn<'py>,
     runner: &Runner,
-) -> PyResult<Vec<Vector<'py>>> {
-    let fitted = model.to_fitted()?;
-    let placed =
-        cells.run(py, runner, |cells, control| overlap::place_rows(cells, &fitted, control))?;
-    Ok(placed.into_iter().map(|rows| rows.evidence.into_pyarray(py)).collect())
+) -> PyResult<Vec<Bound<'py, PyArray1<f64>>>> {
+    let (blocks, design) = (blocks.to_blocks(scale.to_kind()?)?, to_table(&design)?);
+    let placed = cells
+        .run(py, runner, |cells, control| overlap::place_rows(cells, &design, &blocks, control))?;
+    Ok(placed.into_iter().map(|evidence| evidence.into_pyarray(py)).collect())
+}
+
+#[pyfunction]
+pub fn project_in_overlap<'py>(
+    py: Python<'py>,
+    cells: &Cells,
+    scale: ScaleIn<'py>,
+    projection: PyReadonlyArray2<f64>,
+    runner: &Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (kind, means, projection) = (scale.to_kind()?, copy(&scale.means)?, to_table(&projection)?);
+    let sums = cells.run(py, runner, |cells, control| {
+        overlap::project(cells, kind, &means, &projection, control)
+    })?;
+    into_array(py, sums)
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,11 +20,17 @@ from gingham._cli.reading import reading_options
 from gingham._overlap.settings import DIVERGENCES, OVERLAPS, PATTERNS
 from gingham._text import counted
 
+_KINDS = {
+    "euclidean": "plain numbers",
+    "log-normal": "skewed intensities, and took their logarithms",
+    "kl": "counts, and allowed for each sample's depth",
+    "bernoulli": "0/1 data",
+}
 _HOW_THEY_MEET = {
     "add": "where they overlap, their effects add up",
     "replace": "where they overlap, a cell follows one of them",
-    "partition-rows": "they divide the samples among them",
-    "partition-columns": "they divide the features among them",
+    "partition-rows": "each sample is listed only in its strongest",
+    "partition-columns": "each feature is listed only in its strongest",
 }
 
 
@@ -39,9 +46,15 @@ _HOW_THEY_MEET = {
 )
 @click.option(
     "--divergence",
-    type=click.Choice(DIVERGENCES, case_sensitive=False),
-    default="euclidean",
-    help="The loss: for any numbers, for counts, or for 0/1 data.",
+    type=click.Choice(["auto", *DIVERGENCES], case_sensitive=False),
+    default="auto",
+    help="The kind of values: any numbers, skewed intensities, counts, or 0/1 data.",
+)
+@click.option(
+    "--covariates",
+    type=click.Path(path_type=Path),
+    metavar="TABLE",
+    help="Traits of the samples that should not be found, such as a batch, beside their names.",
 )
 @click.option(
     "--overlap",
@@ -52,19 +65,22 @@ _HOW_THEY_MEET = {
 @click.option("--n-init", type=int, default=1, metavar="N", help="How many independent searches.")
 @result_options
 @running_options
-def overlap(seed: int, **options: Any) -> None:
+def overlap(seed: int, covariates: Path | None, **options: Any) -> None:
     """Find overlapping co-clusters, with nothing to tune. Start here.
 
-    It chooses how many there are and the pattern of each, and finds none in noise. They are ranked
-    by the bits that they save in describing the matrix. For counts, add --divergence kl.
+    Give it the data as they are: it recognises counts, intensities and 0/1 data. It chooses how
+    many co-clusters there are, lists the most distinct first, and finds none in noise.
     """
     job = Job.start(options)
     verbose = sys.stderr.isatty()
     model = gingham.OverlappingCoclustering(**options, random_state=seed, verbose=verbose)
-    report_layers(model.fit(job.matrix, client=job.client), job)
+    report_layers(model.fit(job.matrix, covariates=covariates, client=job.client), job)
 
 
 def report_layers(model: gingham.OverlappingCoclustering, job: Job) -> None:
+    note(f"Treated the values as {_KINDS[model.divergence_]} (--divergence {model.divergence_})")
+    if covariates := model.result_.fitted.get("covariates"):
+        note(f"Allowed for the covariates {covariates}")
     how = f"; {_HOW_THEY_MEET[model.overlap_]}" if model.n_clusters_ > 1 else ""
     note(f"Found {counted(model.n_clusters_, 'co-cluster')}{how}")
     job.finish(model.result_)

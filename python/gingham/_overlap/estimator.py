@@ -11,14 +11,17 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from gingham import _core
 from gingham._engine import Call
 from gingham._errors import warn
 from gingham._estimator import Coclustering, choose_rows
 from gingham._matrix import Matrix, as_matrix
 from gingham._names import Names
-from gingham._overlap.model import BITS_PER_NAT, Finding
-from gingham._overlap.restarts import find_best_fit
-from gingham._overlap.settings import OverlapName, PatternName, Settings
+from gingham._overlap.covariates import Design
+from gingham._overlap.layers import Finding, keep_strongest
+from gingham._overlap.model import BITS_PER_NAT, Blocks, Factors
+from gingham._overlap.restarts import find_best_fit, read
+from gingham._overlap.settings import DivergenceName, OverlapName, PatternName, Settings
 from gingham._parameters import check_index
 from gingham._results.members import Members
 from gingham._types import Flag, MatrixLike, Seed
@@ -31,27 +34,29 @@ if TYPE_CHECKING:
 class OverlappingCoclustering(Coclustering):
     """The overlapping co-clusters that are really in a matrix, and none if there are none.
 
-    Each co-cluster is a layer with its own rows, columns and pattern, over a background of offsets
-    and noise. A layer stays only if it shortens the description of the matrix by more than it
-    takes to describe the layer. That decides how many there are, and the pattern of each.
+    A co-cluster's rows are the samples in which it is on, and its columns are their markers or its
+    module. It stays only if it shortens the description of the matrix by more than it takes to
+    state, which decides how many there are. Give it the data as they are: counts need no
+    normalising, intensities no logarithm, and features no filtering.
 
     Parameters
     ----------
     n_clusters : int or "auto", default="auto"
         An upper limit. By default there is none.
     pattern : str or list of str, default="auto"
-        What a layer may add to its cells: ``"constant"`` (μ), ``"constant-rows"`` (μ + a_row),
+        What a co-cluster may add to its cells: ``"constant"`` (μ), ``"constant-rows"`` (μ + a_row),
         ``"constant-columns"`` (μ + b_column), ``"additive"`` (μ + a_row + b_column),
         ``"multiplicative"`` (μ + u_row · v_column), ``"affine-rows"`` (that and a_row) or
-        ``"affine-columns"`` (that and b_column). By default any, or the first four if the
-        divergence is not Euclidean.
-    divergence : {"euclidean", "kl", "bernoulli"}, default="euclidean"
-        For any numbers, for counts (the Poisson loss), or for 0/1 data. Under the last two,
-        effects and offsets are log ratios and log odds.
+        ``"affine-columns"`` (that and b_column). By default any, or the first four for counts and
+        0/1 data.
+    divergence : {"auto", "euclidean", "log-normal", "kl", "bernoulli"}, default="auto"
+        For any numbers, for skewed intensities, for counts, or for 0/1 data. By default, whichever
+        the cells look like. Effects and offsets are differences under the first, natural log ratios
+        under the next two, and log odds under the last.
     overlap : {"auto", "add", "replace", "partition-rows", "partition-columns"}, default="auto"
-        A cell in several layers may get the sum of their effects, or follow one of them. Or the
-        layers may divide the rows, or the columns, among them. By default the longer side is
-        divided if nearly all its lines share in every trend, and otherwise the first two compete.
+        A cell in several co-clusters may get the sum of their effects, or follow one of them. By
+        default the data decide. The last two are the default, but report each row, or column, only
+        in its strongest co-cluster.
     n_init : int, default=1
         How many independent searches. The shortest description wins.
     max_time : float, optional
@@ -65,19 +70,26 @@ class OverlappingCoclustering(Coclustering):
     Attributes
     ----------
     result_ : Biclusters
-        Ranked by the bits that they save. A member's strength is the bits that it saves, and its
-        sign says whether its cells in the co-cluster lie above or below the background on average.
+        Best first. A member's strength is its log odds of belonging, in bits. A column is up if it
+        is higher in the co-cluster's rows than in the others.
     rows_, columns_ : boolean arrays with a row for each co-cluster
     n_clusters_ : int
+    activities_ : array of shape (n_samples, n_clusters_)
+        How strongly each co-cluster acts in every row: about 1 in a usual member, and 0 on average
+        in the other rows.
+    components_ : array of shape (n_clusters_, n_features)
+        Every feature's signed weight: about how far an activity of 1 moves it, in standard
+        deviations of its noise.
+    divergence_ : str
     patterns_ : list of str
     effects_ : array of shape (n_clusters_,)
         Each co-cluster's mean effect. :meth:`get_effect` gives it cell by cell.
     bits_saved_ : array of shape (n_clusters_,)
-        How much longer the description would be without each.
+        How much each shortens the description. These are the scores of ``result_``.
     row_membership_, column_membership_ : arrays with a column for each co-cluster
         The probability of belonging, given the rest of the model. Members have more than 0.5.
     row_offsets_, column_offsets_ : arrays
-        What each line adds to all its cells. It is 0 unless the data call for it.
+        What each line adds to all its cells.
     overlap_ : str
     objective_history_ : array
         The description length in bits: without co-clusters, and after each move. It never rises.
@@ -94,6 +106,8 @@ class OverlappingCoclustering(Coclustering):
     [-4.  4.]
     """
 
+    activities_: Floats
+    components_: Floats
     effects_: Floats
     bits_saved_: Floats
     row_offsets_: Floats
@@ -104,7 +118,7 @@ class OverlappingCoclustering(Coclustering):
         n_clusters: int | Literal["auto"] = "auto",
         *,
         pattern: Literal["auto"] | PatternName | Sequence[PatternName] = "auto",
-        divergence: Literal["euclidean", "kl", "bernoulli"] = "euclidean",
+        divergence: Literal["auto"] | DivergenceName = "auto",
         overlap: OverlapName = "auto",
         n_init: int = 1,
         max_time: float | None = None,
@@ -127,10 +141,15 @@ class OverlappingCoclustering(Coclustering):
         X: MatrixLike,
         y: object = None,
         *,
+        covariates: Any = None,
         cancel: Flag | None = None,
         client: Client | None = None,
     ) -> Self:
         """Find the co-clusters of ``X``. Missing cells are left out.
+
+        ``covariates`` are traits of the rows that should not be found, such as a batch or a donor:
+        a frame, a series or a file that is matched to the rows by name, or a value for each row.
+        Text, and a few repeated whole numbers, are levels. Other numbers act linearly.
 
         Setting ``cancel`` from another thread raises ``concurrent.futures.CancelledError`` here.
         Given a Dask ``client``, each of the ``n_init`` searches is a task.
@@ -138,54 +157,83 @@ class OverlappingCoclustering(Coclustering):
         call = Call(self.n_jobs, self.verbose, cancel, self.max_time, client)
         matrix = as_matrix(X)
         settings = Settings.check(vars(self))
-        fit, matrix_hash = find_best_fit(matrix, settings, call)
-        model, findings, history, is_cut_short = fit
+        design = Design.fit(covariates, matrix.row_names)
+        fit, matrix_hash = find_best_fit(matrix, design.of_fitted_rows(), settings, call)
         call.warn_if_late()
-        if is_cut_short:
-            warn(f"the search ran out of work at {len(findings)} co-clusters; there may be more")
+        if fit.is_cut_short and not call.was_late:
+            warn(
+                "the search was cut short by its budget of work, so there may be more than these "
+                f"{len(fit.findings)} co-clusters; fit fewer rows or columns at a time"
+            )
 
-        self._model = model
-        self._ranking = np.argsort([-finding.saving for finding in findings], kind="stable")
-        findings = [findings[at] for at in self._ranking]
-        self._layers = [finding.layer for finding in findings]
-        self._blank_values = [
-            _only_values(matrix, side, margin.blanks)
-            for side, margin in enumerate((model.rows, model.columns))
-        ]
-        self.n_clusters_ = len(findings)
-        self.patterns_ = [layer.pattern for layer in self._layers]
-        self.effects_ = model.unit * np.array([lay.mean_effects(0).mean() for lay in self._layers])
+        model, ranked = fit.model, {at: fit.findings[at] for at in fit.ranking}
+        if self.overlap.startswith("partition"):
+            ranked = _partition(ranked, int(self.overlap == "partition-columns"))
+        findings = list(ranked.values())
+        self._fit, self._design, self._ranking, self._findings = fit, design, [*ranked], findings
+        if isinstance(model, Blocks):
+            self._blank_values = [
+                _only_values(matrix, side, margin.blanks)
+                for side, margin in enumerate((model.rows, model.columns))
+            ]
+        n_rows, n_columns = matrix.shape
+        self.n_clusters_, self.divergence_ = len(findings), fit.scale.divergence
+        self.overlap_ = model.overlap if self.overlap == "auto" else self.overlap
+        self.activities_ = _stack([finding.activities for finding in findings], n_rows)
+        self.components_ = _stack([finding.weights for finding in findings], n_columns).T
+        self.patterns_ = [finding.layer.pattern for finding in findings]
+        self.effects_ = model.unit * np.array([f.layer.row_effects().mean() for f in findings])
         self.bits_saved_ = BITS_PER_NAT * np.array([finding.saving for finding in findings])
         self.row_membership_, rows = _list_members(matrix.row_names, findings, 0)
         self.column_membership_, columns = _list_members(matrix.column_names, findings, 1)
-        self.row_offsets_ = model.unit * model.rows.offsets.astype(float)
-        self.column_offsets_ = model.unit * model.columns.offsets.astype(float)
-        self.overlap_ = model.overlap
-        self.objective_history_ = BITS_PER_NAT * history
-        names = ["n_clusters", "overlap", "patterns", "effects"]
+        self.row_offsets_, self.column_offsets_ = model.offsets
+        self.objective_history_ = BITS_PER_NAT * fit.history
+        names = ["n_clusters", "divergence", "overlap", "patterns", "effects"]
+        fitted = {name: getattr(self, f"{name}_") for name in names}
         self._keep_result(
             rows,
             columns,
             self.bits_saved_.copy(),
             matrix_hash=matrix_hash,
-            fitted={name: getattr(self, f"{name}_") for name in names},
+            fitted=fitted if covariates is None else fitted | {"covariates": design.describe()},
             seed=settings.seed,
             traces={"objective": self.objective_history_},
         )
         return self
 
-    def transform(self, X: MatrixLike) -> Floats:
-        """The probability that each new row belongs to each co-cluster."""
-        matrix = self._read_new_rows(X)
-        return np.asarray(
-            expit(self._model.place(matrix, Call(self.n_jobs).runner)[:, self._ranking])
-        )
+    def fit_transform(self, X: MatrixLike, y: object = None, **options: Any) -> Floats:
+        """Fit, and give the :meth:`transform` of the same rows with the same covariates."""
+        return self.fit(X, y, **options).transform(X, covariates=options.get("covariates"))
+
+    def transform(self, X: MatrixLike, *, covariates: Any = None) -> Floats:
+        """The probability that each new row belongs to each co-cluster.
+
+        If the fit had ``covariates``, give the new rows' too. Without them, or at a level that the
+        fit had not, a row counts as average.
+        """
+        cells, design, runner = self._read_with_covariates(X, covariates)
+        model, ranking = self._fit.model, self._ranking
+        if isinstance(model, Factors):
+            margins = self._project(cells, design, runner) - model.thresholds[ranking]
+            evidence = margins * model.precisions[ranking]
+        else:
+            placed = _core.place_in_overlap(cells, design, self._fit.scale, model, runner)
+            evidence = _stack(placed, len(design))[:, ranking]
+        is_partition = self.overlap_ == "partition-rows"
+        return np.asarray(expit(keep_strongest(evidence) if is_partition else evidence))
+
+    def predict_activities(self, X: MatrixLike, *, covariates: Any = None) -> Floats:
+        """How strongly each co-cluster acts in each new row, on the scale of ``activities_``.
+
+        A missing cell counts as its column's mean. ``covariates`` are as for :meth:`transform`.
+        """
+        return self._project(*self._read_with_covariates(X, covariates))
 
     def get_effect(self, i: int) -> Floats:
         """What co-cluster ``i`` adds to the background, on its rows and columns."""
         check_is_fitted(self)
-        layer = self._layers[check_index("co-cluster", i, self.n_clusters_)]
-        return self._model.unit * layer.effect()
+        finding = self._findings[check_index("co-cluster", i, self.n_clusters_)]
+        return self._fit.model.unit * finding.layer.effect()
 
     def reconstruct(self, rows: ArrayLike | slice | None = None) -> Floats:
         """The model's value for each cell of the fitted matrix, the missing ones too.
@@ -193,18 +241,49 @@ class OverlappingCoclustering(Coclustering):
         ``rows`` chooses some of the rows, by positions, a slice or a mask. The result is dense.
         """
         check_is_fitted(self)
-        model, chosen = self._model, choose_rows(rows, len(self.row_offsets_))
-        values = model.reconstruct(chosen)
-        values[:, model.columns.blanks] = self._blank_values[1]
-        is_blank = np.isin(chosen, model.rows.blanks)
-        places = np.searchsorted(model.rows.blanks, chosen[is_blank])
-        values[is_blank] = self._blank_values[0][places, None]
+        model, chosen = self._fit.model, choose_rows(rows, len(self.row_offsets_))
+        values = model.reconstruct(chosen, self._fit.scale, self._design.of_fitted_rows())
+        if isinstance(model, Blocks):
+            values[:, model.columns.blanks] = self._blank_values[1]
+            is_blank = np.isin(chosen, model.rows.blanks)
+            places = np.searchsorted(model.rows.blanks, chosen[is_blank])
+            values[is_blank] = self._blank_values[0][places, None]
         return values
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.divergence != "euclidean"
+        tags.input_tags.positive_only = self.divergence not in ("auto", "euclidean")
         return tags
+
+    def _read_with_covariates(
+        self, X: MatrixLike, covariates: Any
+    ) -> tuple[_core.Cells, Floats, _core.Runner]:
+        matrix, runner = self._read_new_rows(X), Call(self.n_jobs).runner
+        cells = read(matrix, self.divergence_, runner)
+        return cells, self._design.of_new_rows(covariates, matrix.row_names), runner
+
+    def _project(self, cells: _core.Cells, design: Floats, runner: _core.Runner) -> Floats:
+        if not self._findings:
+            return np.zeros((len(design), 0))
+        projection = _stack([f.projection for f in self._findings], self.n_features_in_)
+        baselines = _stack([f.baseline for f in self._findings], design.shape[1])
+        sums = _core.project_in_overlap(cells, self._fit.scale, projection, runner)
+        # Unlike a matrix product, this rounds each row alike whatever rows come with it.
+        return np.asarray(sums - np.einsum("ic,ck->ik", design, baselines))
+
+
+def _stack(columns: Sequence[ArrayLike], length: int) -> Floats:
+    return np.array(columns, float).reshape(-1, length).T
+
+
+def _partition(ranked: dict[int, Finding], side: int) -> dict[int, Finding]:
+    """Leave each row (0) or column (1) in its strongest co-cluster, and drop any left empty."""
+    evidence = keep_strongest(np.array([f.evidence[side] for f in ranked.values()]).T).T
+    return {
+        at: finding.with_evidence(side, own)
+        for (at, finding), own in zip(ranked.items(), evidence, strict=True)
+        if (own > 0).any()
+    }
 
 
 def _only_values(matrix: Matrix, side: int, lines: Any) -> Floats:
@@ -216,14 +295,21 @@ def _only_values(matrix: Matrix, side: int, lines: Any) -> Floats:
 
 def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Floats, Members]:
     """The probabilities of the rows (0) or columns (1), and their lists."""
-    evidence = np.array([finding.evidence[side] for finding in findings]).reshape(-1, len(names))
+    evidence = _stack([finding.evidence[side] for finding in findings], len(names)).T
     owners, lines = np.nonzero(evidence > 0)
-    effects = np.concatenate([[], *(finding.layer.mean_effects(side) for finding in findings)])
+    effects = (f.differences if side else f.layer.row_effects() for f in findings)
+    strengths = (_without_ties(BITS_PER_NAT * own[own > 0]) for own in evidence)
     members = Members(
         names,
         np.searchsorted(owners, np.arange(len(findings) + 1)),
         lines,
-        np.sign(effects).astype(np.int8),
-        BITS_PER_NAT * evidence[owners, lines],
+        np.sign(np.concatenate([[], *effects])).astype(np.int8),
+        np.concatenate([[], *strengths]),
     )
     return expit(evidence.T), members
+
+
+def _without_ties(strengths: Floats) -> Floats:
+    """Members whose cells are the same rank in their own order, by a few parts in a billion."""
+    ranks = np.argsort(np.argsort(-strengths, kind="stable"))
+    return np.asarray(strengths * (1 - 1e-9 * ranks / len(strengths)))

@@ -1,50 +1,46 @@
-"""What the engine fits, in its own units, and what that says of the cells."""
+"""What the engine fits, blocks or factors, and what that says of the cells."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from gingham import _core
-from gingham._cells import read_cells
-from gingham._matrix import Matrix
-from gingham._overlap.settings import DIVERGENCES, Settings
+from gingham._overlap.layers import Finding, Layer
+from gingham._overlap.settings import Settings
 from gingham._values import Floats
 
 BITS_PER_NAT = 1 / math.log(2)
 
 
-class Side(NamedTuple):
-    """A layer's rows or columns, ascending, with their coefficients."""
+class Scale(NamedTuple):
+    """The kind of cell, and the columns' means on its working scale."""
 
-    members: NDArray[np.uint32]
-    shifts: NDArray[np.float32]
-    slopes: NDArray[np.float32]
+    divergence: str
+    # The floor and the pseudocount of intensities, or the usual total of a row of counts.
+    parameters: list[float]
+    means: Floats
 
+    def from_link(self, values: Floats) -> Floats:
+        if self.divergence == "log-normal":
+            floor, pseudocount = self.parameters
+            return np.asarray(floor * np.exp(values.clip(0)) - pseudocount)
+        inverse = {"kl": np.exp, "bernoulli": expit}.get(self.divergence, np.asarray)
+        return np.asarray(inverse(values))
 
-@dataclass(frozen=True)
-class Layer:
-    pattern: str
-    level: float
-    noise: float
-    rows: Side
-    columns: Side
-
-    def effect(self, rows: Any = slice(None)) -> Floats:
-        """What it adds to its cells, in all its rows or in those at some positions among them."""
-        shifts, slopes = self.rows.shifts[rows].astype(float), self.rows.slopes[rows].astype(float)
-        shifted = self.level + np.add.outer(shifts, self.columns.shifts)
-        return np.asarray(shifted + np.outer(slopes, self.columns.slopes))
-
-    def mean_effects(self, side: int) -> Floats:
-        """The mean effect on each of its rows (0) or columns (1)."""
-        own, other = (self.rows, self.columns)[side], (self.columns, self.rows)[side]
-        shift, slope = other.shifts.mean(dtype=float), other.slopes.mean(dtype=float)
-        return np.asarray(self.level + shift + own.shifts + slope * own.slopes, float)
+    def from_working(self, values: Floats, depths: Floats) -> Floats:
+        if self.divergence == "kl":
+            # The mean of ln(1 + count) falls short of ln(1 + mean) by the Poisson law's zeros.
+            means = np.geomspace(1e-6, 1e3, 200)
+            nonzero = -np.expm1(-means)
+            at, counts = nonzero * np.log1p(means / nonzero), np.expm1(values.clip(0))
+            return np.asarray(depths[:, None] * counts * np.interp(values, at, means / np.expm1(at)))
+        return values.clip(0, 1) if self.divergence == "bernoulli" else self.from_link(values)
 
 
 class Margin(NamedTuple):
@@ -53,15 +49,14 @@ class Margin(NamedTuple):
     offsets: NDArray[np.float32]
     log_scales: NDArray[np.float32]
     blanks: NDArray[np.uint32]
-    # A common value of each line and its share of the line; then a second, and so on.
+    # For each rank, the lines' repeated values and their shares.
     ties: list[tuple[NDArray[np.float32], NDArray[np.float32]]]
 
 
 @dataclass(frozen=True)
-class Model:
-    """Cells are seen as ``(cell - centre) / unit``. Layers are listed from the bottom up."""
+class Blocks:
+    """Layers without echoes, from the bottom up. Values are ``(link − centre) / unit``."""
 
-    divergence: str
     overlap: str
     centre: float
     unit: float
@@ -70,19 +65,17 @@ class Model:
     level: float
     rows: Margin
     columns: Margin
-    # The nats for a cell in no layer, at residuals of ``scale * knots``.
-    scale: float
-    knots: Floats
+    # The nats for a continuous cell in no layer, at fixed multiples of the noise.
+    noise: float
     costs: NDArray[np.float32]
+    covariate_effects: Floats | None
     layers: list[Layer]
 
-    def place(self, matrix: Matrix, runner: _core.Runner) -> Floats:
-        """The nats that each new row saves in each layer."""
-        cells = read_cells(matrix, self.divergence, runner, offered=DIVERGENCES)
-        evidence = _core.place_in_overlap(cells, self, runner)
-        return np.array(evidence).reshape(-1, matrix.shape[0]).T
+    @property
+    def offsets(self) -> list[Floats]:
+        return [self.unit * side.offsets.astype(float) for side in (self.rows, self.columns)]
 
-    def reconstruct(self, rows: NDArray[np.intp]) -> Floats:
+    def reconstruct(self, rows: NDArray[np.intp], scale: Scale, design: Floats) -> Floats:
         values = np.zeros((len(rows), len(self.columns.offsets)))
         for layer in self.layers:
             inside = np.flatnonzero(np.isin(rows, layer.rows.members))
@@ -91,39 +84,54 @@ class Model:
             values[cells] = values[cells] + effect if self.overlap == "add" else effect
         values += self.rows.offsets[rows, None]
         values += self.columns.offsets.astype(float) + self.level
-        return self.centre + self.unit * values
+        if self.covariate_effects is not None:
+            values += design[rows] @ self.covariate_effects.T
+        return scale.from_link(self.centre + self.unit * values)
 
 
-class Finding(NamedTuple):
-    """A layer as it is reported: with the members that other layers hide."""
+@dataclass(frozen=True)
+class Factors:
+    """Layers with echoes. A working value is its column's mean plus the product of its terms."""
 
-    layer: Layer
-    saving: float
-    # The nats that each row, and each column, saves by belonging.
-    evidence: tuple[Floats, Floats]
+    overlap: ClassVar[str] = "add"
+    unit: ClassVar[float] = 1.0
+
+    # A row's log odds are its activity less the threshold, times the precision.
+    thresholds: Floats
+    precisions: Floats
+    depths: Floats
+    # These are for the rows, and for the columns.
+    offsets: list[Floats]
+    weights: list[Floats]
+    terms: list[Floats]
+
+    def reconstruct(self, rows: NDArray[np.intp], scale: Scale, _: Floats) -> Floats:
+        values = scale.means + self.terms[0][rows] @ self.terms[1].T
+        return scale.from_working(values, self.depths[rows])
 
 
 class Fit(NamedTuple):
-    model: Model
-    # One for each of the model's layers.
+    scale: Scale
+    model: Blocks | Factors
+    # One for each of the model's layers, and their positions from best to worst.
     findings: list[Finding]
+    ranking: list[int]
     # The nats before and after each move.
     history: Floats
     is_cut_short: bool
 
 
-def fit_model(cells: _core.Cells, settings: Settings, restart: int, runner: _core.Runner) -> Fit:
-    fields = _core.fit_overlap(cells, settings, restart, runner)
-    layers, findings = [], []
-    for (*head, sides), belongings, saving in zip(
-        fields.pop("layers"), fields.pop("belongings"), fields.pop("savings"), strict=True
-    ):
-        pattern, level, noise = head
-        layers.append(Layer(pattern, level, noise, Side(*sides[0]), Side(*sides[1])))
-        (by_row, rows), (by_column, columns) = belongings
-        whole = Layer(pattern, level, noise, Side(*rows), Side(*columns))
-        findings.append(Finding(whole, saving, (by_row, by_column)))
-    rows, columns = (Margin(*margin) for margin in fields.pop("margins"))
-    history, is_cut_short = np.array(fields.pop("history")), fields.pop("is_cut_short")
-    model = Model(settings.divergence, rows=rows, columns=columns, layers=layers, **fields)
-    return Fit(model, findings, history, is_cut_short)
+def fit_model(
+    cells: _core.Cells, design: Floats, settings: Settings, restart: int, runner: _core.Runner
+) -> Fit:
+    fit = _core.fit_overlap(cells, design, settings, restart, runner)
+    model: Blocks | Factors
+    if fields := fit.get("blocks"):
+        rows, columns = (Margin(*margin) for margin in fields.pop("margins"))
+        layers = [Layer.from_engine(layer) for layer in fields.pop("layers")]
+        model = Blocks(rows=rows, columns=columns, layers=layers, **fields)
+    else:
+        model = Factors(**fit["factors"])
+    findings = [Finding(Layer.from_engine(layer), *rest) for layer, *rest in fit["findings"]]
+    history = np.array(fit["history"])
+    return Fit(Scale(*fit["scale"]), model, findings, fit["ranking"], history, fit["is_cut_short"])

@@ -15,38 +15,38 @@ PatternName: TypeAlias = Literal[
     "affine-columns",
 ]
 PATTERNS: tuple[str, ...] = get_args(PatternName)
-DIVERGENCES = ("euclidean", "kl", "bernoulli")
+DivergenceName: TypeAlias = Literal["euclidean", "log-normal", "kl", "bernoulli"]
+DIVERGENCES: tuple[str, ...] = get_args(DivergenceName)
 OverlapName: TypeAlias = Literal["auto", "add", "replace", "partition-rows", "partition-columns"]
 OVERLAPS: tuple[str, ...] = get_args(OverlapName)
-_NO_LIMIT = 2**31
+# More than any matrix has, and within the engine's integers.
+_HIGHEST_LIMIT = 2**31
 
 
 @dataclass(frozen=True)
 class Settings:
-    divergence: str
+    """None, or no pattern, leaves the choice to the engine."""
+
+    divergence: str | None
     patterns: list[str]
     overlap: str | None
-    max_layers: int
+    max_layers: int | None
     n_init: int
     seed: int
 
     @classmethod
     def check(cls, given: dict[str, Any]) -> Self:
-        check_choice("divergence", given["divergence"], DIVERGENCES)
-        check_choice("overlap", given["overlap"], OVERLAPS)
+        divergence, overlap, limit = given["divergence"], given["overlap"], given["n_clusters"]
+        check_choice("divergence", divergence, ("auto", *DIVERGENCES))
+        check_choice("overlap", overlap, OVERLAPS)
         patterns = as_list("pattern", given["pattern"])
         for pattern in patterns:
             check_choice("pattern", pattern, ("auto", *PATTERNS))
-        if "auto" in patterns:
-            # On a logarithmic scale a shift already multiplies.
-            patterns = list(PATTERNS if given["divergence"] == "euclidean" else PATTERNS[:4])
-        limit = given["n_clusters"]
-        limit = _NO_LIMIT if is_auto(limit) else check_integer("n_clusters", limit)
         return cls(
-            given["divergence"],
-            [pattern for pattern in PATTERNS if pattern in patterns],
-            None if given["overlap"] == "auto" else given["overlap"],
-            min(limit, _NO_LIMIT),
+            None if is_auto(divergence) else divergence,
+            [] if "auto" in patterns else [name for name in PATTERNS if name in patterns],
+            overlap if overlap in ("add", "replace") else None,
+            None if is_auto(limit) else min(check_integer("n_clusters", limit), _HIGHEST_LIMIT),
             check_integer("n_init", given["n_init"]),
             check_seed(given["random_state"]),
         )

@@ -17,18 +17,17 @@ from gingham._text import counted, listed, shown
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # A column of more distinct numbers than this is a measurement, and not a label.
-_MAX_NUMBERS = 30
+MAX_NUMBERED_LABELS = 30
 
 
 def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
     """For each label, the positions among ``names`` of the lines that have it."""
-    table = _as_table(annotations, names)
+    table = as_table(annotations, names, "annotation")
     sets, skipped = [], []
     for title, column in table.items():
-        labels = column[column.notna()].astype(str).str.strip()
-        labels = labels[~labels.str.lower().isin(_MISSING)]
+        labels = column[~is_missing(column)].astype(str).str.strip()
         if (
-            labels.nunique() > _MAX_NUMBERS
+            labels.nunique() > MAX_NUMBERED_LABELS
             and pd.to_numeric(labels.str.replace(",", "."), errors="coerce").notna().all()
         ):
             skipped.append(title)
@@ -56,11 +55,15 @@ def find_lines(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
     return np.array([places.get(fold(name), -1) for name in own], dtype=np.intp)
 
 
-def _as_table(annotations: Any, names: Names) -> pd.DataFrame:
-    """The labels, indexed by the positions of the lines that have them."""
+def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
+    return column.isna() | column.astype(str).str.strip().str.lower().isin(_MISSING)
+
+
+def as_table(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
+    """The labels, indexed by the positions of the lines that have them. Errors use the ``noun``."""
     if isinstance(annotations, str | os.PathLike):
         with reading(annotations) as file:
-            return _parse(file.readlines(), names)
+            return _parse(file.readlines(), names, noun)
     if isinstance(annotations, Mapping):
         annotations = pd.Series(annotations, dtype=object)
     elif hasattr(annotations, "columns") and not isinstance(annotations, pd.DataFrame):
@@ -71,11 +74,11 @@ def _as_table(annotations: Any, names: Names) -> pd.DataFrame:
         annotations = np.asarray(annotations, dtype=object)
         if annotations.ndim not in (1, 2):
             raise TypeError(
-                f"annotations must be labels, a frame or a file, not {shown(annotations.tolist())}"
+                f"{noun}s must be labels, a frame or a file, not {shown(annotations.tolist())}"
             )
     table = pd.DataFrame(annotations)
     if not are_positions(table.index):
-        return _align(table, table.index, names)
+        return _align(table, table.index, names, noun)
     # A sample sheet has the names in one of its columns, in an order of its own.
     key, n_found = _find_key(table, names)
     if (
@@ -83,11 +86,11 @@ def _as_table(annotations: Any, names: Names) -> pd.DataFrame:
         and not are_positions(names)
         and 2 * n_found > min(len(table), len(names))
     ):
-        return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names)
+        return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names, noun)
     if len(table) != len(names):
         raise ValueError(
-            f"there are {counted(len(table), 'annotation')} without names, but the result has "
-            f"{len(names):,} lines to label; give one for each, or index them by name"
+            f"there are {counted(len(table), noun)} without names, but "
+            f"{len(names):,} are needed; give one for each, or index them by name"
         )
     return table
 
@@ -98,17 +101,17 @@ def _find_key(table: pd.DataFrame, names: Names) -> tuple[int, int]:
     return int(np.argmax(counts or [0])), max(counts, default=0)
 
 
-def _align(table: pd.DataFrame, keys: Iterable[object], names: Names) -> pd.DataFrame:
+def _align(table: pd.DataFrame, keys: Iterable[object], names: Names, noun: str) -> pd.DataFrame:
     places = find_lines(keys, names)
     if (places < 0).all():
         raise ValueError(
-            "no name matches the annotations; the samples have names like "
+            f"no name matches the {noun}s; the samples have names like "
             f"{listed(names[:2].tolist())}"
         )
     return table.iloc[places[places >= 0]].set_axis(np.flatnonzero(places >= 0))
 
 
-def _parse(lines: list[str], names: Names) -> pd.DataFrame:
+def _parse(lines: list[str], names: Names, noun: str) -> pd.DataFrame:
     def split(separator: str) -> pd.DataFrame:
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         cells = [[cell.strip() for cell in row] for row in rows if any(row)]
@@ -125,7 +128,7 @@ def _parse(lines: list[str], names: Names) -> pd.DataFrame:
     table = max(tables, key=lambda table: _find_key(table, names)[1])
     key, _ = _find_key(table, names)
     places = find_lines(table[key], names)
-    body = _align(table, table[key], names).dropna(axis=1, how="all")
+    body = _align(table, table[key], names, noun).dropna(axis=1, how="all")
     # R leaves the header one cell short, and a title above it fills one cell at most.
     above = (row.dropna().tolist() for _, row in table[: places[places >= 0].min()].iterrows())
     header = next(

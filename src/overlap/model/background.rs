@@ -2,11 +2,12 @@
 
 use super::data::Data;
 use super::density::Density;
-use super::student::SCALE_INFORMATION;
 use super::ties::Ties;
 use crate::cells::Axis;
 use crate::memory::{collect, zeros};
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::student::SCALE_INFORMATION;
+use crate::overlap::likelihood::{Kind, Likelihood};
 use crate::{Error, Result};
 
 /// The background of the rows, or of the columns. A line that needs no correction has zeros.
@@ -14,7 +15,8 @@ use crate::{Error, Result};
 pub struct Margin {
     /// What each line adds to the level.
     pub offsets: Vec<f32>,
-    /// The logarithm of what each multiplies the noise by.
+    /// The logarithm of what each multiplies the noise by. For counts, that of the root of a
+    /// column's dispersion.
     pub log_scales: Vec<f32>,
     /// Lines with one value throughout, among continuous data. Their cells count as missing.
     pub blanks: Vec<u32>,
@@ -42,12 +44,14 @@ impl Margin {
 /// The model of the cells without any layer.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Background {
+    pub(crate) kind: Kind,
     /// The value of a cell whose lines have no offsets.
     pub level: f32,
     /// Of the rows, and of the columns.
     pub margins: [Margin; 2],
-    /// The law of the residuals.
+    /// The law of the residuals, if the noise is free.
     pub density: Density,
+    pub(crate) usual_precision: f64,
     /// One over each line's scale, or 0 if it is blank.
     pub(crate) inverse_scales: [Vec<f32>; 2],
     /// The information in a cell goes with the product of its lines' weights.
@@ -56,7 +60,12 @@ pub struct Background {
 
 impl Background {
     /// A background from its parameters.
-    pub fn new(level: f32, margins: [Margin; 2], density: Density) -> Result<Self> {
+    pub fn new(kind: Kind, level: f32, margins: [Margin; 2], density: Density) -> Result<Self> {
+        let log_scales = &margins[Axis::Columns].log_scales;
+        let mean = log_scales.iter().copied().map(f64::from).sum::<f64>() / log_scales.len() as f64;
+        let usual_precision = (-2.0 * mean).exp();
+        let information =
+            |offset: f32, precision| kind.information(f64::from(level + offset), precision);
         let derive = |axis: Axis| -> Result<_> {
             let margin = &margins[axis];
             let fits = |values: &Vec<f32>| values.len() == margin.offsets.len();
@@ -64,13 +73,27 @@ impl Background {
                 return Err(Error::Invalid("a damaged table of ties".into()));
             }
             let mut inverse_scales = collect(margin.log_scales.iter().map(|scale| (-scale).exp()))?;
-            let weights = collect(inverse_scales.iter().map(|inverse| inverse * inverse))?;
+            let weight = |(&offset, inverse): (&f32, &f32)| match axis {
+                Axis::Columns => information(offset, f64::from(inverse * inverse)) as f32,
+                Axis::Rows => {
+                    let own = information(offset, usual_precision * f64::from(inverse * inverse));
+                    (own / information(0.0, usual_precision)) as f32
+                }
+            };
+            let weights = collect(margin.offsets.iter().zip(&inverse_scales).map(weight))?;
             margin.blanks.iter().for_each(|&line| inverse_scales[line as usize] = 0.0);
             Ok((inverse_scales, weights))
         };
         let (rows, columns) = (derive(Axis::Rows)?, derive(Axis::Columns)?);
         let (inverse_scales, weights) = ([rows.0, columns.0], [rows.1, columns.1]);
-        Ok(Self { level, margins, density, inverse_scales, weights })
+        Ok(Self { kind, level, margins, density, usual_precision, inverse_scales, weights })
+    }
+
+    /// The information in a usual cell that a layer raises by `effect`, beside one that it does not.
+    pub(crate) fn relative_information(&self, effect: f64) -> f64 {
+        let at =
+            |effect| self.kind.information(f64::from(self.level) + effect, self.usual_precision);
+        at(effect) / at(0.0)
     }
 
     pub(crate) fn has_ties(&self) -> bool {

@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rand::RngExt;
 
 use crate::cells::{Axis, Planes};
+use crate::linear::dot;
 use crate::memory::collect;
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::random::stream;
 use crate::runtime::Control;
-use crate::{Cells, Error, Result, Simd, Survey};
+use crate::{Cells, Error, Result, Simd, Survey, Table};
 
 /// Time follows the cells, stored or not.
 const MAX_CELLS: u64 = 1 << 32;
-/// Squares of anything larger, times the largest weight, would leave single precision.
-pub(crate) const MAX_VALUE: f32 = 1e7;
 const SAMPLE: usize = 1 << 16;
 /// The median absolute deviation of a normal variable is this many standard deviations.
 const NORMAL_DEVIATION: f64 = 0.6745;
@@ -22,9 +22,11 @@ const NORMAL_DEVIATION: f64 = 0.6745;
 /// its probability to one value, and finer noise would give more than all.
 const NOISE_PER_STEP: f64 = 0.4;
 
-/// The engine sees `(cell − centre) / unit`.
+/// The search for blocks sees `(observed cell − centre) / unit`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Frame {
+    /// How cells are observed and coded.
+    pub kind: Kind,
     /// The median cell.
     pub centre: f64,
     /// The usual distance from it, of the cells that differ from it.
@@ -36,9 +38,15 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn measure(cells: Cells, survey: Survey) -> Self {
-        if survey.count == 0 {
-            return Self { centre: 0.0, unit: 1.0, ties: 1.0, resolution: NOISE_PER_STEP as f32 };
+    pub(crate) fn measure(cells: Cells, survey: Survey, kind: Kind) -> Self {
+        if survey.count == 0 || !kind.has_free_noise() {
+            return Self {
+                kind,
+                centre: 0.0,
+                unit: 1.0,
+                ties: 1.0,
+                resolution: NOISE_PER_STEP as f32,
+            };
         }
         let [n_rows, n_columns] = Axis::BOTH.map(|axis| cells.len(axis));
         let (n_cells, mut rng) = (n_rows as u64 * n_columns as u64, stream(0, 0));
@@ -46,21 +54,25 @@ impl Frame {
         let mut sample: Vec<f64> = (0..n_cells / stride)
             .map(|run| run * stride + rng.random_range(0..stride))
             .map(|at| [at / n_columns as u64, at % n_columns as u64].map(|place| place as usize))
-            .map(|place| cells.get(place))
+            .map(|place| kind.observe(cells.get(place)))
             .filter(|cell| !cell.is_nan())
             .collect();
         sample.sort_unstable_by(f64::total_cmp);
-        let centre = sample.get(sample.len() / 2).copied().unwrap_or(survey.mean());
+        let centre = sample.get(sample.len() / 2).copied().unwrap_or(kind.observe(survey.mean()));
         let (ties, step) = commonest(&sample);
         sample.retain(|&cell| cell != centre);
         sample.iter_mut().for_each(|cell| *cell = (*cell - centre).abs());
         sample.sort_unstable_by(f64::total_cmp);
-        let deviation = sample.get(sample.len() / 2).copied().unwrap_or(survey.max - survey.min);
+        let deviation = sample
+            .get(sample.len() / 2)
+            .copied()
+            .unwrap_or(kind.observe(survey.max) - kind.observe(survey.min));
         let unit = if deviation > 0.0 { deviation / NORMAL_DEVIATION } else { 1.0 };
         // A value that stands alone, such as a floor, is given the step that its share would fill.
         let step =
             step.map_or((TUNING.step_per_share * ties).min(TUNING.widest_step), |step| step / unit);
         Self {
+            kind,
             centre,
             unit,
             ties,
@@ -68,9 +80,9 @@ impl Frame {
         }
     }
 
-    /// Whether some value is common.
+    /// Whether some value is common, though the likelihood expects no ties.
     pub(crate) fn has_ties(&self) -> bool {
-        self.ties >= TUNING.common_share
+        self.kind.has_free_noise() && self.ties >= TUNING.common_share
     }
 
     /// Whether one value is so common that a line's variance says little about its noise.
@@ -91,6 +103,8 @@ fn commonest(sorted: &[f64]) -> (f64, Option<f64>) {
 /// What every step of a fit reads.
 pub(crate) struct Data<'a> {
     pub planes: Planes,
+    /// What the covariates add to each cell.
+    pub covariates: Option<Planes>,
     pub frame: Frame,
     /// All the lines of each axis.
     pub all_lines: [Vec<u32>; 2],
@@ -105,21 +119,31 @@ impl<'a> Data<'a> {
         let [n_rows, n_columns] = Axis::BOTH.map(|axis| cells.len(axis));
         if n_rows as u64 * n_columns as u64 > MAX_CELLS {
             return Err(Error::Limit(format!(
-                "X has {n_rows} × {n_columns} cells, and the search reads every one, stored or \
-                 not; keep at most {MAX_CELLS} by dropping rare rows or columns, or use \
-                 BregmanCoclustering"
+                "X has {n_rows} × {n_columns} cells, and overlap=\"replace\" reads every one, \
+                 stored or not; keep at most {MAX_CELLS}, or use overlap=\"auto\""
             )));
         }
         let (per_unit, most) = (frame.unit.recip(), f64::from(MAX_VALUE));
-        let convert = |cell: f64| ((cell - frame.centre) * per_unit).clamp(-most, most);
+        let convert =
+            |cell: f64| ((frame.kind.observe(cell) - frame.centre) * per_unit).clamp(-most, most);
         Ok(Self {
             planes: Planes::new(cells, |cell| convert(cell) as f32, control)?,
+            covariates: None,
             frame,
             all_lines: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
             simd: cells.simd,
             control,
             n_reads: AtomicU64::new(0),
         })
+    }
+
+    /// Gives each cell the product of its row of the `design` and its column's row of `effects`.
+    pub fn add_covariates(&mut self, design: &Table, effects: &Table) -> Result<()> {
+        let [n_rows, n_columns] = self.shape();
+        let sums = Table::from_fn(n_rows, n_columns, |i, j| dot(&design[i], &effects[j]))?;
+        let cells = Cells::of_table(&sums, self.simd)?;
+        self.covariates = Some(Planes::new(cells, |sum| sum as f32, self.control)?);
+        Ok(())
     }
 
     pub fn count_reads(&self, n_cells: usize) {

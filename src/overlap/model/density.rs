@@ -3,8 +3,8 @@
 //! Noise may be skewed, rounded or heavy-tailed. Were it coded by a law that it does not follow,
 //! layers would earn their price by mending the law.
 
-use super::student::{self, PEAK_COST};
 use crate::kernels::lanes::{Lanes, WIDTH, at_most, exp, lanes};
+use crate::overlap::likelihood::student::{self, PEAK_COST};
 use crate::{Error, Result};
 
 /// Knots lie evenly within each doubling of 1 + |z|, so that a float's bits find them.

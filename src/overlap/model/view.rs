@@ -10,6 +10,7 @@ use super::layer::Layer;
 use crate::cells::{Axis, for_common};
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, gather, lanes};
 use crate::memory::{collect, zeros};
+use crate::overlap::likelihood::Likelihood;
 use crate::parallel::{grain, reduce};
 use crate::{Error, Result};
 
@@ -101,7 +102,7 @@ impl<'a> View<'a> {
 
     /// Whether a layer chooses the scale of its own noise.
     pub fn has_own_noise(&self) -> bool {
-        self.overlap == Overlap::Replace
+        self.overlap == Overlap::Replace && self.data.frame.kind.has_free_noise()
     }
 
     /// The noise of a new layer.
@@ -263,6 +264,11 @@ impl Strip<'_> {
                 log_noise: [0.0; WIDTH],
                 is_covered: false,
             };
+            if let Some(covariates) = &data.covariates {
+                let more = covariates.read(across, line as usize, places);
+                cells.base =
+                    lanes!(|k| cells.base[k] + if more[k].is_nan() { 0.0 } else { more[k] });
+            }
             while let Some(crossing) = crossings.next_if(|crossing| crossing.line == at) {
                 if let Some(members) = &lane_members[crossing.source] {
                     apply(&mut cells, &self.sources[crossing.source], members, crossing, *overlap);

@@ -23,6 +23,9 @@ pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Generator) -> Resu
     let mut rectangles = submatrices::seeds(&sketch, n_climbs, rng.random(), data.control)?;
     rectangles.extend(fragments::seeds(&sketch, &rectangles, rng));
     drop(sketch);
+    if model.layers.is_empty() {
+        rectangles.extend_from_slice(model.factors);
+    }
     if view.has_own_noise() && data.frame.has_ties() {
         rectangles.extend(tied::seeds(&view, effort * TUNING.n_seeds, rng)?);
     }

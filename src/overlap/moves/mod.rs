@@ -5,6 +5,7 @@ pub(super) mod births;
 mod deaths;
 pub(super) mod exchanges;
 mod merges;
+pub(super) mod selection;
 mod splits;
 pub(super) mod state;
 mod updates;

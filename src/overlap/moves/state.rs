@@ -6,7 +6,7 @@ use crate::Result;
 use crate::overlap::TUNING;
 use crate::overlap::model::background::Background;
 use crate::overlap::model::data::Data;
-use crate::overlap::model::layer::{Layer, Pattern};
+use crate::overlap::model::layer::{Layer, Pattern, Rectangle};
 use crate::overlap::model::view::{Overlap, View};
 use crate::overlap::objective::block::{Scored, saving};
 
@@ -16,6 +16,8 @@ pub(crate) struct Model<'a> {
     pub allowed: &'a [Pattern],
     /// Those of the allowed patterns that moves try.
     pub patterns: Vec<Pattern>,
+    /// The members of the factors, from which the first blocks may grow.
+    pub factors: &'a [Rectangle],
     pub max_layers: usize,
     pub overlap: Overlap,
     pub background: Background,

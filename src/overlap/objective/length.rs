@@ -5,8 +5,9 @@ use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, gather, lanes, ln};
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::Likelihood;
+use crate::overlap::likelihood::student::{self, PEAK_COST};
 use crate::overlap::model::data::Data;
-use crate::overlap::model::student::{self, PEAK_COST};
 use crate::overlap::model::ties::{Counts, Ties};
 use crate::overlap::model::view::{Segment, Strip, View};
 
@@ -41,7 +42,11 @@ impl<'a> CellCode<'a> {
         let Segment { x, inverse_scales, inverse_layer_noise, tie_share, .. } = cells;
         let model = cells.model();
         let residuals = lanes!(|k| (x[k] - model[k]) * inverse_scales[k]);
-        let mut cost = self.view.background.density.cost(&residuals);
+        let kind = self.view.data.frame.kind;
+        let mut cost = match kind.has_free_noise() {
+            true => self.view.background.density.cost(&residuals),
+            false => kind.cost(x, &model, &lanes!(|k| inverse_scales[k] * inverse_scales[k])),
+        };
         if let Some(least) = self.least_cost {
             // So no layer gains more on a tied cell than the rarity of its value in its lines.
             // A line's large scale does not make its ties dearer.
@@ -74,6 +79,7 @@ pub(crate) fn accumulate(sums: &mut [f64; WIDTH], terms: &Lanes) {
 pub(crate) fn total_length(view: &View) -> Result<f64> {
     let (axis, code) = (view.data.longer_axis(), CellCode::new(view));
     let log_scales = view.background.margins.each_ref().map(|margin| &margin.log_scales);
+    let per_scale = f32::from(view.data.frame.kind.has_free_noise());
     let of_tile = |strip: &Strip, places: &[u32]| {
         let mut sums = [0.0; WIDTH];
         let own = gather(log_scales[axis], places, 0.0);
@@ -85,7 +91,7 @@ pub(crate) fn total_length(view: &View) -> Result<f64> {
                     #[inline(always)]
                     |line, cells| {
                         let (cost, across) = (code.cost(cells), log_scales[axis.other()][line]);
-                        let scaled = lanes!(|k| cost[k] + own[k] + across);
+                        let scaled = lanes!(|k| cost[k] + per_scale * (own[k] + across));
                         accumulate(
                             &mut sums,
                             &lanes!(|k| if cells.inverse_scales[k] > 0.0 {

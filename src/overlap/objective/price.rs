@@ -160,7 +160,8 @@ impl LayerPrice {
             shape: weights.each_ref().map(Vec::len),
             pattern: layer.pattern,
             level: f64::from(layer.level),
-            unit: f64::from(layer.noise).powi(-2),
+            unit: view.background.relative_information(f64::from(layer.level))
+                / f64::from(layer.noise).powi(2),
             sides: Axis::BOTH.map(|axis| SideMoments::of(&layer.sides[axis], &weights[axis])),
         }
     }

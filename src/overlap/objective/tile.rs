@@ -5,8 +5,9 @@ use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::Likelihood;
+use crate::overlap::likelihood::student::PEAK_COST;
 use crate::overlap::model::layer::Layer;
-use crate::overlap::model::student::{self, PEAK_COST};
 use crate::overlap::model::view::{Overlap, Strip, View};
 
 /// The cells of one member of the other side.
@@ -71,20 +72,17 @@ impl Tile {
     ) -> [f64; WIDTH] {
         let across = &layer.sides[axis.other()];
         let (precision, density) = (layer.noise.powi(-2), &view.background.density);
-        let has_own_noise = view.has_own_noise();
+        let (has_own_noise, kind) = (view.has_own_noise(), view.data.frame.kind);
         let costs = view.data.simd.enter(
             #[inline(always)]
             || {
                 let mut costs = [0.0; WIDTH];
                 for (at, line) in self.lines.iter().enumerate() {
                     let model = line.model(own, layer.level + across.shifts[at], across.slopes[at]);
-                    let residuals = lanes!(|k| line.x[k] - model[k]);
-                    let cost = if has_own_noise {
-                        lanes!(|k| student::cost(
-                            residuals[k] * residuals[k] * (line.weight[k] * precision)
-                        ))
+                    let cost = if has_own_noise || !kind.has_free_noise() {
+                        kind.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision))
                     } else {
-                        density.cost(&lanes!(|k| residuals[k] * line.weight[k].sqrt()))
+                        density.cost(&lanes!(|k| (line.x[k] - model[k]) * line.weight[k].sqrt()))
                     };
                     accumulate(
                         &mut costs,

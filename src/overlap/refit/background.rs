@@ -7,10 +7,10 @@ use crate::cells::Axis;
 use crate::kernels::lanes::{WIDTH, lanes};
 use crate::memory::collect;
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::student::SCALE_INFORMATION;
+use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::model::background::Background;
-use crate::overlap::model::data::MAX_VALUE;
 use crate::overlap::model::density::{Density, Histogram};
-use crate::overlap::model::student::{SCALE_INFORMATION, reweight};
 use crate::overlap::model::view::{Strip, View};
 
 /// Beyond this, the product of two lines' weights would leave single precision.
@@ -99,7 +99,12 @@ pub(crate) fn line_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<L
                         } else {
                             inverse_noise[k] * inverse_noise[k]
                         });
-                        let step = reweight(&cells.x, &cells.model(), &weight, &[1.0; WIDTH]);
+                        let step = view.data.frame.kind.reweight(
+                            &cells.x,
+                            &cells.model(),
+                            &weight,
+                            &[1.0; WIDTH],
+                        );
                         let known = lanes!(|k| if weight[k] > 0.0 { 1.0 } else { 0.0 });
                         let terms = [step.weight, step.gradient, step.squares, step.inliers, known];
                         for (sum, term) in sums.iter_mut().zip(&terms) {
@@ -128,7 +133,7 @@ pub(crate) fn line_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<L
 /// A background for the layers of `view`, from the one that it has.
 pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
     let Plan { sample, n_passes, scope } = plan;
-    let data = view.data;
+    let (data, kind) = (view.data, view.data.frame.kind);
     let mut background = view.background.clone();
     for _ in 0..n_passes {
         let mut change = 0.0f32;
@@ -140,10 +145,20 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
 
             let estimates =
                 collect(sums.iter().zip(&margin.offsets).map(|(sums, &a)| sums.offset(a)))?;
-            let Corrections { common, values } =
+            let Corrections { common: aim, mut values } =
                 choose(&estimates, information[0], scope, |lack| lack * lack)?;
+            let common = approach(kind, level, level + aim) - level;
+            for (value, &old) in values.iter_mut().zip(&margin.offsets) {
+                if *value != 0.0 {
+                    *value = approach(kind, old, aim + *value) - common;
+                }
+            }
             change = change.max(mean_square_step(&estimates, &margin.offsets, common, &values));
             (level, margin.offsets) = (level + common, values);
+            if !kind.has_free_noise() {
+                background = Background::new(kind, level, margins, density)?;
+                continue;
+            }
 
             let estimates =
                 collect(sums.iter().zip(&margin.log_scales).map(|(sums, &s)| sums.log_scale(s)))?;
@@ -157,7 +172,7 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
             margin.log_scales = values;
             let least = TUNING.finest_background.max(data.frame.resolution);
             density.scale = (density.scale * common.exp()).max(least).min(MAX_VALUE);
-            background = Background::new(level, margins, density)?;
+            background = Background::new(kind, level, margins, density)?;
         }
         if change < TUNING.settled_step {
             break;
@@ -167,9 +182,17 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
     Ok(background)
 }
 
+/// A step from `old` towards where Newton's method `aims`.
+pub(crate) fn approach(kind: Kind, old: f32, aims: f32) -> f32 {
+    (old + kind.damp(aims - old)).clamp(-kind.bound(), kind.bound())
+}
+
 /// The law of the residuals that the background of `view` codes.
 pub(crate) fn fit_density(view: &View) -> Result<Density> {
     let background = view.background;
+    if !background.kind.has_free_noise() {
+        return Ok(background.density.clone());
+    }
     Ok(Density::smooth(
         &histogram(view)?,
         background.density.scale,

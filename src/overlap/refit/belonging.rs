@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::background::{Sample, line_sums};
+use super::background::{Sample, approach, line_sums};
 use super::corrections::Prior;
 use super::members::{Candidate, candidates};
 use crate::Result;
 use crate::cells::Axis;
 use crate::memory::{collect, zeros};
 use crate::overlap::TUNING;
-use crate::overlap::model::Fitted;
+use crate::overlap::model::Blocks;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Side, mean};
@@ -132,12 +132,12 @@ pub(crate) fn of_fitted(view: &View) -> Result<Vec<[Belonging; 2]>> {
 }
 
 /// For each layer of `fitted`, the rows of `data`. No row's answer depends on the other rows.
-pub(crate) fn of_new_rows(data: &Data, fitted: &Fitted) -> Result<Vec<Belonging>> {
+pub(crate) fn of_new_rows(data: &Data, fitted: &Blocks) -> Result<Vec<Belonging>> {
     let (axis, overlap, old) = (Axis::Rows, fitted.overlap, &fitted.background);
     let terms = terms(&View::new(data, old, overlap, &fitted.layers), axis);
     let ties = if old.has_ties() { Counts::new(data, axis)?.to_ties()? } else { Vec::new() };
     let margins = [Margin::plain(data, axis, ties)?, old.margins[Axis::Columns].clone()];
-    let mut background = Background::new(old.level, margins, old.density.clone())?;
+    let mut background = Background::new(old.kind, old.level, margins, old.density.clone())?;
     let mut layers = fitted.layers.clone();
     layers.iter_mut().for_each(|layer| layer.sides[axis] = Side::default());
     for round in 0..TUNING.n_placement_rounds {
@@ -156,16 +156,17 @@ pub(crate) fn of_new_rows(data: &Data, fitted: &Fitted) -> Result<Vec<Belonging>
 
 /// The background after a step in each new row's offset and scale, under the priors of the `old`.
 fn correct_rows(view: &View, old: &Margin) -> Result<Background> {
-    let mut margins = view.background.margins.clone();
+    let (kind, mut margins) = (view.background.kind, view.background.margins.clone());
     let sums = line_sums(view, Axis::Rows, Sample::All)?;
     let margin = &mut margins[Axis::Rows];
     let [mut offsets, mut log_scales] = [zeros(sums.len())?, zeros(sums.len())?];
     let [offset_prior, scale_prior] =
         [&old.offsets, &old.log_scales].map(|values| Prior::of(values));
     for (row, sums) in sums.iter().enumerate() {
-        offsets[row] = offset_prior.shrink(sums.offset(margin.offsets[row]));
+        let aim = offset_prior.shrink(sums.offset(margin.offsets[row]));
+        offsets[row] = if aim == 0.0 { 0.0 } else { approach(kind, margin.offsets[row], aim) };
         log_scales[row] = scale_prior.shrink(sums.log_scale(margin.log_scales[row]));
     }
     (margin.offsets, margin.log_scales) = (offsets, log_scales);
-    Background::new(view.background.level, margins, view.background.density.clone())
+    Background::new(kind, view.background.level, margins, view.background.density.clone())
 }

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::newton::{RIDGE, Sums};
+use super::newton::Sums;
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
 use crate::overlap::TUNING;
-use crate::overlap::model::data::MAX_VALUE;
+use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::model::layer::{Layer, Pattern};
 use crate::overlap::objective::block::{Block, Scored};
 use crate::overlap::objective::tile::Tile;
@@ -35,7 +35,7 @@ impl Block<'_> {
                 fresh.normalise();
             }
             self.refit(&mut fresh, false)?;
-            if pattern.has_slopes {
+            if pattern.has_slopes || !self.view.data.frame.kind.has_free_noise() {
                 self.refit(&mut fresh, true)?;
             }
             let fresh = self.converge(fresh)?;
@@ -54,7 +54,7 @@ impl Block<'_> {
 
     /// A Newton step on each side. If `is_robust`, cells far from the layer count for less.
     fn refit(&self, layer: &mut Layer, is_robust: bool) -> Result<()> {
-        let (view, pattern) = (self.view, layer.pattern);
+        let (view, pattern, kind) = (self.view, layer.pattern, self.view.data.frame.kind);
         let is_needed = |axis: &Axis| match pattern {
             Pattern::CONSTANT => *axis == self.longer_axis(),
             _ => pattern.n_free(*axis) > 0,
@@ -65,7 +65,7 @@ impl Block<'_> {
                 (Sums::new(tile, view, layer, axis, own, &precision), *own)
             })?;
             let level_step = match pattern.has_shifts {
-                [false, false] => level_step(tiles.iter().map(|tile| &tile.0), pattern),
+                [false, false] => level_step(tiles.iter().map(|tile| &tile.0), pattern, kind),
                 _ => 0.0,
             };
             let (mut squares, mut inliers) = (0.0, 0.0);
@@ -77,7 +77,7 @@ impl Block<'_> {
                 side.shifts[run.clone()].copy_from_slice(&own.shifts[..run.len()]);
                 side.slopes[run.clone()].copy_from_slice(&own.slopes[..run.len()]);
             }
-            layer.level = (layer.level + level_step).clamp(-MAX_VALUE, MAX_VALUE);
+            layer.level = (layer.level + level_step).clamp(-kind.bound(), kind.bound());
             if view.has_own_noise() {
                 let n_free = Axis::BOTH.map(|axis| pattern.n_free(axis) * self.members[axis].len());
                 let freedom =
@@ -94,8 +94,10 @@ impl Block<'_> {
     /// The residuals of a row with large ones: a start for the slopes of the columns.
     fn strongest_row(&self, flat: &Layer) -> Result<Vec<f32>> {
         let (view, precision) = (self.view, [flat.noise.powi(-2); WIDTH]);
+        let kind = view.data.frame.kind;
         let squares = self.map(Axis::Rows, flat, |tile, own| {
-            Sums::new(tile, view, flat, Axis::Rows, own, &precision).squares
+            let sums = Sums::new(tile, view, flat, Axis::Rows, own, &precision);
+            if kind.has_free_noise() { sums.squares } else { sums.gradient.map(f32::abs) }
         })?;
         let rows = squares.as_flattened().iter().zip(self.members[0]);
         let (_, &row) = rows.max_by(|a, b| a.0.total_cmp(b.0)).expect("a block has rows");
@@ -104,25 +106,28 @@ impl Block<'_> {
         Ok(tile
             .lines
             .iter()
-            .map(|line| if line.weight[0] > 0.0 { line.x[0] - line.base[0] } else { 0.0 })
+            .map(|line| {
+                let terms = kind.reweight(&line.x, &line.base, &line.weight, &[0.0; WIDTH]);
+                terms.gradient[0] / (terms.weight[0] + kind.ridge())
+            })
             .collect())
     }
 }
 
 /// The step in the level, given that each lane's slope will follow it.
-fn level_step<'a>(tiles: impl Iterator<Item = &'a Sums>, pattern: Pattern) -> f32 {
-    let (mut gradient, mut weight) = (0.0, RIDGE);
+fn level_step<'a>(tiles: impl Iterator<Item = &'a Sums>, pattern: Pattern, kind: Kind) -> f32 {
+    let (mut gradient, mut weight) = (0.0, kind.ridge());
     for sums in tiles {
         for k in 0..WIDTH {
             // Damping keeps the level still where equal slopes could stand in for it.
-            let follows =
-                sums.weight_v[k] / ((1.0 + TUNING.slope_damping) * sums.weight_vv[k] + RIDGE);
+            let follows = sums.weight_v[k]
+                / ((1.0 + TUNING.slope_damping) * sums.weight_vv[k] + kind.ridge());
             let follows = if pattern.has_slopes { follows } else { 0.0 };
             gradient += sums.gradient[k] - follows * sums.gradient_v[k];
             weight += sums.weight[k] - follows * sums.weight_v[k];
         }
     }
-    gradient / weight
+    kind.damp(gradient / weight)
 }
 
 #[cfg(test)]

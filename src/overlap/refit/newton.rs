@@ -1,15 +1,12 @@
 //! A step of reweighted least squares in the coefficients of a tile's lanes.
 
 use crate::cells::Axis;
-use crate::kernels::lanes::{Lanes, at_least, at_most, lanes};
-use crate::overlap::model::data::MAX_VALUE;
+use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
+use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::layer::Layer;
-use crate::overlap::model::student::reweight;
 use crate::overlap::model::view::View;
 use crate::overlap::objective::tile::{Coefficients, Tile};
 
-/// Added to a coefficient's weight, so that cells which say nothing leave it where it is.
-pub(super) const RIDGE: f32 = 1e-20;
 /// A difference of sums in single precision is rounding error below this share of them.
 pub(super) const ROUNDING: f32 = 1e-4;
 
@@ -34,7 +31,7 @@ impl Sums {
         own: &Coefficients,
         precision: &Lanes,
     ) -> Self {
-        let across = &layer.sides[axis.other()];
+        let (across, kind) = (&layer.sides[axis.other()], view.data.frame.kind);
         view.data.simd.enter(
             #[inline(always)]
             || {
@@ -42,7 +39,7 @@ impl Sums {
                 for (at, line) in tile.lines.iter().enumerate() {
                     let v = across.slopes[at];
                     let model = line.model(own, layer.level + across.shifts[at], v);
-                    let terms = reweight(&line.x, &model, &line.weight, precision);
+                    let terms = kind.reweight(&line.x, &model, &line.weight, precision);
                     sums.weight = lanes!(|k| sums.weight[k] + terms.weight[k]);
                     sums.weight_v = lanes!(|k| sums.weight_v[k] + terms.weight[k] * v);
                     sums.weight_vv = lanes!(|k| sums.weight_vv[k] + terms.weight[k] * (v * v));
@@ -68,26 +65,39 @@ impl Sums {
     ) -> Lanes {
         let [shifts, slopes] =
             [layer.pattern.has_shifts[axis], layer.pattern.has_slopes].map(f32::from);
+        let kind = view.data.frame.kind;
+        let (ridge, bound) = (kind.ridge(), kind.bound());
         view.data.simd.enter(
             #[inline(always)]
             || {
-                lanes!(|k| {
+                let (mut shift_steps, mut slope_steps) = ([0.0; WIDTH], [0.0; WIDTH]);
+                let left = lanes!(|k| {
                     let gradient = self.gradient[k] - level_step * self.weight[k];
                     let gradient_v = self.gradient_v[k] - level_step * self.weight_v[k];
                     // The slope comes first, with whatever a shift could explain taken out.
-                    let per_weight = shifts / (self.weight[k] + RIDGE);
+                    let per_weight = shifts / (self.weight[k] + ridge);
                     let mean_v = self.weight_v[k] * per_weight;
                     let curvature =
-                        (1.0 + ROUNDING) * self.weight_vv[k] - mean_v * self.weight_v[k] + RIDGE;
+                        (1.0 + ROUNDING) * self.weight_vv[k] - mean_v * self.weight_v[k] + ridge;
                     let slope = slopes * (gradient_v - mean_v * gradient) / curvature;
                     let shift = gradient * per_weight - slope * mean_v;
-                    own.shifts[k] = at_most(at_least(own.shifts[k] + shift, -MAX_VALUE), MAX_VALUE);
-                    own.slopes[k] = at_most(at_least(own.slopes[k] + slope, -MAX_VALUE), MAX_VALUE);
+                    (shift_steps[k], slope_steps[k]) = (shift, slope);
                     self.squares[k]
                         - level_step * (self.gradient[k] + gradient)
                         - shift * gradient
                         - slope * gradient_v
-                })
+                });
+                if !kind.has_free_noise() {
+                    shift_steps = lanes!(|k| kind.damp(shift_steps[k]));
+                    // A slope raises some cells and lowers others, so it is damped alike both ways.
+                    slope_steps =
+                        lanes!(|k| kind.damp(slope_steps[k].abs()).copysign(slope_steps[k]));
+                }
+                own.shifts =
+                    lanes!(|k| at_most(at_least(own.shifts[k] + shift_steps[k], -bound), bound));
+                own.slopes =
+                    lanes!(|k| at_most(at_least(own.slopes[k] + slope_steps[k], -bound), bound));
+                left
             },
         )
     }

@@ -1,211 +1,109 @@
-//! The order of the moves: several descents from different openings, of which the shortest wins.
+//! The order of the work: the low-rank term, its factors, and then blocks if there are no echoes.
 
+pub(super) mod descent;
 pub(super) mod starts;
 pub(super) mod tuning;
 
-use super::model::data::Data;
-use super::model::layer::{Layer, Pattern, n_shared};
+use super::model::Blocks;
+use super::model::data::{Data, Frame};
+use super::model::layer::Rectangle;
+use super::model::low_rank::LowRank;
 use super::model::view::Overlap;
-use super::moves::births::propose;
-use super::moves::exchanges::{Failures, split_and_merge};
+use super::moves::selection::{Selection, select};
 use super::moves::state::Model;
-use super::refit::background::{self, Plan, Sample};
+use super::objective::echoes;
+use super::refit::belonging::{self, Belonging};
+use super::refit::{covariates, factors};
+use super::seeds::{column_clusters, rotation, row_clusters};
 use super::{Settings, TUNING};
-use crate::Result;
-use crate::cells::Axis;
-use crate::random::{Generator, stream};
+use crate::linear::dot;
+use crate::random::Generator;
+use crate::{Cells, Result, Survey, Table};
 
-type Opening = (Overlap, fn(Pattern) -> bool);
-
-/// How a descent begins. A free pattern can half explain several blocks, and then none of them is
-/// found. So each descent keeps to some of the patterns until those bring no more.
-const OPENINGS: [Opening; 5] = [
-    (Overlap::Replace, |pattern| !pattern.is_affine()),
-    (Overlap::Add, |pattern| pattern == Pattern::CONSTANT),
-    (Overlap::Add, |pattern| !pattern.has_slopes),
-    (Overlap::Add, |pattern| !pattern.is_affine()),
-    (Overlap::Replace, |pattern| pattern == Pattern::CONSTANT),
-];
-
-/// The best model found, and whether the budget ran out while rounds were still adding layers.
-pub(super) fn search<'a>(data: &'a Data, settings: &'a Settings) -> Result<(Model<'a>, bool)> {
-    let [mut best, lean] = starts::empty(data, settings)?;
-    let (baseline, rng) = (best.length(), &mut stream(settings.seed, settings.restart));
-    data.control.advance(0.05);
-    if data.shape().iter().any(|&len| len < 2) {
-        return Ok((best, false));
-    }
-    let mut model = race(starts::variants(lean, rng)?, settings, rng)?;
-    let is_cut_short = finish(&mut model, rng)?;
-    if model.length() < baseline && !model.layers.is_empty() {
-        best = model;
-    }
-    // The winner may have set out from a longer description than the best without layers.
-    best.history.retain(|&length| length < baseline);
-    best.history.insert(0, baseline);
-    Ok((best, is_cut_short))
+/// The blocks that a search found, with what it learned of them.
+pub(super) struct FoundBlocks {
+    pub blocks: Blocks,
+    /// The nats that each saves, given the others.
+    pub savings: Vec<f64>,
+    pub belongings: Vec<[Belonging; 2]>,
+    pub history: Vec<f64>,
+    pub is_cut_short: bool,
 }
 
-/// The shortest model that the openings reach. The first is tried from all the `starts`, and the
-/// rest from whichever served it best.
-fn race<'a>(
-    mut starts: Vec<Model<'a>>,
+pub(super) fn find_factors(
+    low_rank: &LowRank,
     settings: &Settings,
     rng: &mut Generator,
-) -> Result<Model<'a>> {
-    let (data, mut best) = (starts[0].data, None::<Model>);
-    let mut tried: Vec<(Overlap, Vec<Pattern>)> = Vec::new();
-    for (overlap, is_early) in OPENINGS {
-        let mut patterns = settings.patterns.clone();
-        patterns.retain(|&pattern| is_early(pattern));
-        let opening =
-            (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
-        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
-            continue;
-        }
-        // Layers that were found as replacing each other are often nearly right as added ones.
-        if let Some(found) =
-            best.as_mut().filter(|found| tried.len() == 1 && found.overlap != overlap)
-        {
-            let added = Model { overlap, ..found.clone() };
-            let mut model =
-                added.moved_to(background::fit(&added.view(), Plan::update(Sample::Uncovered))?)?;
-            model.history.insert(0, found.history[0].max(model.length()));
-            model.patterns = tried[0].1.clone();
-            model.sweep(true)?;
-            open(&mut model, Some(found.length()), rng)?;
-            if model.length() < found.length() {
-                *found = model;
-            }
-        }
-        let mut winner = 0;
-        for (at, start) in starts.iter().enumerate() {
-            if best.is_some() && data.control.is_late() {
-                break;
-            }
-            let mut model = Model { overlap, patterns: opening.1.clone(), ..start.clone() };
-            let rival = best.as_ref().map(Model::length);
-            open(&mut model, rival, rng)?;
-            if rival.is_none_or(|rival| model.length() < rival) {
-                (best, winner) = (Some(model), at);
-            }
-        }
-        starts = vec![starts.swap_remove(winner)];
-        tried.push(opening);
-        data.control.advance(0.12);
-        let is_plain = best.as_ref().is_some_and(|best| are_apart(&best.layers));
-        if is_plain
-            || tried.len() >= 2 && data.is_spent(TUNING.race_budget)
-            || data.control.is_late()
-        {
-            break;
-        }
+) -> Result<Selection> {
+    let mut seeds = Vec::new();
+    // Factors add up, so none can replace another.
+    if low_rank.rank() > 0 && settings.overlap != Some(Overlap::Replace) {
+        seeds = rotation::seeds(low_rank)?;
     }
-    Ok(best.expect("each way of overlapping has an opening"))
-}
-
-/// Whether no layer shares enough with another to have been misled by it.
-fn are_apart(layers: &[Layer]) -> bool {
-    let is_apart = |a: &Layer, b: &Layer| {
-        let [rows, columns] = Axis::BOTH.map(|axis| {
-            let (a, b) = (a.members()[axis], b.members()[axis]);
-            n_shared(a, b) as f64 / a.len().min(b.len()) as f64
-        });
-        rows.max(columns) <= TUNING.shared_side && rows * columns <= TUNING.shared_cells
-    };
-    layers.iter().enumerate().all(|(at, a)| layers[..at].iter().all(|b| is_apart(a, b)))
-}
-
-/// Takes a few rounds with the opening's patterns, and then with all, while there is hope of
-/// beating a `rival` length.
-fn open(model: &mut Model, rival: Option<f64>, rng: &mut Generator) -> Result<()> {
-    let (data, failures) = (model.data, &mut Failures::new());
-    let limit = data.work_done() + TUNING.opening_budget;
-    for is_free in [false, true] {
-        for _ in (0..TUNING.n_opening_rounds)
-            .take_while(|&at| at == 0 && !is_free || !data.is_spent(limit))
-        {
-            let before = model.length();
-            let is_fruitful = round(model, 1, failures, rng)?;
-            let hope = model.length() - TUNING.n_opening_rounds as f64 * (before - model.length());
-            if rival.is_some_and(|rival| hope > rival) {
-                return Ok(());
-            }
-            if !is_fruitful || model.is_full() {
-                break;
-            }
-        }
-        if model.layers.is_empty() {
-            break;
-        }
-        model.patterns = model.allowed.to_vec();
-        failures.clear();
+    // One trend has no direction but its own.
+    if seeds.len() > 1 {
+        seeds.extend(row_clusters::seeds(low_rank, rng)?);
+        seeds.extend(column_clusters::seeds(low_rank)?);
     }
-    Ok(())
+    select(low_rank, factors::grow(low_rank, seeds)?, settings.max_layers)
 }
 
-/// Takes rounds until even a harder look brings no more. Returns whether the budget ended them while
-/// they were still adding layers.
-fn finish(model: &mut Model, rng: &mut Generator) -> Result<bool> {
-    model.patterns = model.allowed.to_vec();
-    let (data, failures) = (model.data, &mut Failures::new());
-    let (mut effort, mut n_full, mut is_cut_short) = (TUNING.last_effort, 0, false);
-    while n_full < TUNING.n_full_rounds && !data.control.is_late() {
-        let n_layers = model.layers.len();
-        let is_fruitful = round(model, effort, failures, rng)?;
-        data.control.advance(0.2 * (1.0 - data.control.progress()));
-        if data.work_done() > 1.0 {
-            is_cut_short = model.layers.len() > n_layers && !model.is_full();
-            break;
-        }
-        if !is_fruitful && effort == TUNING.last_effort {
-            break;
-        }
-        effort = if is_fruitful { 1 } else { TUNING.last_effort };
-        n_full += usize::from(model.is_full());
-    }
-    // A search that was cut short may hold layers that no longer pay.
-    model.prune()?;
-    Ok(is_cut_short)
-}
-
-/// Every kind of move once. Returns whether that brought enough to go on.
-fn round(
-    model: &mut Model,
-    effort: usize,
-    failures: &mut Failures,
+/// The blocks that describe the matrix, grown from its `factors` and from seeds of their own. None
+/// if they would leave echoes.
+pub(super) fn find_blocks(
+    (cells, survey): (Cells, Survey),
+    design: &Table,
+    low_rank: &LowRank,
+    factors: &[Rectangle],
+    settings: &Settings,
     rng: &mut Generator,
-) -> Result<bool> {
-    let (before, n_layers) = (model.length(), model.layers.len());
-    model.adopt(propose(model, effort, rng)?)?;
-    model.absorb()?;
-    model.refit_background()?;
-    model.refit_from_outside()?;
-    model.sweep(true)?;
-    if effort == TUNING.last_effort && !model.data.control.is_late() {
-        model.widen()?;
+) -> Result<Option<FoundBlocks>> {
+    let (working, is_asked_for) =
+        (low_rank.matrix.working, settings.overlap == Some(Overlap::Replace));
+    if !(is_asked_for || may_have_blocks(low_rank, design)?) {
+        return Ok(None);
     }
-    model.reorder()?;
-    if !model.data.control.is_late() && split_and_merge(model, failures)? > 0 {
-        model.sweep(false)?;
+    let mut data = Data::new(cells, Frame::measure(cells, survey, working.kind), working.control)?;
+    let mut covariate_effects = None;
+    if design.width() > 1 {
+        let effects = covariates::effects(&data, design, &working.depths)?;
+        data.add_covariates(design, covariate_effects.insert(effects))?;
     }
-    let is_shorter = TUNING.is_progress(before - model.length(), model.history[0] - model.length());
-    Ok(model.layers.len() > n_layers || is_shorter)
+    let explains = |model: &Model, share: f32| {
+        let explained = echoes::explained(low_rank, &model.view(), settings.max_layers)?;
+        if std::env::var("DBG").is_ok() {
+            eprint!("[explained {explained:.2} by {}] ", model.layers.len());
+        }
+        Ok(is_asked_for || explained >= share)
+    };
+    let [early, at_last] = TUNING.explained_shares;
+    let found = descent::search(&data, settings, factors, |model| explains(model, early), rng)?;
+    let Some((model, is_cut_short)) = found else { return Ok(None) };
+    if !explains(&model, at_last)? {
+        return Ok(None);
+    }
+    let (savings, belongings) = (model.savings()?, belonging::of_fitted(&model.view())?);
+    let Model { overlap, background, layers, history, .. } = model;
+    let blocks = Blocks { frame: data.frame, overlap, background, covariate_effects, layers };
+    Ok(Some(FoundBlocks { blocks, savings, belongings, history, is_cut_short }))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::overlap::testing::{SETTINGS, model, planted};
-
-    #[test]
-    fn a_search_is_cut_short_only_if_its_last_round_added_layers() {
-        for (height, is_cut_short) in [(3.0, true), (0.0, false)] {
-            let data = planted(&[(0..20, 0..15, height)]);
-            assert!(!search(&data, &SETTINGS).unwrap().1);
-            data.count_reads(TUNING.least_reads as usize);
-            let mut model = model(&data, Overlap::Add, Pattern::CONSTANT, &[]);
-            assert_eq!(finish(&mut model, &mut stream(0, 0)).unwrap(), is_cut_short);
-        }
+/// Whether a search that reads every cell is affordable, sound, and not plainly in vain.
+fn may_have_blocks(low_rank: &LowRank, design: &Table) -> Result<bool> {
+    let working = low_rank.matrix.working;
+    let n_cells = working.depths.len() as f64 * working.means.len() as f64;
+    let leverage = design.rows().map(|row| dot(&row[1..], &row[1..])).fold(0.0, f64::max);
+    if std::env::var("DBG").is_ok() {
+        eprint!(
+            "[rank {} lead {} spread {:.2}] ",
+            low_rank.rank(),
+            low_rank.n_leading,
+            echoes::spread(low_rank)?
+        );
     }
+    Ok(std::env::var("NOBLOCKS").is_err()
+        && n_cells <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
+        && leverage <= TUNING.most_leverage
+        && !working.control.is_late()
+        && echoes::spread(low_rank)? < TUNING.plain_echoes)
 }

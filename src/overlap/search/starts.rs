@@ -7,6 +7,7 @@ use rand::RngExt;
 
 use crate::Result;
 use crate::cells::Axis;
+use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::data::Data;
 use crate::overlap::model::density::Density;
@@ -17,6 +18,7 @@ use crate::overlap::objective::length::{ties_that_pay, total_length};
 use crate::overlap::objective::price::Moments;
 use crate::overlap::refit::background::{self, Plan, Sample, fit_density};
 use crate::overlap::refit::corrections::Scope;
+use crate::overlap::refit::dispersion::level_and_dispersions;
 use crate::overlap::seeds::sketch::Sketch;
 use crate::overlap::seeds::submatrices;
 use crate::overlap::{Settings, TUNING};
@@ -25,15 +27,20 @@ use crate::random::Generator;
 /// The model without layers, offsets or scales.
 pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<Model<'a>> {
     let [rows, columns] = ties_that_pay(data)?;
-    let margins =
+    let mut margins =
         [Margin::plain(data, Axis::Rows, rows)?, Margin::plain(data, Axis::Columns, columns)?];
+    let (kind, mut level) = (data.frame.kind, 0.0);
+    if !kind.has_free_noise() {
+        (level, margins[Axis::Columns].log_scales) = level_and_dispersions(data)?;
+    }
     let model = Model {
         data,
         allowed: &settings.patterns,
         patterns: settings.patterns.clone(),
+        factors: &[],
         max_layers: settings.max_layers,
         overlap: settings.overlap.unwrap_or(Overlap::Replace),
-        background: Background::new(0.0, margins, Density::student(1.0))?,
+        background: Background::new(kind, level, margins, Density::student(1.0))?,
         layers: Vec::new(),
         history: Vec::new(),
     };
@@ -75,7 +82,7 @@ pub(super) fn variants<'a>(lean: Model<'a>, rng: &mut Generator) -> Result<Vec<M
 /// `background` without scales, and without offsets that are slight beside the noise, if it has any.
 fn simplified(background: &Background) -> Result<Option<Background>> {
     let mut margins = background.margins.clone();
-    for margin in &mut margins {
+    for margin in margins.iter_mut().filter(|_| background.kind.has_free_noise()) {
         margin.log_scales.fill(0.0);
         let size = Moments::of_nonzero(&margin.offsets).variance().sqrt() as f32;
         if size < TUNING.slight_offsets * background.density.scale {
@@ -83,12 +90,18 @@ fn simplified(background: &Background) -> Result<Option<Background>> {
         }
     }
     (margins != background.margins)
-        .then(|| Background::new(background.level, margins, background.density.clone()))
+        .then(|| {
+            Background::new(background.kind, background.level, margins, background.density.clone())
+        })
         .transpose()
 }
 
 fn outside_seeds(start: &Model, rng: &mut Generator) -> Result<Background> {
     let (data, mut draft) = (start.data, Model { overlap: Overlap::Add, ..start.clone() });
+    // Only Student's law is robust. Under the others a block can make its lines' offsets any size.
+    if !data.frame.kind.has_free_noise() {
+        draft.background = fit(start, Scope::None)?;
+    }
     for _ in 0..TUNING.n_update_passes {
         let sketch = Sketch::new(&draft.view(), rng)?;
         for seed in submatrices::seeds(&sketch, TUNING.n_climbs[0], rng.random(), data.control)? {

@@ -1,7 +1,93 @@
 //! Every number that was chosen by trial, with its reason.
 
 pub(crate) struct Tuning {
-    // The model and its prices.
+    // Recognising the kind of cell.
+    /// A value with less than this share of the positive cells is no end of a scale, and no floor.
+    pub rare_share: f64,
+    /// Intensities reach this many times their median. Logarithms and gamma noise reach about 4.
+    pub long_tail: f64,
+    /// Counts have at least this dispersion, which is a variation of 3% however large they are.
+    pub least_dispersion: f64,
+
+    // The low-rank term.
+    /// A row, and a column, is weighted as if its noise were larger by this share of the usual.
+    /// Otherwise the emptiest lines would count for most.
+    pub variance_floors: [f32; 2],
+    /// The noise is what is left by at most one trend for this many lines of the shorter side.
+    pub lines_per_trend: usize,
+    /// Iterations before the lines are weighted by their noise, and after.
+    pub n_power_iterations: [usize; 2],
+    /// A decomposition is widened if more than this share of it is signal, as its tail is inexact.
+    pub used_width: f32,
+    /// There are trends only if one is this many times the noise's edge, which itself varies.
+    pub first_trend: f32,
+    /// Real data have ever weaker trends, so each must clear the edge by more. This one by double.
+    pub many_trends: f32,
+    /// Leaving out a trend of this many times the edge cuts the search short.
+    pub strong_trend: f32,
+    /// Rows are clustered on this many times as many trends as are strong. Too many do less harm
+    /// than too few.
+    pub leading_share: f32,
+
+    // Factors.
+    /// Trends are rotated with their singular values to this power, so that weak ones blur less.
+    pub loading_power: f32,
+    /// Iterations of varimax. The strong modules settle in far fewer.
+    pub n_rotations: usize,
+    /// The most points in Ward's tree, whose cost is quadratic.
+    pub n_leaves: usize,
+    /// The numbers of clusters of the rows that give seeds.
+    pub row_resolutions: [usize; 7],
+    /// The same for the columns.
+    pub column_resolution: usize,
+    /// Steps of k-means from a cut of the tree.
+    pub n_kmeans_steps: usize,
+    /// Redrawing a cluster by its discriminant more often lets it drift into a coarser one.
+    pub n_discriminant_steps: usize,
+    /// The share of the price of naming rows that a cut of activities pays. At 0 it halves a crowd
+    /// with a long tail, and at 1 it takes only the tail's tip.
+    pub cut_price: f64,
+    /// Rows stand apart if their cut saves this share of that price. A normal law saves 0.73.
+    pub group_price: f64,
+    /// Of two groups the smaller is on, unless it has this share of the rows and its columns are down.
+    pub even_share: f32,
+    /// A factor's top weight is the mean of this many, so that one column cannot set it.
+    pub n_top_weights: usize,
+    /// A weight stands apart at this many times the median size, which is 4 standard deviations.
+    pub outlying_weight: f32,
+    /// The bar for a member column is held between these shares of the top weight.
+    pub member_shares: [f32; 2],
+    /// A member column differs by this many standard errors between the rows and the others.
+    pub least_difference: f32,
+    /// The nats for stating that difference.
+    pub difference_price: f64,
+    /// A factor is not adopted if earlier ones leave less than this share of its differences.
+    pub new_share: f32,
+    /// Factors with the same rows are near-copies if their columns have this Jaccard index.
+    pub same_columns: f64,
+    /// Added to a share that may be 0, before it divides or discounts a merit.
+    pub least_spread: f64,
+    /// Rotated weights are sparser than differences, so their specificity counts for this much.
+    pub partial_specificity: f64,
+    /// How hard a factor's merit falls for rows, and for cells, that are already listed.
+    pub novelty_powers: [f64; 2],
+
+    // Blocks or factors.
+    /// Blocks are sought if there are at most this many cells for each that is not zero, so that
+    /// time follows the stored cells.
+    pub cells_per_nonzero: f64,
+    /// Or if there are at most this many cells.
+    pub few_cells: f64,
+    /// But not if a row's covariates have more leverage: fitting them would tie rows together.
+    pub most_leverage: f64,
+    /// Nor if echoes spread this many standard errors. Blocks give 1 to 2, and real data mostly more.
+    pub plain_echoes: f32,
+    /// Passes of median polish before that spread is measured.
+    pub n_polishes: usize,
+    /// The share of the trends that blocks must explain after one round, and at the end.
+    pub explained_shares: [f32; 2],
+
+    // Blocks and their prices.
     /// Of Student's law: nearly squared error, but one outlier cannot wreck a layer.
     pub degrees_of_freedom: f32,
     /// The nats that a layer pays for its pattern, and so that one found by luck is rare.
@@ -30,7 +116,7 @@ pub(crate) struct Tuning {
     /// A line with fewer cells cannot show a scale, a spike, or that it is blank.
     pub short_line: usize,
 
-    // Refits.
+    // Refitting blocks.
     /// Reweighted steps in each refit. Layers are refitted often, so each need not converge.
     pub n_newton_steps: usize,
     /// One step shrinks a variance to no less than this share, so that it cannot collapse early.
@@ -68,7 +154,7 @@ pub(crate) struct Tuning {
     /// other.
     pub n_placement_rounds: usize,
 
-    // Seeds.
+    // Seeds for blocks.
     /// How many seeds of each kind are grown in a round.
     pub n_seeds: usize,
     /// Seeds that share more than this would grow into the same layer.
@@ -101,7 +187,7 @@ pub(crate) struct Tuning {
     /// Choices of a side in a block of one value: the third drops what the first took by luck.
     pub n_tied_steps: usize,
 
-    // Moves.
+    // Moves on blocks.
     /// A move must save this many nats, so that rounding never decides it.
     pub least_saving: f64,
     /// A step that saves fewer nats is not worth another.
@@ -126,7 +212,7 @@ pub(crate) struct Tuning {
     /// Splits and merges tried in a round. Each costs as much as growing several seeds.
     pub n_trials: usize,
 
-    // The search.
+    // The search for blocks.
     /// One start drops offsets below this share of the noise, which may only stand for layers.
     pub slight_offsets: f32,
     /// The most rounds of each half of an opening. It gives up if so many like the last would not
@@ -147,6 +233,43 @@ pub(crate) struct Tuning {
 }
 
 pub(crate) const TUNING: Tuning = Tuning {
+    rare_share: 0.01,
+    long_tail: 7.0,
+    least_dispersion: 1e-3,
+    variance_floors: [1.0, 0.6],
+    lines_per_trend: 3,
+    n_power_iterations: [1, 3],
+    used_width: 0.9,
+    first_trend: 1.05,
+    many_trends: 320.0,
+    strong_trend: 1.5,
+    leading_share: 1.5,
+    loading_power: 0.25,
+    n_rotations: 30,
+    n_leaves: 2048,
+    row_resolutions: [2, 3, 4, 6, 8, 12, 16],
+    column_resolution: 24,
+    n_kmeans_steps: 10,
+    n_discriminant_steps: 2,
+    cut_price: 0.5,
+    group_price: 0.8,
+    even_share: 0.33,
+    n_top_weights: 5,
+    outlying_weight: 5.9,
+    member_shares: [0.4, 0.8],
+    least_difference: 3.0,
+    difference_price: 1.5,
+    new_share: 0.1,
+    same_columns: 0.4,
+    least_spread: 0.02,
+    partial_specificity: 0.5,
+    novelty_powers: [0.5, 8.0],
+    cells_per_nonzero: 8.0,
+    few_cells: 1e6,
+    most_leverage: 0.25,
+    plain_echoes: 2.25,
+    n_polishes: 4,
+    explained_shares: [0.4, 0.75],
     degrees_of_freedom: 6.0,
     entry_price: 4.0,
     cell_price: 0.1,

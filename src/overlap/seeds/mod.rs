@@ -1,7 +1,10 @@
 //! Where new layers start from.
 
 pub(super) mod coherent;
+pub(super) mod column_clusters;
 pub(super) mod fragments;
+pub(super) mod rotation;
+pub(super) mod row_clusters;
 pub(super) mod sketch;
 pub(super) mod submatrices;
 pub(super) mod tied;

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
 use crate::memory::{collect, zeros};
+use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::layer::Rectangle;
 use crate::overlap::model::view::View;
 use crate::random::Generator;
@@ -107,7 +108,7 @@ fn choose_lines(view: &View, rng: &mut Generator) -> Result<Rectangle> {
 
 /// The lines of `axis`.
 fn draw(view: &View, lines: &Rectangle, axis: Axis) -> Result<Vec<[i8; WIDTH]>> {
-    let places = &lines[axis.other()];
+    let (places, kind) = (&lines[axis.other()], view.data.frame.kind);
     let n_tiles = places.len().div_ceil(WIDTH);
     let mut plane = zeros::<[i8; WIDTH]>(lines[axis].len() * n_tiles)?;
     let tasks = plane.par_chunks_mut(LINES_PER_TASK * n_tiles);
@@ -123,7 +124,11 @@ fn draw(view: &View, lines: &Rectangle, axis: Axis) -> Result<Vec<[i8; WIDTH]>> 
                         |line, cells| {
                             let (model, inverse_noise) =
                                 (cells.model(), cells.inverse_noise(view.background));
-                            let residuals = lanes!(|k| (cells.x[k] - model[k]) * inverse_noise[k]);
+                            // Pearson's residuals.
+                            let weight = lanes!(|k| inverse_noise[k] * inverse_noise[k]);
+                            let terms = kind.reweight(&cells.x, &model, &weight, &[0.0; WIDTH]);
+                            let residuals = lanes!(|k| terms.gradient[k]
+                                / at_least(terms.weight[k], f32::MIN_POSITIVE).sqrt());
                             out[line * n_tiles + tile] = to_bytes(&residuals);
                         },
                     );

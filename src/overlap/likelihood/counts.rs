@@ -1,0 +1,91 @@
+//! Counts, by the negative binomial law. A cell's precision is the law's size: its variance is
+//! μ + μ² / size.
+
+use super::{Census, Likelihood, Reweighted};
+use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
+use crate::overlap::TUNING;
+
+/// The model gives the logarithm of the mean. The working scale is `ln(1 + count / depth)`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Counts {
+    pub(super) usual_total: f64,
+}
+
+impl Counts {
+    /// Whether the cells are whole numbers that vary as counts do. A rating scale has many cells at
+    /// its top, and clipped intensities have many at a floor above 1.
+    pub(super) fn suits(census: &Census) -> bool {
+        let is_common = |count: f64| count > (TUNING.rare_share * census.n_positive).max(1.0);
+        let is_clipped = census.least.0 > 1.0 && is_common(census.least.1);
+        let mean = census.row_totals.iter().sum::<f64>() / census.n_known;
+        let variance = census.squares / census.n_known - mean * mean;
+        census.is_whole
+            && !(census.has_negative || is_clipped || is_common(census.greatest.1))
+            && 2.0 * variance > mean
+    }
+
+    pub(super) fn new(census: &Census) -> Self {
+        let mut totals = census.row_totals.clone();
+        totals.retain(|&total| total > 0.0);
+        totals.sort_unstable_by(f64::total_cmp);
+        Self { usual_total: totals.get(totals.len() / 2).copied().unwrap_or(1.0) }
+    }
+}
+
+impl Likelihood for Counts {
+    fn has_free_noise(&self) -> bool {
+        false
+    }
+
+    fn depth(&self, total: f64) -> f64 {
+        if total > 0.0 { total / self.usual_total } else { 1.0 }
+    }
+
+    fn to_working(&self, cell: f64, depth: f64) -> f64 {
+        (cell / depth).ln_1p()
+    }
+
+    /// As if every count above zero had the mean of those.
+    fn working_mean(&self, value: f64, depth: f64) -> f64 {
+        let mean = value.clamp(-100.0, 100.0).exp();
+        let nonzero = -(-mean).exp_m1();
+        nonzero * self.to_working(mean / nonzero, depth)
+    }
+
+    fn link(&self, mean: f64, n_cells: usize) -> f64 {
+        (mean.max(0.0).exp_m1() + 0.5 / n_cells as f64).ln()
+    }
+
+    /// Half the deviance, which unlike the log likelihood does not cancel at large counts.
+    #[inline(always)]
+    fn cost(&self, x: &Lanes, model: &Lanes, precision: &Lanes) -> Lanes {
+        lanes!(|k| {
+            let (mean, size) = (exp(model[k]), at_least(precision[k], f32::EPSILON));
+            let count = at_least(x[k], 1e-20);
+            let ratio = (mean + size) / (count + size);
+            size * ln(ratio) + x[k] * ln(at_least(ratio * (count / mean), f32::MIN_POSITIVE))
+        })
+    }
+
+    #[inline(always)]
+    fn reweight(&self, x: &Lanes, model: &Lanes, weight: &Lanes, _: &Lanes) -> Reweighted {
+        let mean = lanes!(|k| exp(model[k]));
+        let share = lanes!(|k| weight[k] / (weight[k] + mean[k]));
+        let known = lanes!(|k| if weight[k] > 0.0 { 1.0 } else { 0.0 });
+        Reweighted {
+            weight: lanes!(|k| share[k] * mean[k]),
+            gradient: lanes!(|k| share[k] * (x[k] - mean[k])),
+            squares: known,
+            inliers: known,
+        }
+    }
+
+    fn information(&self, value: f64, precision: f64) -> f64 {
+        ((-value).exp() + precision.recip()).recip()
+    }
+
+    #[inline(always)]
+    fn damp(&self, step: f32) -> f32 {
+        ln(at_least(1.0 + step, TUNING.annealing))
+    }
+}

@@ -1,0 +1,50 @@
+//! Skewed positive numbers, such as fluorescence or TPM, whose logarithms are continuous.
+
+use super::continuous::Continuous;
+use super::{Census, Likelihood, Reweighted};
+use crate::kernels::lanes::Lanes;
+use crate::overlap::TUNING;
+
+/// A cell is seen as the logarithm of `(cell + pseudocount) / floor`, or as 0 below the floor.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Intensities {
+    pub(super) floor: f64,
+    pub(super) pseudocount: f64,
+}
+
+impl Intensities {
+    /// Whether the cells above any floor have a long right tail.
+    pub(super) fn suits(census: &Census) -> bool {
+        let [middle, top] = [0.5, 1.0 - TUNING.rare_share / 2.0]
+            .map(|share| census.quantile(share, census.least.1));
+        !census.has_negative && top > TUNING.long_tail * middle
+    }
+
+    pub(super) fn new(census: &Census) -> Self {
+        if census.n_positive == 0.0 {
+            Self { floor: 1.0, pseudocount: 1.0 }
+        } else if census.n_positive < census.n_known {
+            let low = census.quantile(TUNING.rare_share, 0.0);
+            Self { floor: low, pseudocount: low }
+        } else {
+            Self { floor: census.least.0, pseudocount: 0.0 }
+        }
+    }
+}
+
+impl Likelihood for Intensities {
+    fn observe(&self, cell: f64) -> f64 {
+        let ratio = (cell + self.pseudocount) / self.floor;
+        if ratio < 1.0 { 0.0 } else { ratio.ln() }
+    }
+
+    #[inline(always)]
+    fn cost(&self, x: &Lanes, model: &Lanes, precision: &Lanes) -> Lanes {
+        Continuous.cost(x, model, precision)
+    }
+
+    #[inline(always)]
+    fn reweight(&self, x: &Lanes, model: &Lanes, weight: &Lanes, precision: &Lanes) -> Reweighted {
+        Continuous.reweight(x, model, weight, precision)
+    }
+}

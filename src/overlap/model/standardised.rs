@@ -1,0 +1,76 @@
+//! The working matrix with a weight for each line, and without what the background explains.
+//!
+//! It is never formed: centring a sparse matrix would fill it.
+
+use super::working::Working;
+use crate::cells::Axis;
+use crate::memory::collect;
+use crate::numeric::panel::{Panel, dot, product};
+use crate::numeric::svd::Operator;
+use crate::{Result, Table};
+
+pub(crate) struct Standardised<'a> {
+    pub working: &'a Working<'a>,
+    /// What each line's cells are multiplied by, to make their noise more even.
+    pub weights: [Vec<f32>; 2],
+    /// Orthonormal columns for what is taken out: on the rows' side the columns' means and the
+    /// covariates, and on the columns' side the rows' offsets.
+    pub bases: [Panel; 2],
+}
+
+impl<'a> Standardised<'a> {
+    /// The `design` has a row for each row of the matrix, and spans a constant.
+    pub fn new(working: &'a Working, design: &Table, weights: [Vec<f32>; 2]) -> Result<Self> {
+        let [rows, columns] = &weights;
+        let design =
+            Panel::from_fn(rows.len(), design.width(), |i, k| rows[i] * design[i][k] as f32);
+        let offsets = Panel::from_columns(columns.len(), &[columns])?;
+        Ok(Self { working, bases: [design?.orthonormal()?, offsets.orthonormal()?], weights })
+    }
+
+    /// The dimensions that the background leaves on a side.
+    pub fn freedom(&self, axis: Axis) -> usize {
+        let n_lines = self.weights[axis].iter().filter(|&&weight| weight > 0.0).count();
+        n_lines.saturating_sub(self.bases[axis].width())
+    }
+
+    /// The weighted matrix times `factors`, with nothing taken out.
+    pub fn uncentred_times(&self, axis: Axis, mut factors: Panel) -> Result<Panel> {
+        factors.scale_rows(self.weights[axis.other()].iter().copied());
+        let mut sums = self.working.times(axis, &factors)?;
+        sums.scale_rows(self.weights[axis].iter().copied());
+        Ok(sums)
+    }
+
+    /// The sum of squares of each line of `axis`.
+    pub fn squares(&self, axis: Axis) -> Result<Vec<f32>> {
+        // With G the Gram matrix of the lines, once centred along their length, and B this side's
+        // basis, these are the diagonal of (I − BBᵀ) G (I − BBᵀ).
+        let (control, basis, across) = (self.working.control, &self.bases[axis], axis.other());
+        let along = self.uncentred_times(axis, self.bases[across].clone())?;
+        let mut image = self.uncentred_times(across, basis.clone())?;
+        image.project_out(&self.bases[across], control)?;
+        let inner = product(image.view().transpose(), image.view(), control)?;
+        let (twice, cross) =
+            (product(basis.view(), inner.view(), control)?, self.uncentred_times(axis, image)?);
+        let raw = self.working.squares(axis, &self.weights[across])?;
+        collect(raw.iter().zip(&self.weights[axis]).enumerate().map(|(at, (&raw, weight))| {
+            let own = weight * weight * raw as f32 - dot(&along[at], &along[at]);
+            (own - 2.0 * dot(&basis[at], &cross[at]) + dot(&basis[at], &twice[at])).max(0.0)
+        }))
+    }
+}
+
+impl Operator for Standardised<'_> {
+    fn shape(&self) -> [usize; 2] {
+        self.working.shape()
+    }
+
+    fn times(&self, axis: Axis, factors: &Panel) -> Result<Panel> {
+        let mut factors = factors.scaled_columns(&vec![1.0; factors.width()])?;
+        factors.project_out(&self.bases[axis.other()], self.working.control)?;
+        let mut sums = self.uncentred_times(axis, factors)?;
+        sums.project_out(&self.bases[axis], self.working.control)?;
+        Ok(sums)
+    }
+}

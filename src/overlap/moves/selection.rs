@@ -1,0 +1,140 @@
+//! Adopts the factors that pay, given those before them, and ranks them.
+
+use std::collections::HashMap;
+
+use crate::Result;
+use crate::cells::Axis;
+use crate::numeric::panel::{Panel, dot, product};
+use crate::overlap::TUNING;
+use crate::overlap::model::factor::Factor;
+use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::objective::factors::{
+    Likeness, echo_saving, empty_length, intensity, merit, saving,
+};
+
+pub(crate) struct Selection {
+    /// In the order of adoption, each with the nats that it saved.
+    pub factors: Vec<(Factor, f64)>,
+    /// Their positions, best first.
+    pub ranking: Vec<usize>,
+    /// The description length in nats: at the start, after each factor, and with the echoes.
+    pub history: Vec<f64>,
+}
+
+/// The best `limit` of the `candidates`.
+pub(crate) fn select(
+    low_rank: &LowRank,
+    mut candidates: Vec<Factor>,
+    limit: usize,
+) -> Result<Selection> {
+    candidates.retain(|factor| saving(factor, &factor.differences) > 0.0);
+    candidates.sort_by(|a, b| intensity(b).total_cmp(&intensity(a)));
+    let (factors, echoes) = adopt(low_rank, candidates)?;
+    let ranking = rank(&factors);
+    if factors.len() > limit {
+        let best = factors.into_iter().enumerate().filter(|(at, _)| ranking[..limit].contains(at));
+        return select(low_rank, best.map(|(_, (factor, _))| factor).collect(), limit);
+    }
+    let mut history = vec![empty_length(low_rank)];
+    for saving in factors.iter().map(|factor| factor.1).chain([echoes]) {
+        history.push(history[history.len() - 1] - saving);
+    }
+    Ok(Selection { factors, ranking, history })
+}
+
+/// One column's least-squares fit by the adopted factors that have it, by Gram-Schmidt.
+#[derive(Default)]
+struct ColumnFit {
+    factors: Vec<usize>,
+    /// Orthonormal vectors, each as its coefficients on the contrasts of the factors up to its own.
+    basis: Vec<Vec<f32>>,
+    /// The column's product with each.
+    coordinates: Vec<f32>,
+}
+
+impl ColumnFit {
+    /// The next vector and coordinate, for a contrast with these `cosines` to all the others and
+    /// this `difference`. Both are zero if the earlier factors span it.
+    fn next(&self, cosines: &[f32], difference: f32) -> (Vec<f32>, f32) {
+        let cosines: Vec<f32> = self.factors.iter().map(|&other| cosines[other]).collect();
+        let overlaps: Vec<f32> = self.basis.iter().map(|v| dot(v, &cosines[..v.len()])).collect();
+        let left = 1.0 - dot(&overlaps, &overlaps);
+        let scale = if left > TUNING.finest_background { left.sqrt().recip() } else { 0.0 };
+        let mut vector = vec![0.0; cosines.len()];
+        for (earlier, overlap) in self.basis.iter().zip(&overlaps) {
+            vector.iter_mut().zip(earlier).for_each(|(x, y)| *x -= scale * overlap * y);
+        }
+        vector.push(scale);
+        (vector, scale * (difference - dot(&overlaps, &self.coordinates)))
+    }
+}
+
+/// The factors that pay when their turn comes, and what the echoes then save.
+fn adopt(low_rank: &LowRank, candidates: Vec<Factor>) -> Result<(Vec<(Factor, f64)>, f64)> {
+    let control = low_rank.matrix.working.control;
+    let contrasts: Vec<&[f32]> = candidates.iter().map(|factor| &factor.contrast[..]).collect();
+    let contrasts = Panel::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
+    let cosines = product(contrasts.view().transpose(), contrasts.view(), control)?;
+    let (mut fits, unfitted) = (HashMap::<u32, ColumnFit>::new(), ColumnFit::default());
+    let mut adopted: Vec<(Factor, f64)> = Vec::new();
+    for (at, factor) in candidates.into_iter().enumerate() {
+        control.check()?;
+        let step = |(column, &difference)| {
+            fits.get(column).unwrap_or(&unfitted).next(&cosines[at], difference)
+        };
+        let (vectors, left): (Vec<_>, Vec<_>) =
+            factor.members[1].iter().zip(&factor.differences).map(step).unzip();
+        let (saving, whole) = (saving(&factor, &left), &factor.differences);
+        if saving <= 0.0
+            || dot(&left, &left) <= TUNING.new_share * dot(whole, whole)
+            || adopted.iter().any(|(other, _)| Likeness::new(&factor, other).is_copy())
+        {
+            continue;
+        }
+        for ((&column, vector), coordinate) in factor.members[1].iter().zip(vectors).zip(left) {
+            let fit = fits.entry(column).or_default();
+            fit.factors.push(at);
+            fit.basis.push(vector);
+            fit.coordinates.push(coordinate);
+        }
+        adopted.push((factor, saving));
+    }
+
+    let svd = &low_rank.svd;
+    let on_trends = product(contrasts.view().transpose(), svd.vectors[0].view(), control)?;
+    let in_errors: Vec<f32> = svd.values.iter().map(|s| s / low_rank.noise.sqrt()).collect();
+    let mut echoes = svd.vectors[1].scaled_columns(&in_errors)?;
+    for (&column, fit) in &fits {
+        for (vector, coordinate) in fit.basis.iter().zip(&fit.coordinates) {
+            for (&factor, coefficient) in fit.factors.iter().zip(vector) {
+                let terms = echoes[column as usize].iter_mut().zip(&on_trends[factor]);
+                terms.for_each(|(echo, share)| *echo -= coordinate * coefficient * share);
+            }
+        }
+    }
+    let energy = |trend: usize| echoes.rows().map(|row| f64::from(row[trend]).powi(2)).sum();
+    let shape = Axis::BOTH.map(|axis| low_rank.len(axis));
+    Ok((adopted, (0..svd.rank()).map(|trend| echo_saving(energy(trend), shape)).sum()))
+}
+
+/// Each next factor has the most merit, discounted for its likeness to those before it.
+fn rank(factors: &[(Factor, f64)]) -> Vec<usize> {
+    let mut waiting: Vec<_> = factors
+        .iter()
+        .enumerate()
+        .map(|(at, (f, _))| (at, merit(f), [f64::MAX.cbrt(); 2]))
+        .collect();
+    let mut ranking = Vec::new();
+    let worth = |(_, merit, [rows, cells]): &(usize, f64, [f64; 2])| merit * rows * cells;
+    while let Some(best) =
+        (0..waiting.len()).max_by(|&a, &b| worth(&waiting[a]).total_cmp(&worth(&waiting[b])))
+    {
+        let (listed, ..) = waiting.remove(best);
+        ranking.push(listed);
+        for (at, _, novelty) in &mut waiting {
+            let beside = Likeness::new(&factors[*at].0, &factors[listed].0).novelty();
+            *novelty = [novelty[0].min(beside[0]), novelty[1].min(beside[1])];
+        }
+    }
+    ranking
+}

@@ -1,0 +1,109 @@
+//! Whether a matrix has echoes: a small share of every trend in cells that belong to no layer.
+//!
+//! Where it has none, its layers are blocks, and can be fitted exactly, cell by cell.
+
+use crate::Result;
+use crate::cells::Axis;
+use crate::kernels::lanes::WIDTH;
+use crate::memory::collect;
+use crate::numeric::panel::{Panel, dot, median};
+use crate::overlap::TUNING;
+use crate::overlap::likelihood::Likelihood;
+use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::model::view::{Strip, View};
+
+/// The spread is measured on up to this many rows and columns.
+const SAMPLE: usize = 256;
+/// The median of a normal variable's size, in standard deviations.
+const NORMAL_MEDIAN: f32 = 0.6745;
+
+/// How far the low-rank term departs from the background in a typical cell, in units of its own
+/// standard error. Blocks leave most cells alone, and so give about 1.
+pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
+    let (svd, matrix) = (&low_rank.svd, &low_rank.matrix);
+    let rows = evenly(&collect((0..low_rank.len(Axis::Rows)).map(|_| 1.0))?);
+    let columns = evenly(&matrix.working.fullness);
+    let weight = |i: usize, j: usize| matrix.weights[0][rows[i]] * matrix.weights[1][columns[j]];
+    let mut fitted = Panel::from_fn(rows.len(), columns.len(), |i, j| {
+        let (row, column) = (rows[i], columns[j]);
+        dot(&low_rank.scores[row], &svd.vectors[1][column]) / matrix.weights[1][column]
+    })?;
+    // Tukey's median polish: means would smear each block over its lines.
+    for _ in 0..2 * TUNING.n_polishes {
+        fitted = Panel::from_fn(fitted.width(), fitted.height(), |i, j| fitted[j][i])?;
+        for line in fitted.rows_mut() {
+            let centre = median(&mut line.to_vec());
+            line.iter_mut().for_each(|value| *value -= centre);
+        }
+    }
+    let total: f32 = low_rank.residual_squares[1].iter().sum();
+    let describe = |axis: Axis, line: usize| {
+        let share = low_rank.residual_squares[axis][line] / total.max(f32::MIN_POSITIVE);
+        let (vector, variance) = (&svd.vectors[axis][line], share * low_rank.len(axis) as f32);
+        (variance.max(TUNING.finest_background), dot(vector, vector))
+    };
+    let mut sizes = Panel::from_fn(rows.len(), columns.len(), |i, j| {
+        let (row, column) = (describe(Axis::Rows, rows[i]), describe(Axis::Columns, columns[j]));
+        let leverage = row.1 + column.1 - row.1 * column.1;
+        let variance = low_rank.noise * row.0 * column.0 * leverage;
+        fitted[i][j].abs() * weight(i, j) / variance.max(f32::MIN_POSITIVE).sqrt()
+    })?;
+    Ok(median(sizes.values_mut()) / NORMAL_MEDIAN)
+}
+
+/// A systematic sample of lines, each with a chance that follows its share.
+fn evenly(shares: &[f32]) -> Vec<usize> {
+    let total: f64 = shares.iter().copied().map(f64::from).sum();
+    let (step, mut sum, mut lines) = (total / SAMPLE as f64, 0.0, Vec::new());
+    for (line, &share) in shares.iter().enumerate() {
+        sum += f64::from(share);
+        if share > 0.0 && sum >= step {
+            lines.push(line);
+            sum %= step;
+        }
+    }
+    lines
+}
+
+/// The share of the trends' signal that the blocks of `view` reproduce, beside the most that
+/// `max_layers` could.
+pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> Result<f32> {
+    let (svd, matrix, frame) = (&low_rank.svd, &low_rank.matrix, view.data.frame);
+    let (working, [left, right]) = (matrix.working, &svd.vectors);
+    let most: f32 = low_rank.signals.iter().take(max_layers).map(|signal| signal * signal).sum();
+    if most == 0.0 {
+        return Ok(1.0);
+    }
+    // For each trend, uᵀ·E·v, where E is what the model expects of the standardised cells.
+    let part = |strip: &Strip, rows: &[u32]| {
+        let mut products = vec![0.0f64; svd.rank()];
+        for rows in rows.chunks(WIDTH) {
+            let mut sums = vec![0.0f32; rows.len() * svd.rank()];
+            strip.scan(rows, |column, cells| {
+                let lanes = rows.iter().zip(cells.model()).zip(sums.chunks_exact_mut(svd.rank()));
+                for ((&row, value), sums) in lanes {
+                    let value = frame.centre + frame.unit * f64::from(value);
+                    let mean = working.kind.working_mean(value, working.depths[row as usize]);
+                    let x = ((mean - working.means[column]) / working.unit) as f32;
+                    let x = if working.fullness[column] > 0.0 {
+                        x * matrix.weights[1][column]
+                    } else {
+                        0.0
+                    };
+                    sums.iter_mut().zip(&right[column]).for_each(|(sum, v)| *sum += x * v);
+                }
+            });
+            for (&row, sums) in rows.iter().zip(sums.chunks_exact(svd.rank())) {
+                let weight = matrix.weights[0][row as usize];
+                for ((product, sum), u) in products.iter_mut().zip(sums).zip(&left[row as usize]) {
+                    *product += f64::from(weight * sum * u);
+                }
+            }
+        }
+        products
+    };
+    let join = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
+    let products = view.reduce(Axis::Rows, &view.data.all_lines[Axis::Columns], part, join)?;
+    let terms = low_rank.signals.iter().zip(products);
+    Ok(terms.map(|(&signal, product)| signal * (product as f32).min(signal)).sum::<f32>() / most)
+}

@@ -1,0 +1,114 @@
+//! What factors save, what they cost, and the priors that order them.
+//!
+//! The cells of the standardised matrix are coded by a normal law. A factor states its rows, its
+//! columns, and for each column how far those rows differ from the others. The echoes come last: the
+//! low-rank part of whatever the factors leave.
+
+use super::price::naming;
+use crate::cells::Axis;
+use crate::overlap::TUNING;
+use crate::overlap::model::factor::Factor;
+use crate::overlap::model::layer::n_shared;
+use crate::overlap::model::low_rank::LowRank;
+
+/// The nats for the cells with no factor and no echo.
+pub(crate) fn empty_length(low_rank: &LowRank) -> f64 {
+    let ([rows, columns], noise) = (&low_rank.matrix.weights, f64::from(low_rank.noise));
+    let logarithms = |weights: &[f32]| {
+        let live = weights.iter().filter(|&&weight| weight > 0.0);
+        live.fold((0.0, 0.0), |(count, sum), &weight| (count + 1.0, sum + f64::from(weight).ln()))
+    };
+    let ((height, of_rows), (width, of_columns)) = (logarithms(rows), logarithms(columns));
+    let squares: f64 = low_rank.squares[1].iter().copied().map(f64::from).sum();
+    let per_cell = 0.5 * (std::f64::consts::TAU * noise).ln() + low_rank.matrix.working.unit.ln();
+    0.5 * squares / noise + height * width * per_cell - (width * of_rows + height * of_columns)
+}
+
+/// The nats that a factor saves if its columns have these `differences`, in standard errors.
+pub(crate) fn saving(factor: &Factor, differences: &[f32]) -> f64 {
+    let gains = || differences.iter().map(|&z| 0.5 * f64::from(z).powi(2));
+    let [rows, columns] = factor.members.each_ref().map(Vec::len);
+    // Rows can be chosen to suit any one column, so the strongest column's gain is forfeit.
+    gains().sum::<f64>()
+        - gains().fold(0.0, f64::max)
+        - naming(factor.contrast.len(), rows)
+        - naming(factor.weights.len(), columns)
+        - TUNING.difference_price * columns as f64
+}
+
+/// The nats saved by stating a trend for every line, if what is left of it has this `energy` in
+/// units of the noise. Its coefficients are coded by a normal law with a learnt spread.
+pub(crate) fn echo_saving(energy: f64, shape: [usize; 2]) -> f64 {
+    let n_coefficients = (shape[0] + shape[1]) as f64;
+    let ratio = (energy / n_coefficients).max(1.0);
+    0.5 * n_coefficients * (ratio - 1.0 - ratio.ln())
+}
+
+/// The nats saved by coding activities in two groups, at this share of the `price` of naming them.
+pub(crate) fn split_saving(separation: f64, n_members: usize, n_rows: usize, price: f64) -> f64 {
+    let within = (1.0 - separation).max(f64::from(f32::EPSILON));
+    -0.5 * n_rows as f64 * within.ln() - price * naming(n_rows, n_members)
+}
+
+pub(crate) fn rows_stand_apart(separation: f64, n_members: usize, n_rows: usize) -> bool {
+    split_saving(separation, n_members, n_rows, TUNING.group_price) > 0.0
+}
+
+/// A factor's saving on each of its cells, if it is alone, times the odds that its rows stand apart.
+/// Factors are adopted in this order, so that the parts of a union come before it.
+pub(crate) fn intensity(factor: &Factor) -> f64 {
+    let odds = factor.separation / (1.0 + TUNING.least_spread - factor.separation);
+    odds * saving(factor, &factor.differences) / (factor.members[1].len() as f64 * balance(factor))
+}
+
+/// Factors are ranked by this: sharp, specific and on in many rows is best.
+pub(crate) fn merit(factor: &Factor) -> f64 {
+    intensity(factor) * balance(factor).powi(2) * factor.specificity.powf(knob("CP", 1.0))
+}
+
+/// How alike two factors are.
+pub(crate) struct Likeness {
+    /// The square of the correlation of their rows' memberships.
+    rows: f64,
+    /// The Jaccard index of their columns.
+    columns: f64,
+    /// The share of the smaller's cells that both have.
+    cells: f64,
+}
+
+impl Likeness {
+    pub fn new(a: &Factor, b: &Factor) -> Self {
+        let [rows, columns] =
+            Axis::BOTH.map(|axis| n_shared(&a.members[axis], &b.members[axis]) as f64);
+        let [of_a, of_b] = [a, b].map(|f| f.members.each_ref().map(|side| side.len() as f64));
+        let covariance = rows - of_a[0] * of_b[0] / a.contrast.len() as f64;
+        Self {
+            rows: covariance * covariance / (balance(a) * balance(b)),
+            columns: columns / (of_a[1] + of_b[1] - columns),
+            cells: rows * columns / (of_a[0] * of_a[1]).min(of_b[0] * of_b[1]),
+        }
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.rows > TUNING.same_layer && self.columns > TUNING.same_columns
+    }
+
+    /// What a factor keeps of its merit, for its rows and for its cells, once the other is listed.
+    pub fn novelty(&self) -> [f64; 2] {
+        let [rows, cells] = [self.rows, self.cells].map(|x| 1.0 + TUNING.least_spread - x);
+        [
+            rows.powf(knob("SOFT", TUNING.novelty_powers[0])),
+            cells.powf(knob("XS", TUNING.novelty_powers[1])),
+        ]
+    }
+}
+
+/// The sum of squares of the rows' memberships about their mean.
+fn balance(factor: &Factor) -> f64 {
+    let (n_members, n_rows) = (factor.members[0].len() as f64, factor.contrast.len() as f64);
+    n_members * (n_rows - n_members) / n_rows
+}
+
+pub(crate) fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |x| x.parse().unwrap())
+}

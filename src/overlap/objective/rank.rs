@@ -1,0 +1,68 @@
+//! How many trends stand above the noise.
+//!
+//! Noise alone gives singular values up to about the length of a row plus that of a column (Bandeira
+//! and van Handel 2016). Lines differ in their noise, so each trend is held to the lengths of the
+//! lines that it loads on.
+
+use crate::Result;
+use crate::cells::Axis;
+use crate::memory::collect;
+use crate::numeric::svd::Svd;
+use crate::overlap::TUNING;
+
+pub(crate) struct Spectrum {
+    pub rank: usize,
+    /// For each trend, the singular value that best predicts its signal (Gavish and Donoho 2017).
+    pub signals: Vec<f32>,
+    pub is_cut_short: bool,
+}
+
+/// Judges the triplets of a matrix whose lines have these `squares` and this `freedom`. The first
+/// `n_free` face the noise's edge alone, and later ones a rising price.
+pub(crate) fn judge(
+    svd: &Svd,
+    squares: &[Vec<f32>; 2],
+    freedom: [usize; 2],
+    n_free: usize,
+) -> Result<Spectrum> {
+    let n_judged = svd.rank().min(freedom[0].min(freedom[1]).saturating_sub(1));
+    // For each trend, the squared length of its lines: as given, and without the earlier trends.
+    let mut lengths = [(); 2].map(|()| vec![[0.0f64; 2]; n_judged]);
+    for axis in Axis::BOTH {
+        for (row, &whole) in svd.vectors[axis].rows().zip(&squares[axis]) {
+            let mut left = whole;
+            for ((sums, x), value) in lengths[axis].iter_mut().zip(row).zip(&svd.values) {
+                sums[0] += f64::from(x * x * whole);
+                sums[1] += f64::from(x * x * left.max(0.0));
+                left -= (x * value).powi(2);
+            }
+        }
+    }
+    let lengths = |trend: usize, is_deflated: bool| {
+        Axis::BOTH.map(|axis| {
+            let n_lines = freedom[axis] - trend * usize::from(is_deflated);
+            let n_spanned = squares[axis].iter().filter(|&&square| square > 0.0).count();
+            let square = lengths[axis][trend][usize::from(is_deflated)];
+            (square * n_spanned as f64 / n_lines as f64).sqrt() as f32
+        })
+    };
+    let height = |trend: usize, is_deflated: bool| {
+        let value = svd.values[trend];
+        let is_rounding = value <= TUNING.finest_background * svd.values[0];
+        if is_rounding { 0.0 } else { value / lengths(trend, is_deflated).iter().sum::<f32>() }
+    };
+    // Deflating takes noise from the noisiest lines, so it cannot say whether there is a trend at all.
+    let has_trend = (0..n_judged).any(|trend| height(trend, false) > TUNING.first_trend);
+    let pays = |&trend: &usize| {
+        let price = (trend.saturating_sub(n_free) as f32 / TUNING.many_trends).powi(2);
+        has_trend && height(trend, true) > 1.0 + price
+    };
+    let rank = (0..n_judged).rfind(pays).map_or(0, |last| last + 1);
+    let signal = |trend: usize| {
+        let (value, [row, column]) = (svd.values[trend], lengths(trend, true));
+        let above = |edge: f32| (1.0 - (edge / value).powi(2)).max(0.0).sqrt();
+        value * above(row + column) * above(row - column)
+    };
+    let is_cut_short = has_trend && rank < n_judged && height(rank, true) > TUNING.strong_trend;
+    Ok(Spectrum { rank, signals: collect((0..rank).map(signal))?, is_cut_short })
+}

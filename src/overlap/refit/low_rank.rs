@@ -1,0 +1,134 @@
+//! Fits the low-rank term, and the weights that make the noise about it even.
+
+use crate::cells::Axis;
+use crate::memory::collect;
+use crate::numeric::panel::median;
+use crate::numeric::svd::{Operator, Svd};
+use crate::overlap::TUNING;
+use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::model::standardised::Standardised;
+use crate::overlap::model::working::Working;
+use crate::overlap::objective::rank::{Spectrum, judge};
+use crate::random::Generator;
+use crate::{Result, Table};
+
+/// The trends are first looked for among this many, which is one block of a sparse product.
+const FIRST_WIDTH: usize = 32;
+
+/// The first `n_free` trends pay no price for their number.
+pub(crate) fn fit<'a>(
+    working: &'a Working,
+    design: &Table,
+    n_free: usize,
+    rng: &mut Generator,
+) -> Result<LowRank<'a>> {
+    let [n_rows, n_columns] = working.shape();
+    let even = collect((0..n_rows).map(|_| 1.0))?;
+    let raw = working.squares(Axis::Columns, &even)?;
+    let variances = collect(raw.iter().enumerate().map(|(j, square)| {
+        let mean = (working.means[j] - working.centre(j)) / working.unit;
+        (square / n_rows as f64 - mean * mean).max(0.0) as f32
+    }))?;
+    let least = TUNING.finest_background.powi(2) * usual(&variances, &working.fullness)?;
+    let column_weights = |variances: &[f32]| {
+        let floor = TUNING.variance_floors[1] * usual(variances, &working.fullness)? + least;
+        let weight = |(variance, &fullness): (&f32, &f32)| match fullness > 0.0 {
+            true => (variance + floor).max(f32::MIN_POSITIVE).sqrt().recip(),
+            false => 0.0,
+        };
+        collect(variances.iter().zip(&working.fullness).map(weight))
+    };
+
+    // A line's whole variance includes its signal. So a first fit only serves to find its noise.
+    let matrix = Standardised::new(working, design, [even, column_weights(&variances)?])?;
+    let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
+    let (svd, spectrum) = decompose(&matrix, &squares, None, n_free, rng)?;
+    let rank = spectrum.rank.min(n_rows.min(n_columns) / TUNING.lines_per_trend);
+    let [mut rows, mut columns] = residual_squares(&svd, rank, &squares)?;
+    for (square, weight) in columns.iter_mut().zip(&matrix.weights[1]).filter(|(_, w)| **w > 0.0) {
+        *square /= weight * weight * n_rows as f32;
+    }
+    let mean_square = squares[0].iter().sum::<f32>() / n_rows as f32;
+    let usual_row = median(&mut collect(rows.iter().copied())?)
+        .max(TUNING.finest_background * mean_square)
+        .max(f32::MIN_POSITIVE);
+    rows.iter_mut().for_each(|x| *x = (*x / usual_row + TUNING.variance_floors[0]).sqrt().recip());
+
+    let matrix = Standardised::new(working, design, [rows, column_weights(&columns)?])?;
+    let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
+    let (svd, Spectrum { rank, signals, is_cut_short }) =
+        decompose(&matrix, &squares, Some(&svd), n_free, rng)?;
+    let svd = svd.truncated(rank)?;
+    let mut scores = matrix.times(Axis::Rows, &svd.vectors[1])?;
+    scores.scale_rows(matrix.weights[0].iter().map(|weight| weight.recip()));
+
+    let residual_squares = residual_squares(&svd, rank, &squares)?;
+    let [total, left] = [&squares, &residual_squares].map(|squares| sum(&squares[1]));
+    let [height, width] = Axis::BOTH.map(|axis| matrix.freedom(axis).max(rank + 1) as f64);
+    let edge = (total / (height * width)).sqrt() * (height.sqrt() + width.sqrt());
+    let n_strong = svd.values.iter().filter(|&&value| f64::from(value) > edge).count();
+    let noise = (left / ((height - rank as f64) * (width - rank as f64)))
+        .max(f64::from(TUNING.finest_background.powi(2)) * total / (height * width));
+    Ok(LowRank {
+        n_leading: ((TUNING.leading_share * n_strong as f32) as usize).max(2).min(rank),
+        noise: (noise as f32).max(f32::MIN_POSITIVE),
+        matrix,
+        svd,
+        signals,
+        scores,
+        squares,
+        residual_squares,
+        is_cut_short,
+    })
+}
+
+/// Widens the decomposition until its last triplets are noise.
+fn decompose(
+    matrix: &Standardised,
+    squares: &[Vec<f32>; 2],
+    earlier: Option<&Svd>,
+    n_free: usize,
+    rng: &mut Generator,
+) -> Result<(Svd, Spectrum)> {
+    let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
+    let freedom = Axis::BOTH.map(|axis| matrix.freedom(axis));
+    let n_iterations = TUNING.n_power_iterations[usize::from(earlier.is_some())];
+    let width = earlier.map_or(FIRST_WIDTH, Svd::rank);
+    let mut svd = Svd::new(matrix, width, earlier, n_iterations, rng, control)?;
+    loop {
+        let spectrum = judge(&svd, squares, freedom, n_free)?;
+        let has_room = (spectrum.rank as f32) < TUNING.used_width * svd.rank() as f32;
+        if has_room || svd.rank() >= n_rows.min(n_columns) || control.is_late() {
+            return Ok((svd, spectrum));
+        }
+        let width = (3 * svd.rank() / 2).next_multiple_of(FIRST_WIDTH);
+        svd = Svd::new(matrix, width, Some(&svd), n_iterations, rng, control)?;
+    }
+}
+
+/// What the first `rank` triplets leave of the lines' `squares`.
+fn residual_squares(svd: &Svd, rank: usize, squares: &[Vec<f32>; 2]) -> Result<[Vec<f32>; 2]> {
+    let of_axis = |axis: Axis| {
+        collect(squares[axis].iter().enumerate().map(|(line, square)| {
+            let terms = svd.vectors[axis][line].iter().zip(&svd.values[..rank]);
+            (square - terms.map(|(x, value)| (x * value).powi(2)).sum::<f32>()).max(0.0)
+        }))
+    };
+    Ok([of_axis(Axis::Rows)?, of_axis(Axis::Columns)?])
+}
+
+/// The variance of the column that holds a usual non-zero cell: a median, weighted by `fullness`.
+fn usual(variances: &[f32], fullness: &[f32]) -> Result<f32> {
+    let mut columns = collect(variances.iter().zip(fullness))?;
+    columns.sort_unstable_by(|a, b| a.0.total_cmp(b.0));
+    let mut rest = 0.5 * sum(fullness);
+    let middle = columns.iter().find(|(_, share)| {
+        rest -= f64::from(**share);
+        rest < 0.0
+    });
+    Ok(middle.map_or(1.0, |(variance, _)| **variance))
+}
+
+fn sum(values: &[f32]) -> f64 {
+    values.iter().copied().map(f64::from).sum()
+}
