@@ -1,6 +1,6 @@
 //! Adopts the factors that pay, given those before them, and ranks them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::Result;
 use crate::cells::Axis;
@@ -29,18 +29,26 @@ pub(crate) fn select(
 ) -> Result<Selection> {
     candidates.retain(|factor| saving(factor, &factor.differences) > 0.0);
     candidates.sort_by(|a, b| intensity(b).total_cmp(&intensity(a)));
-    let (factors, echoes) = adopt(low_rank, candidates)?;
-    let ranking = rank(&factors);
-    if factors.len() > limit {
-        let best = factors.into_iter().enumerate().filter(|(at, _)| ranking[..limit].contains(at));
-        return select(low_rank, best.map(|(_, (factor, _))| factor).collect(), limit);
+    let (mut adopted, mut echoes) = adopt(low_rank, &candidates, 0..candidates.len())?;
+    let mut ranking = rank(&candidates, &adopted);
+    if ranking.len() > limit {
+        ranking.truncate(limit);
+        let turns = (0..candidates.len()).filter(|at| ranking.contains(at));
+        (adopted, echoes) = adopt(low_rank, &candidates, turns)?;
     }
     let mut history = vec![empty_length(low_rank)];
-    for saving in factors.iter().map(|factor| factor.1).chain([echoes]) {
+    for saving in adopted.values().chain([&echoes]) {
         history.push(history[history.len() - 1] - saving);
     }
+    let position = |at: &usize| adopted.keys().position(|other| other == at);
+    let ranking = ranking.iter().filter_map(position).collect();
+    let with_saving = |(at, factor)| Some((factor, *adopted.get(&at)?));
+    let factors = candidates.into_iter().enumerate().filter_map(with_saving).collect();
     Ok(Selection { factors, ranking, history })
 }
+
+/// The nats that some of the candidates saved, by their positions.
+type Savings = BTreeMap<usize, f64>;
 
 /// One column's least-squares fit by the adopted factors that have it, by Gram-Schmidt.
 #[derive(Default)]
@@ -69,25 +77,25 @@ impl ColumnFit {
     }
 }
 
-/// The factors that pay when their turn comes, and what the echoes then save.
-fn adopt(low_rank: &LowRank, candidates: Vec<Factor>) -> Result<(Vec<(Factor, f64)>, f64)> {
+/// The `candidates` that pay when their `turns` come, and what the echoes then save.
+fn adopt(low_rank: &LowRank, candidates: &[Factor], turns: impl Iterator<Item = usize>) -> Result<(Savings, f64)> {
     let control = low_rank.matrix.working.control;
     let contrasts: Vec<&[f32]> = candidates.iter().map(|factor| &factor.contrast[..]).collect();
     let contrasts = Panel::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
     let cosines = product(contrasts.view().transpose(), contrasts.view(), control)?;
     let (mut fits, unfitted) = (HashMap::<u32, ColumnFit>::new(), ColumnFit::default());
-    let mut adopted: Vec<(Factor, f64)> = Vec::new();
-    for (at, factor) in candidates.into_iter().enumerate() {
+    let mut adopted = Savings::new();
+    for (at, factor) in turns.map(|at| (at, &candidates[at])) {
         control.check()?;
         let step = |(column, &difference)| {
             fits.get(column).unwrap_or(&unfitted).next(&cosines[at], difference)
         };
         let (vectors, left): (Vec<_>, Vec<_>) =
             factor.members[1].iter().zip(&factor.differences).map(step).unzip();
-        let (saving, whole) = (saving(&factor, &left), &factor.differences);
+        let (saving, whole) = (saving(factor, &left), &factor.differences);
         if saving <= 0.0
             || dot(&left, &left) <= TUNING.new_share * dot(whole, whole)
-            || adopted.iter().any(|(other, _)| Likeness::new(&factor, other).is_copy())
+            || adopted.keys().any(|&other| Likeness::new(factor, &candidates[other]).is_copy())
         {
             continue;
         }
@@ -97,7 +105,7 @@ fn adopt(low_rank: &LowRank, candidates: Vec<Factor>) -> Result<(Vec<(Factor, f6
             fit.basis.push(vector);
             fit.coordinates.push(coordinate);
         }
-        adopted.push((factor, saving));
+        adopted.insert(at, saving);
     }
 
     let svd = &low_rank.svd;
@@ -118,22 +126,19 @@ fn adopt(low_rank: &LowRank, candidates: Vec<Factor>) -> Result<(Vec<(Factor, f6
 }
 
 /// Each next factor has the most merit, discounted for its likeness to those before it.
-fn rank(factors: &[(Factor, f64)]) -> Vec<usize> {
-    let mut waiting: Vec<_> = factors
-        .iter()
-        .enumerate()
-        .map(|(at, (f, _))| (at, merit(f), [f64::MAX.cbrt(); 2]))
-        .collect();
-    let mut ranking = Vec::new();
-    let worth = |(_, merit, [rows, cells]): &(usize, f64, [f64; 2])| merit * rows * cells;
+fn rank(candidates: &[Factor], adopted: &Savings) -> Vec<usize> {
+    let whole = TUNING.novelty_powers.map(|power| (1.0 + TUNING.least_spread).powf(power));
+    let entry = |(&at, &saved): (&usize, &f64)| (at, merit(&candidates[at], saved), whole);
+    let (mut waiting, mut ranking) = (adopted.iter().map(entry).collect::<Vec<_>>(), Vec::new());
+    let worth = |entry: &(usize, f64, [f64; 3])| entry.1 * entry.2.iter().product::<f64>();
     while let Some(best) =
         (0..waiting.len()).max_by(|&a, &b| worth(&waiting[a]).total_cmp(&worth(&waiting[b])))
     {
         let (listed, ..) = waiting.remove(best);
         ranking.push(listed);
         for (at, _, novelty) in &mut waiting {
-            let beside = Likeness::new(&factors[*at].0, &factors[listed].0).novelty();
-            *novelty = [novelty[0].min(beside[0]), novelty[1].min(beside[1])];
+            let beside = Likeness::new(&candidates[*at], &candidates[listed]).novelty();
+            novelty.iter_mut().zip(beside).for_each(|(least, own)| *least = least.min(own));
         }
     }
     ranking

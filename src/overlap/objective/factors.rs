@@ -61,18 +61,20 @@ pub(crate) fn intensity(factor: &Factor) -> f64 {
     odds * saving(factor, &factor.differences) / (factor.members[1].len() as f64 * balance(factor))
 }
 
-/// Factors are ranked by this: sharp, specific and on in many rows is best.
-pub(crate) fn merit(factor: &Factor) -> f64 {
-    intensity(factor) * balance(factor).powi(2) * factor.specificity.powf(knob("CP", 1.0))
+/// Factors are ranked by this: sharp, specific and on in many rows is best. What it saves alone
+/// counts as much as what it `saved` when its turn came.
+pub(crate) fn merit(factor: &Factor, saved: f64) -> f64 {
+    let new_share = saved / saving(factor, &factor.differences);
+    intensity(factor) * new_share.sqrt() * balance(factor).powi(2) * factor.specificity
 }
 
 /// How alike two factors are.
 pub(crate) struct Likeness {
     /// The square of the correlation of their rows' memberships.
     rows: f64,
-    /// The Jaccard index of their columns.
-    columns: f64,
-    /// The share of the smaller's cells that both have.
+    /// How many columns both have, and how many each has.
+    columns: (f64, [f64; 2]),
+    /// The cosine of their sets of cells.
     cells: f64,
 }
 
@@ -84,22 +86,21 @@ impl Likeness {
         let covariance = rows - of_a[0] * of_b[0] / a.contrast.len() as f64;
         Self {
             rows: covariance * covariance / (balance(a) * balance(b)),
-            columns: columns / (of_a[1] + of_b[1] - columns),
-            cells: rows * columns / (of_a[0] * of_a[1]).min(of_b[0] * of_b[1]),
+            columns: (columns, [of_a[1], of_b[1]]),
+            cells: rows * columns / (of_a[0] * of_a[1] * of_b[0] * of_b[1]).sqrt(),
         }
     }
 
     pub fn is_copy(&self) -> bool {
-        self.rows > TUNING.same_layer && self.columns > TUNING.same_columns
+        let (shared, [a, b]) = self.columns;
+        self.rows > TUNING.same_layer && shared > TUNING.same_columns * (a + b - shared)
     }
 
-    /// What a factor keeps of its merit, for its rows and for its cells, once the other is listed.
-    pub fn novelty(&self) -> [f64; 2] {
-        let [rows, cells] = [self.rows, self.cells].map(|x| 1.0 + TUNING.least_spread - x);
-        [
-            rows.powf(knob("SOFT", TUNING.novelty_powers[0])),
-            cells.powf(knob("XS", TUNING.novelty_powers[1])),
-        ]
+    /// What a factor keeps of its merit once the other is listed: for its rows, columns and cells.
+    pub fn novelty(&self) -> [f64; 3] {
+        let (shared, [a, b]) = self.columns;
+        let shares = [self.rows, shared / a.min(b), self.cells];
+        [0, 1, 2].map(|at| (1.0 + TUNING.least_spread - shares[at]).powf(TUNING.novelty_powers[at]))
     }
 }
 
@@ -107,8 +108,4 @@ impl Likeness {
 fn balance(factor: &Factor) -> f64 {
     let (n_members, n_rows) = (factor.members[0].len() as f64, factor.contrast.len() as f64);
     n_members * (n_rows - n_members) / n_rows
-}
-
-pub(crate) fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
 }

@@ -57,7 +57,8 @@ pub(crate) fn judge(
         let price = (trend.saturating_sub(n_free) as f32 / TUNING.many_trends).powi(2);
         has_trend && height(trend, true) > 1.0 + price
     };
-    let rank = (0..n_judged).rfind(pays).map_or(0, |last| last + 1);
+    let n_above = (0..n_judged).rfind(pays).map_or(0, |last| last + 1);
+    let rank = ((TUNING.spare_trends * n_above as f32) as usize).min(n_judged);
     let signal = |trend: usize| {
         let (value, [row, column]) = (svd.values[trend], lengths(trend, true));
         let above = |edge: f32| (1.0 - (edge / value).powi(2)).max(0.0).sqrt();

@@ -23,6 +23,9 @@ pub(crate) struct Tuning {
     pub first_trend: f32,
     /// Real data have ever weaker trends, so each must clear the edge by more. This one by double.
     pub many_trends: f32,
+    /// This many times as many trends are kept. A small module is plain on its own columns long
+    /// before its trend clears the edge.
+    pub spare_trends: f32,
     /// Leaving out a trend of this many times the edge cuts the search short.
     pub strong_trend: f32,
     /// Rows are clustered on this many times as many trends as are strong. Too many do less harm
@@ -69,8 +72,8 @@ pub(crate) struct Tuning {
     pub least_spread: f64,
     /// Rotated weights are sparser than differences, so their specificity counts for this much.
     pub partial_specificity: f64,
-    /// How hard a factor's merit falls for rows, and for cells, that are already listed.
-    pub novelty_powers: [f64; 2],
+    /// How hard a factor's merit falls for rows, for columns and for cells that are already listed.
+    pub novelty_powers: [f64; 3],
 
     // Blocks or factors.
     /// Blocks are sought if there are at most this many cells for each that is not zero, so that
@@ -242,6 +245,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     used_width: 0.9,
     first_trend: 1.05,
     many_trends: 320.0,
+    spare_trends: 1.25,
     strong_trend: 1.5,
     leading_share: 1.5,
     loading_power: 0.25,
@@ -263,7 +267,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     same_columns: 0.4,
     least_spread: 0.02,
     partial_specificity: 0.5,
-    novelty_powers: [0.5, 8.0],
+    novelty_powers: [0.5, 1.0, 8.0],
     cells_per_nonzero: 8.0,
     few_cells: 1e6,
     most_leverage: 0.25,
