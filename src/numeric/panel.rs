@@ -192,7 +192,9 @@ pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a_groups, a_rest), (b_groups, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut sums = [0.0; 8];
     for (a, b) in a_groups.iter().zip(b_groups) {
-        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+        for lane in 0..8 {
+            sums[lane] += a[lane] * b[lane];
+        }
     }
     sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }

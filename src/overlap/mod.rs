@@ -132,8 +132,7 @@ pub fn fit(
         Working::new(cells, kind, &census, control)?,
         &mut stream(settings.seed, settings.restart),
     );
-    let n_asked = if settings.max_layers == usize::MAX { 0 } else { settings.max_layers };
-    let low_rank = refit::low_rank::fit(&working, design, n_asked, rng)?;
+    let low_rank = refit::low_rank::fit(&working, design, rng)?;
     control.advance(0.2);
     let selection = search::find_factors(&low_rank, &settings, rng)?;
     control.advance(0.1);

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rand::RngExt;
 
+use super::ties::ColumnTies;
 use crate::cells::{Axis, Planes};
 use crate::linear::dot;
 use crate::memory::collect;
@@ -31,7 +32,7 @@ pub struct Frame {
     pub centre: f64,
     /// The usual distance from it, of the cells that differ from it.
     pub unit: f64,
-    /// The share of the cells that have the commonest value.
+    /// The share of the cells that have the commonest value, of the matrix or of their column.
     pub ties: f64,
     /// The least noise that a model may claim, in units. Below it, ties would pass for a pattern.
     pub resolution: f32,
@@ -60,6 +61,8 @@ impl Frame {
         sample.sort_unstable_by(f64::total_cmp);
         let centre = sample.get(sample.len() / 2).copied().unwrap_or(kind.observe(survey.mean()));
         let (ties, step) = commonest(&sample);
+        let ColumnTies { at_floor, equal_pairs } = ColumnTies::sample(cells);
+        let ties = ties.max(at_floor).max(equal_pairs);
         sample.retain(|&cell| cell != centre);
         sample.iter_mut().for_each(|cell| *cell = (*cell - centre).abs());
         sample.sort_unstable_by(f64::total_cmp);

@@ -28,6 +28,7 @@ pub(crate) struct Working<'a> {
     pub fullness: Vec<f32>,
     pub unit: f64,
     pub n_nonzero: f64,
+    pub is_whole: bool,
     store: Store,
     simd: Simd,
     pub control: &'a Control,
@@ -95,7 +96,8 @@ impl<'a> Working<'a> {
             Store::Dense(panel)
         };
         let (fullness, simd) = (collect(fullness.map(|share| share as f32))?, cells.simd);
-        Ok(Self { kind, depths, means, fullness, unit, n_nonzero, store, simd, control })
+        let is_whole = census.is_whole;
+        Ok(Self { kind, depths, means, fullness, unit, n_nonzero, is_whole, store, simd, control })
     }
 
     /// What was taken from a `column`'s working values.
@@ -212,7 +214,9 @@ impl Lines {
                             let mut sums = [0.0; BLOCK];
                             for &(at, x) in self.line(line) {
                                 let weights = &block[at as usize];
-                                (0..BLOCK).for_each(|k| sums[k] += x * weights[k]);
+                                for k in 0..BLOCK {
+                                    sums[k] += x * weights[k];
+                                }
                             }
                             row[first..first + len].copy_from_slice(&sums[..len]);
                         }

@@ -78,7 +78,11 @@ impl ColumnFit {
 }
 
 /// The `candidates` that pay when their `turns` come, and what the echoes then save.
-fn adopt(low_rank: &LowRank, candidates: &[Factor], turns: impl Iterator<Item = usize>) -> Result<(Savings, f64)> {
+fn adopt(
+    low_rank: &LowRank,
+    candidates: &[Factor],
+    turns: impl Iterator<Item = usize>,
+) -> Result<(Savings, f64)> {
     let control = low_rank.matrix.working.control;
     let contrasts: Vec<&[f32]> = candidates.iter().map(|factor| &factor.contrast[..]).collect();
     let contrasts = Panel::from_columns(low_rank.len(Axis::Rows), &contrasts)?;

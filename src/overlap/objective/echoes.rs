@@ -37,6 +37,10 @@ pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
         }
     }
     let total: f32 = low_rank.residual_squares[1].iter().sum();
+    let [height, width] =
+        Axis::BOTH.map(|axis| matrix.freedom(axis).saturating_sub(svd.rank()).max(1));
+    let noise =
+        (total / (height as f32 * width as f32)).max(TUNING.finest_background * low_rank.noise);
     let describe = |axis: Axis, line: usize| {
         let share = low_rank.residual_squares[axis][line] / total.max(f32::MIN_POSITIVE);
         let (vector, variance) = (&svd.vectors[axis][line], share * low_rank.len(axis) as f32);
@@ -45,7 +49,7 @@ pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
     let mut sizes = Panel::from_fn(rows.len(), columns.len(), |i, j| {
         let (row, column) = (describe(Axis::Rows, rows[i]), describe(Axis::Columns, columns[j]));
         let leverage = row.1 + column.1 - row.1 * column.1;
-        let variance = low_rank.noise * row.0 * column.0 * leverage;
+        let variance = noise * row.0 * column.0 * leverage;
         fitted[i][j].abs() * weight(i, j) / variance.max(f32::MIN_POSITIVE).sqrt()
     })?;
     Ok(median(sizes.values_mut()) / NORMAL_MEDIAN)
@@ -70,7 +74,7 @@ fn evenly(shares: &[f32]) -> Vec<usize> {
 pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> Result<f32> {
     let (svd, matrix, frame) = (&low_rank.svd, &low_rank.matrix, view.data.frame);
     let (working, [left, right]) = (matrix.working, &svd.vectors);
-    let most: f32 = low_rank.signals.iter().take(max_layers).map(|signal| signal * signal).sum();
+    let most: f32 = low_rank.signals.iter().take(max_layers).sum();
     if most == 0.0 {
         return Ok(1.0);
     }
@@ -105,5 +109,5 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
     let join = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
     let products = view.reduce(Axis::Rows, &view.data.all_lines[Axis::Columns], part, join)?;
     let terms = low_rank.signals.iter().zip(products);
-    Ok(terms.map(|(&signal, product)| signal * (product as f32).min(signal)).sum::<f32>() / most)
+    Ok(terms.map(|(&signal, product)| (product as f32).min(signal)).sum::<f32>() / most)
 }

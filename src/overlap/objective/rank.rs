@@ -17,14 +17,8 @@ pub(crate) struct Spectrum {
     pub is_cut_short: bool,
 }
 
-/// Judges the triplets of a matrix whose lines have these `squares` and this `freedom`. The first
-/// `n_free` face the noise's edge alone, and later ones a rising price.
-pub(crate) fn judge(
-    svd: &Svd,
-    squares: &[Vec<f32>; 2],
-    freedom: [usize; 2],
-    n_free: usize,
-) -> Result<Spectrum> {
+/// Judges the triplets of a matrix whose lines have these `squares` and this `freedom`.
+pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> Result<Spectrum> {
     let n_judged = svd.rank().min(freedom[0].min(freedom[1]).saturating_sub(1));
     // For each trend, the squared length of its lines: as given, and without the earlier trends.
     let mut lengths = [(); 2].map(|()| vec![[0.0f64; 2]; n_judged]);
@@ -53,11 +47,14 @@ pub(crate) fn judge(
     };
     // Deflating takes noise from the noisiest lines, so it cannot say whether there is a trend at all.
     let has_trend = (0..n_judged).any(|trend| height(trend, false) > TUNING.first_trend);
-    let pays = |&trend: &usize| {
-        let price = (trend.saturating_sub(n_free) as f32 / TUNING.many_trends).powi(2);
-        has_trend && height(trend, true) > 1.0 + price
+    let clears = |trend: usize, margin: f32| {
+        let price = (trend as f32 / TUNING.many_trends).powi(2);
+        has_trend && height(trend, true) > margin + price
     };
-    let n_above = (0..n_judged).rfind(pays).map_or(0, |last| last + 1);
+    // Trends of like strength hide each other, so all before the last plain one count.
+    let n_plain =
+        (0..n_judged).rfind(|&trend| clears(trend, TUNING.plain_trend)).map_or(0, |last| last + 1);
+    let n_above = (n_plain..n_judged).find(|&trend| !clears(trend, 1.0)).unwrap_or(n_judged);
     let rank = ((TUNING.spare_trends * n_above as f32) as usize).min(n_judged);
     let signal = |trend: usize| {
         let (value, [row, column]) = (svd.values[trend], lengths(trend, true));

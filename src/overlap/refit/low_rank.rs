@@ -15,11 +15,9 @@ use crate::{Result, Table};
 /// The trends are first looked for among this many, which is one block of a sparse product.
 const FIRST_WIDTH: usize = 32;
 
-/// The first `n_free` trends pay no price for their number.
 pub(crate) fn fit<'a>(
     working: &'a Working,
     design: &Table,
-    n_free: usize,
     rng: &mut Generator,
 ) -> Result<LowRank<'a>> {
     let [n_rows, n_columns] = working.shape();
@@ -42,7 +40,7 @@ pub(crate) fn fit<'a>(
     // A line's whole variance includes its signal. So a first fit only serves to find its noise.
     let matrix = Standardised::new(working, design, [even, column_weights(&variances)?])?;
     let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
-    let (svd, spectrum) = decompose(&matrix, &squares, None, n_free, rng)?;
+    let (svd, spectrum) = decompose(&matrix, &squares, None, rng)?;
     let rank = spectrum.rank.min(n_rows.min(n_columns) / TUNING.lines_per_trend);
     let [mut rows, mut columns] = residual_squares(&svd, rank, &squares)?;
     for (square, weight) in columns.iter_mut().zip(&matrix.weights[1]).filter(|(_, w)| **w > 0.0) {
@@ -57,7 +55,7 @@ pub(crate) fn fit<'a>(
     let matrix = Standardised::new(working, design, [rows, column_weights(&columns)?])?;
     let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
     let (svd, Spectrum { rank, signals, is_cut_short }) =
-        decompose(&matrix, &squares, Some(&svd), n_free, rng)?;
+        decompose(&matrix, &squares, Some(&svd), rng)?;
     let svd = svd.truncated(rank)?;
     let mut scores = matrix.times(Axis::Rows, &svd.vectors[1])?;
     scores.scale_rows(matrix.weights[0].iter().map(|weight| weight.recip()));
@@ -67,6 +65,9 @@ pub(crate) fn fit<'a>(
     let [height, width] = Axis::BOTH.map(|axis| matrix.freedom(axis).max(rank + 1) as f64);
     let edge = (total / (height * width)).sqrt() * (height.sqrt() + width.sqrt());
     let n_strong = svd.values.iter().filter(|&&value| f64::from(value) > edge).count();
+    // Columns still differ in their noise, and chance differences come from the noisier ones.
+    let weighted = residual_squares[1].iter().map(|&x| f64::from(x).powi(2)).sum::<f64>();
+    let left = width * weighted / left.max(f64::MIN_POSITIVE);
     let noise = (left / ((height - rank as f64) * (width - rank as f64)))
         .max(f64::from(TUNING.finest_background.powi(2)) * total / (height * width));
     Ok(LowRank {
@@ -87,7 +88,6 @@ fn decompose(
     matrix: &Standardised,
     squares: &[Vec<f32>; 2],
     earlier: Option<&Svd>,
-    n_free: usize,
     rng: &mut Generator,
 ) -> Result<(Svd, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
@@ -96,7 +96,7 @@ fn decompose(
     let width = earlier.map_or(FIRST_WIDTH, Svd::rank);
     let mut svd = Svd::new(matrix, width, earlier, n_iterations, rng, control)?;
     loop {
-        let spectrum = judge(&svd, squares, freedom, n_free)?;
+        let spectrum = judge(&svd, squares, freedom)?;
         let has_room = (spectrum.rank as f32) < TUNING.used_width * svd.rank() as f32;
         if has_room || svd.rank() >= n_rows.min(n_columns) || control.is_late() {
             return Ok((svd, spectrum));

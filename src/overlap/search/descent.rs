@@ -40,7 +40,8 @@ pub(super) fn search<'a>(
     if data.shape().iter().any(|&len| len < 2) {
         return Ok(Some((best, false)));
     }
-    if !factors.is_empty() {
+    // With few factors the search is quick, and one round says little.
+    if factors.len() > TUNING.n_seeds {
         let mut trial = Model { overlap: Overlap::Add, ..lean.clone() };
         trial.adopt(propose(&trial, 1, rng)?)?;
         if !is_promising(&trial)? {

@@ -4,10 +4,12 @@ pub(super) mod descent;
 pub(super) mod starts;
 pub(super) mod tuning;
 
+use super::likelihood::Likelihood;
 use super::model::Blocks;
 use super::model::data::{Data, Frame};
 use super::model::layer::Rectangle;
 use super::model::low_rank::LowRank;
+use super::model::ties::ColumnTies;
 use super::model::view::Overlap;
 use super::moves::selection::{Selection, select};
 use super::moves::state::Model;
@@ -60,7 +62,7 @@ pub(super) fn find_blocks(
 ) -> Result<Option<FoundBlocks>> {
     let (working, is_asked_for) =
         (low_rank.matrix.working, settings.overlap == Some(Overlap::Replace));
-    if !(is_asked_for || may_have_blocks(low_rank, design)?) {
+    if !(is_asked_for || may_have_blocks(cells, low_rank, design)?) {
         return Ok(None);
     }
     let mut data = Data::new(cells, Frame::measure(cells, survey, working.kind), working.control)?;
@@ -89,7 +91,7 @@ pub(super) fn find_blocks(
 }
 
 /// Whether a search that reads every cell is affordable, sound, and not plainly in vain.
-fn may_have_blocks(low_rank: &LowRank, design: &Table) -> Result<bool> {
+fn may_have_blocks(cells: Cells, low_rank: &LowRank, design: &Table) -> Result<bool> {
     let working = low_rank.matrix.working;
     let n_cells = working.depths.len() as f64 * working.means.len() as f64;
     let leverage = design.rows().map(|row| dot(&row[1..], &row[1..])).fold(0.0, f64::max);
@@ -104,6 +106,19 @@ fn may_have_blocks(low_rank: &LowRank, design: &Table) -> Result<bool> {
     Ok(std::env::var("NOBLOCKS").is_err()
         && n_cells <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
         && leverage <= TUNING.most_leverage
+        && !is_normalised_counts(cells, low_rank)
         && !working.control.is_late()
         && echoes::spread(low_rank)? < TUNING.plain_echoes)
+}
+
+/// Whether the cells are mostly noise, and are fractions that often lie on their column's floor.
+/// Such noise has another law in each column, and blocks would earn their price by mending that.
+fn is_normalised_counts(cells: Cells, low_rank: &LowRank) -> bool {
+    let working = low_rank.matrix.working;
+    let [whole, left] =
+        [&low_rank.squares, &low_rank.residual_squares].map(|of| of[1].iter().sum::<f32>());
+    working.kind.has_free_noise()
+        && !working.is_whole
+        && 2.0 * left > whole
+        && ColumnTies::sample(cells).at_floor >= TUNING.spike_share
 }

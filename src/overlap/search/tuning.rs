@@ -21,6 +21,8 @@ pub(crate) struct Tuning {
     pub used_width: f32,
     /// There are trends only if one is this many times the noise's edge, which itself varies.
     pub first_trend: f32,
+    /// A later trend is plain at this many times the edge. Noise may reach less by chance.
+    pub plain_trend: f32,
     /// Real data have ever weaker trends, so each must clear the edge by more. This one by double.
     pub many_trends: f32,
     /// This many times as many trends are kept. A small module is plain on its own columns long
@@ -244,6 +246,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     n_power_iterations: [1, 3],
     used_width: 0.9,
     first_trend: 1.05,
+    plain_trend: 1.1,
     many_trends: 320.0,
     spare_trends: 1.25,
     strong_trend: 1.5,
@@ -273,7 +276,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     most_leverage: 0.25,
     plain_echoes: 2.25,
     n_polishes: 4,
-    explained_shares: [0.4, 0.75],
+    explained_shares: [0.33, 0.75],
     degrees_of_freedom: 6.0,
     entry_price: 4.0,
     cell_price: 0.1,
