@@ -66,7 +66,7 @@ def test_the_running_length_never_rises_and_equals_the_twins(divergence, overlap
 def test_a_layer_saves_what_the_twin_loses_without_it(divergence, overlap, seed):
     X = draw(seed, divergence)
     model = fit(X, divergence=divergence, overlap=overlap)
-    whole, layers, losses = gh.reference.description_length(X, model), model._model.layers, []
+    whole, layers, losses = gh.reference.description_length(X, model), model._fit.model.layers, []
     for at in range(len(layers)):
         layer = layers.pop(at)
         losses.append(gh.reference.description_length(X, model) - whole)

@@ -33,13 +33,14 @@ class Scale(NamedTuple):
         inverse = {"kl": np.exp, "bernoulli": expit}.get(self.divergence, np.asarray)
         return np.asarray(inverse(values))
 
-    def from_working(self, values: Floats, depths: Floats) -> Floats:
+    def from_working(self, values: Floats, depths: Floats, is_noisy: NDArray[np.bool_]) -> Floats:
         if self.divergence == "kl":
             # The mean of ln(1 + count) falls short of ln(1 + mean) by the Poisson law's zeros.
             means = np.geomspace(1e-6, 1e3, 200)
             nonzero = -np.expm1(-means)
-            at, counts = nonzero * np.log1p(means / nonzero), np.expm1(values.clip(0))
-            return np.asarray(depths[:, None] * counts * np.interp(values, at, means / np.expm1(at)))
+            at = nonzero * np.log1p(means / nonzero)
+            factors = np.where(is_noisy, np.interp(values, at, means / np.expm1(at)), 1)
+            return np.asarray(depths[:, None] * np.expm1(values.clip(0)) * factors)
         return values.clip(0, 1) if self.divergence == "bernoulli" else self.from_link(values)
 
 
@@ -107,7 +108,7 @@ class Factors:
 
     def reconstruct(self, rows: NDArray[np.intp], scale: Scale, _: Floats) -> Floats:
         values = scale.means + self.terms[0][rows] @ self.terms[1].T
-        return scale.from_working(values, self.depths[rows])
+        return scale.from_working(values, self.depths[rows], self.weights[1] > 0)
 
 
 class Fit(NamedTuple):

@@ -5,6 +5,7 @@
 use rayon::prelude::*;
 
 use crate::cells::Axis;
+use crate::kernels::lanes::{Lanes, WIDTH, lanes};
 use crate::memory::{collect, zeros};
 use crate::numeric::panel::{Panel, product};
 use crate::numeric::svd::Operator;
@@ -15,8 +16,6 @@ use crate::{Cells, Result, Simd, Table};
 
 /// Dense products are quicker once more than one cell in this many is not zero.
 const SPARSE_RATIO: f64 = 4.0;
-/// A sparse line's sums for this many columns of weights stay in registers.
-const BLOCK: usize = 32;
 
 /// It holds `(working value − centre) / unit`. A missing cell holds its column's mean.
 pub(crate) struct Working<'a> {
@@ -98,6 +97,10 @@ impl<'a> Working<'a> {
         let (fullness, simd) = (collect(fullness.map(|share| share as f32))?, cells.simd);
         let is_whole = census.is_whole;
         Ok(Self { kind, depths, means, fullness, unit, n_nonzero, is_whole, store, simd, control })
+    }
+
+    pub fn n_cells(&self) -> f64 {
+        self.depths.len() as f64 * self.means.len() as f64
     }
 
     /// What was taken from a `column`'s working values.
@@ -193,15 +196,25 @@ impl Lines {
         &self.cells[self.starts[line]..self.ends[line]]
     }
 
+    #[inline(always)]
+    fn sums(&self, line: usize, weights: &[Lanes]) -> Lanes {
+        let mut sums = [0.0; WIDTH];
+        for &(at, x) in self.line(line) {
+            let weights = weights[at as usize];
+            sums = lanes!(|k| sums[k] + x * weights[k]);
+        }
+        sums
+    }
+
     fn times(&self, weights: &Panel, simd: Simd, control: &Control) -> Result<Panel> {
         let (n_lines, width) = (self.ends.len(), weights.width());
         let mut sums = Panel::zeros(n_lines, width)?;
-        let grain = grain(BLOCK * self.cells.len() / n_lines + BLOCK);
+        let grain = grain(WIDTH * self.cells.len() / n_lines + WIDTH);
         // One block of the weights at a time, so that it stays in cache.
-        for first in (0..width).step_by(BLOCK) {
-            let len = BLOCK.min(width - first);
+        for first in (0..width).step_by(WIDTH) {
+            let len = WIDTH.min(width - first);
             let block = collect(weights.rows().map(|row| {
-                let mut padded = [0.0; BLOCK];
+                let mut padded = [0.0; WIDTH];
                 padded[..len].copy_from_slice(&row[first..first + len]);
                 padded
             }))?;
@@ -211,14 +224,8 @@ impl Lines {
                     #[inline(always)]
                     || {
                         for (line, row) in (task * grain..).zip(rows.chunks_exact_mut(width)) {
-                            let mut sums = [0.0; BLOCK];
-                            for &(at, x) in self.line(line) {
-                                let weights = &block[at as usize];
-                                for k in 0..BLOCK {
-                                    sums[k] += x * weights[k];
-                                }
-                            }
-                            row[first..first + len].copy_from_slice(&sums[..len]);
+                            row[first..first + len]
+                                .copy_from_slice(&self.sums(line, &block)[..len]);
                         }
                     },
                 );

@@ -1,10 +1,9 @@
 //! What the cells cost given the model, and the whole length.
 
-use super::price::{LayerPrice, background_price, entry_price};
+use super::price::{LayerPrice, background_price, cell_price, entry_price};
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, gather, lanes, ln};
-use crate::overlap::TUNING;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::likelihood::student::{self, PEAK_COST};
 use crate::overlap::model::data::Data;
@@ -61,9 +60,9 @@ impl<'a> CellCode<'a> {
                 lanes!(|k| PEAK_COST + cells.log_noise[k] + student::cost(scaled[k] * scaled[k]));
             cost = lanes!(|k| if inverse_layer_noise[k] > 0.0 { own[k] } else { cost[k] });
         }
-        let cost = lanes!(
-            |k| cost[k] + if inverse_layer_noise[k] > 0.0 { TUNING.cell_price } else { 0.0 }
-        );
+        let cell_price = cell_price(kind);
+        let cost =
+            lanes!(|k| cost[k] + if inverse_layer_noise[k] > 0.0 { cell_price } else { 0.0 });
         lanes!(|k| if inverse_scales[k] > 0.0 { cost[k] } else { 0.0 })
     }
 }

@@ -5,6 +5,7 @@
 
 use crate::cells::Axis;
 use crate::overlap::TUNING;
+use crate::overlap::likelihood::Kind;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::layer::{Layer, Pattern, Side};
 use crate::overlap::model::view::View;
@@ -26,6 +27,11 @@ fn members_price(n_lines: usize, n_members: usize, across: f64) -> f64 {
 /// What any part of a model pays to exist, in a matrix of this shape.
 pub(crate) fn entry_price(shape: [usize; 2]) -> f64 {
     TUNING.entry_price + (shape[0] as f64 * shape[1] as f64).ln()
+}
+
+/// What a cell of this `kind` pays for lying in a layer.
+pub(crate) fn cell_price(kind: Kind) -> f32 {
+    TUNING.cell_prices[usize::from(matches!(kind, Kind::Binary(_)))]
 }
 
 /// The price of giving some of `n_lines` a correction each, with this `information` on a usual one.

@@ -55,12 +55,15 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
     let n_plain =
         (0..n_judged).rfind(|&trend| clears(trend, TUNING.plain_trend)).map_or(0, |last| last + 1);
     let n_above = (n_plain..n_judged).find(|&trend| !clears(trend, 1.0)).unwrap_or(n_judged);
-    let rank = ((TUNING.spare_trends * n_above as f32) as usize).min(n_judged);
+    // With about as many trends as columns, each column would be a factor of its own.
+    let most = freedom[Axis::Columns].div_ceil(TUNING.lines_per_trend).max(2);
+    let rank = ((TUNING.spare_trends * n_above as f32) as usize).min(n_judged).min(most);
     let signal = |trend: usize| {
         let (value, [row, column]) = (svd.values[trend], lengths(trend, true));
         let above = |edge: f32| (1.0 - (edge / value).powi(2)).max(0.0).sqrt();
         value * above(row + column) * above(row - column)
     };
-    let is_cut_short = has_trend && rank < n_judged && height(rank, true) > TUNING.strong_trend;
+    let is_cut_short =
+        has_trend && rank < n_judged.min(most) && height(rank, true) > TUNING.strong_trend;
     Ok(Spectrum { rank, signals: collect((0..rank).map(signal))?, is_cut_short })
 }

@@ -4,7 +4,6 @@ use super::length::{CellCode, accumulate};
 use crate::Result;
 use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
-use crate::overlap::TUNING;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::likelihood::student::PEAK_COST;
 use crate::overlap::model::layer::Layer;
@@ -93,7 +92,7 @@ impl Tile {
             },
         );
         let at_peak = if has_own_noise { PEAK_COST + layer.noise.ln() } else { 0.0 };
-        let per_cell = f64::from(at_peak + TUNING.cell_price);
+        let per_cell = f64::from(at_peak + super::price::cell_price(kind));
         std::array::from_fn(|k| self.rest[k] - costs[k] - per_cell * f64::from(self.n_known[k]))
     }
 }

@@ -20,7 +20,7 @@ pub(crate) fn fit<'a>(
     design: &Table,
     rng: &mut Generator,
 ) -> Result<LowRank<'a>> {
-    let [n_rows, n_columns] = working.shape();
+    let [n_rows, _] = working.shape();
     let even = collect((0..n_rows).map(|_| 1.0))?;
     let raw = working.squares(Axis::Columns, &even)?;
     let variances = collect(raw.iter().enumerate().map(|(j, square)| {
@@ -41,7 +41,7 @@ pub(crate) fn fit<'a>(
     let matrix = Standardised::new(working, design, [even, column_weights(&variances)?])?;
     let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
     let (svd, spectrum) = decompose(&matrix, &squares, None, rng)?;
-    let rank = spectrum.rank.min(n_rows.min(n_columns) / TUNING.lines_per_trend);
+    let rank = spectrum.rank.min(n_rows / TUNING.lines_per_trend);
     let [mut rows, mut columns] = residual_squares(&svd, rank, &squares)?;
     for (square, weight) in columns.iter_mut().zip(&matrix.weights[1]).filter(|(_, w)| **w > 0.0) {
         *square /= weight * weight * n_rows as f32;

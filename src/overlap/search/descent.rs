@@ -26,12 +26,12 @@ const OPENINGS: [Opening; 5] = [
 ];
 
 /// The best model found, and whether the budget ran out while rounds were still adding layers. None
-/// if one trial round from the `factors` does not look `is_promising`.
+/// if one round from the `factors` fails the `trial`.
 pub(super) fn search<'a>(
     data: &'a Data,
     settings: &'a Settings,
     factors: &'a [Rectangle],
-    is_promising: impl Fn(&Model) -> Result<bool>,
+    trial: Option<impl Fn(&Model) -> Result<bool>>,
     rng: &mut Generator,
 ) -> Result<Option<(Model<'a>, bool)>> {
     let [mut best, lean] = starts::empty(data, settings)?;
@@ -40,15 +40,15 @@ pub(super) fn search<'a>(
     if data.shape().iter().any(|&len| len < 2) {
         return Ok(Some((best, false)));
     }
-    // With few factors the search is quick, and one round says little.
-    if factors.len() > TUNING.n_seeds {
-        let mut trial = Model { overlap: Overlap::Add, ..lean.clone() };
-        trial.adopt(propose(&trial, 1, rng)?)?;
-        if !is_promising(&trial)? {
+    let starts = starts::variants(lean, rng)?;
+    if let Some(is_promising) = trial {
+        let mut model = Model { overlap: Overlap::Add, ..starts[0].clone() };
+        model.adopt(propose(&model, 1, rng)?)?;
+        if !is_promising(&model)? {
             return Ok(None);
         }
     }
-    let mut model = race(starts::variants(lean, rng)?, settings, rng)?;
+    let mut model = race(starts, settings, rng)?;
     let is_cut_short = finish(&mut model, rng)?;
     if model.length() < baseline && !model.layers.is_empty() {
         best = model;
@@ -216,7 +216,13 @@ mod tests {
     fn a_search_is_cut_short_only_if_its_last_round_added_layers() {
         for (height, is_cut_short) in [(3.0, true), (0.0, false)] {
             let data = planted(&[(0..20, 0..15, height)]);
-            let found = search(&data, &SETTINGS, &[], |_| Ok(true), &mut stream(0, 0));
+            let found = search(
+                &data,
+                &SETTINGS,
+                &[],
+                None::<fn(&Model) -> Result<bool>>,
+                &mut stream(0, 0),
+            );
             assert!(!found.unwrap().unwrap().1);
             data.count_reads(TUNING.least_reads as usize);
             let mut model = model(&data, Overlap::Add, Pattern::CONSTANT, &[]);

@@ -62,7 +62,12 @@ pub(super) fn find_blocks(
 ) -> Result<Option<FoundBlocks>> {
     let (working, is_asked_for) =
         (low_rank.matrix.working, settings.overlap == Some(Overlap::Replace));
-    if !(is_asked_for || may_have_blocks(cells, low_rank, design)?) {
+    if !(is_asked_for || may_have_blocks(cells, low_rank, design)) {
+        return Ok(None);
+    }
+    let has_many_trends = low_rank.rank() > TUNING.few_trends;
+    let seems_to_echo = echoes::spread(low_rank)? > TUNING.plain_echoes;
+    if has_many_trends && seems_to_echo && !is_asked_for {
         return Ok(None);
     }
     let mut data = Data::new(cells, Frame::measure(cells, survey, working.kind), working.control)?;
@@ -73,15 +78,13 @@ pub(super) fn find_blocks(
     }
     let explains = |model: &Model, share: f32| {
         let explained = echoes::explained(low_rank, &model.view(), settings.max_layers)?;
-        if std::env::var("DBG").is_ok() {
-            eprint!("[explained {explained:.2} by {}] ", model.layers.len());
-        }
-        Ok(is_asked_for || explained >= share)
+        Ok(is_asked_for || factors.is_empty() || explained >= share)
     };
-    let [early, at_last] = TUNING.explained_shares;
-    let found = descent::search(&data, settings, factors, |model| explains(model, early), rng)?;
+    let [early, at_last, despite_echoes] = TUNING.explained_shares;
+    let trial = has_many_trends.then_some(|model: &Model| explains(model, early));
+    let found = descent::search(&data, settings, factors, trial, rng)?;
     let Some((model, is_cut_short)) = found else { return Ok(None) };
-    if !explains(&model, at_last)? {
+    if !explains(&model, if seems_to_echo { despite_echoes } else { at_last })? {
         return Ok(None);
     }
     let (savings, belongings) = (model.savings()?, belonging::of_fitted(&model.view())?);
@@ -90,25 +93,16 @@ pub(super) fn find_blocks(
     Ok(Some(FoundBlocks { blocks, savings, belongings, history, is_cut_short }))
 }
 
-/// Whether a search that reads every cell is affordable, sound, and not plainly in vain.
-fn may_have_blocks(cells: Cells, low_rank: &LowRank, design: &Table) -> Result<bool> {
+/// Whether a search that reads every cell is affordable and sound.
+fn may_have_blocks(cells: Cells, low_rank: &LowRank, design: &Table) -> bool {
     let working = low_rank.matrix.working;
-    let n_cells = working.depths.len() as f64 * working.means.len() as f64;
     let leverage = design.rows().map(|row| dot(&row[1..], &row[1..])).fold(0.0, f64::max);
-    if std::env::var("DBG").is_ok() {
-        eprint!(
-            "[rank {} lead {} spread {:.2}] ",
-            low_rank.rank(),
-            low_rank.n_leading,
-            echoes::spread(low_rank)?
-        );
-    }
-    Ok(std::env::var("NOBLOCKS").is_err()
-        && n_cells <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
+    std::env::var("NOBLOCKS").is_err() && // TEMP
+    working.n_cells() <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
+        && working.fullness.iter().any(|&share| share > 0.0)
         && leverage <= TUNING.most_leverage
         && !is_normalised_counts(cells, low_rank)
         && !working.control.is_late()
-        && echoes::spread(low_rank)? < TUNING.plain_echoes)
 }
 
 /// Whether the cells are mostly noise, and are fractions that often lie on their column's floor.

@@ -13,7 +13,8 @@ pub(crate) struct Tuning {
     /// A row, and a column, is weighted as if its noise were larger by this share of the usual.
     /// Otherwise the emptiest lines would count for most.
     pub variance_floors: [f32; 2],
-    /// The noise is what is left by at most one trend for this many lines of the shorter side.
+    /// There is at most one trend for this many columns. The noise is what is left by at most one for
+    /// this many rows.
     pub lines_per_trend: usize,
     /// Iterations before the lines are weighted by their noise, and after.
     pub n_power_iterations: [usize; 2],
@@ -87,10 +88,14 @@ pub(crate) struct Tuning {
     pub most_leverage: f64,
     /// Nor if echoes spread this many standard errors. Blocks give 1 to 2, and real data mostly more.
     pub plain_echoes: f32,
+    /// Up to this many trends may be a few large blocks, which that spread would take for echoes, and
+    /// which one round may miss.
+    pub few_trends: usize,
     /// Passes of median polish before that spread is measured.
     pub n_polishes: usize,
-    /// The share of the trends that blocks must explain after one round, and at the end.
-    pub explained_shares: [f32; 2],
+    /// The share of the trends that blocks must explain after one round, at the end, and at the end
+    /// if that spread is wide.
+    pub explained_shares: [f32; 3],
 
     // Blocks and their prices.
     /// Of Student's law: nearly squared error, but one outlier cannot wreck a layer.
@@ -98,8 +103,8 @@ pub(crate) struct Tuning {
     /// The nats that a layer pays for its pattern, and so that one found by luck is rare.
     pub entry_price: f64,
     /// The nats that a cell pays for lying in a layer. No background is exact, and without this a
-    /// large layer would earn its price by mending it slightly.
-    pub cell_price: f32,
+    /// large layer would earn its price by mending it slightly. Bits pay the second, as each can save little.
+    pub cell_prices: [f32; 2],
     /// The nats for each cell of the members beyond half of an axis. What holds for most of a line
     /// is the background's to say.
     pub majority_price: f64,
@@ -275,11 +280,12 @@ pub(crate) const TUNING: Tuning = Tuning {
     few_cells: 1e6,
     most_leverage: 0.25,
     plain_echoes: 2.25,
+    few_trends: 12,
     n_polishes: 4,
-    explained_shares: [0.33, 0.75],
+    explained_shares: [0.4, 0.85, 0.98],
     degrees_of_freedom: 6.0,
     entry_price: 4.0,
-    cell_price: 0.1,
+    cell_prices: [0.1, 0.03],
     majority_price: 0.5,
     finest_noise: 0.03,
     finest_background: 1e-3,

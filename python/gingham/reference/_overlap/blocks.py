@@ -58,7 +58,7 @@ def _cells(cells: Floats, design: Floats, model: Blocks, divergence: str) -> flo
         block = np.ix_(rows.members, columns.members)
         effect = np.add.outer(rows.shifts, columns.shifts) + np.outer(rows.slopes, columns.slopes)
         value[block] = layer.level + effect + (value[block] if model.overlap == "add" else 0)
-        shares[block], prices[block] = 0, 0.1
+        shares[block], prices[block] = 0, 0.03 if divergence == "bernoulli" else 0.1
         noises[block] = np.nan if model.overlap == "add" else layer.noise
     value += model.level + np.add.outer(model.rows.offsets, model.columns.offsets)
     if model.covariate_effects is not None:
