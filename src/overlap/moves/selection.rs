@@ -9,7 +9,7 @@ use crate::overlap::TUNING;
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::objective::factors::{
-    Likeness, echo_saving, empty_length, intensity, merit, saving,
+    Likeness, echo_saving, empty_length, merit, priority, saving,
 };
 
 pub(crate) struct Selection {
@@ -28,7 +28,7 @@ pub(crate) fn select(
     limit: usize,
 ) -> Result<Selection> {
     candidates.retain(|factor| saving(factor, &factor.differences) > 0.0);
-    candidates.sort_by(|a, b| intensity(b).total_cmp(&intensity(a)));
+    candidates.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
     let (mut adopted, mut echoes) = adopt(low_rank, &candidates, 0..candidates.len())?;
     let mut ranking = rank(&candidates, &adopted);
     if ranking.len() > limit {

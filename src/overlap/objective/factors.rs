@@ -54,18 +54,25 @@ pub(crate) fn rows_stand_apart(separation: f64, n_members: usize, n_rows: usize)
     split_saving(separation, n_members, n_rows, TUNING.group_price) > 0.0
 }
 
-/// A factor's saving on each of its cells, if it is alone, times the odds that its rows stand apart.
-/// Factors are adopted in this order, so that the parts of a union come before it.
-pub(crate) fn intensity(factor: &Factor) -> f64 {
+/// The odds that a factor's rows stand apart, and what it saves on each column if it is alone.
+fn strength(factor: &Factor) -> [f64; 2] {
     let odds = factor.separation / (1.0 + TUNING.least_spread - factor.separation);
-    odds * saving(factor, &factor.differences) / (factor.members[1].len() as f64 * balance(factor))
+    [odds, saving(factor, &factor.differences) / factor.members[1].len() as f64]
+}
+
+/// Factors are adopted in this order. It goes by the saving on each cell, so that the parts of a
+/// union come before it, unless the union's rows stand apart more plainly than theirs.
+pub(crate) fn priority(factor: &Factor) -> f64 {
+    let [odds, per_column] = strength(factor);
+    odds * odds * per_column / balance(factor)
 }
 
 /// Factors are ranked by this: sharp, specific and on in many rows is best. What it saves alone
 /// counts as much as what it `saved` when its turn came.
 pub(crate) fn merit(factor: &Factor, saved: f64) -> f64 {
+    let [odds, per_column] = strength(factor);
     let new_share = saved / saving(factor, &factor.differences);
-    intensity(factor) * new_share.sqrt() * balance(factor).powi(2) * factor.specificity
+    odds * per_column * new_share.sqrt() * balance(factor) * factor.specificity
 }
 
 /// How alike two factors are.

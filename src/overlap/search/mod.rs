@@ -97,7 +97,6 @@ pub(super) fn find_blocks(
 fn may_have_blocks(cells: Cells, low_rank: &LowRank, design: &Table) -> bool {
     let working = low_rank.matrix.working;
     let leverage = design.rows().map(|row| dot(&row[1..], &row[1..])).fold(0.0, f64::max);
-    std::env::var("NOBLOCKS").is_err() && // TEMP
     working.n_cells() <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
         && working.fullness.iter().any(|&share| share > 0.0)
         && leverage <= TUNING.most_leverage
