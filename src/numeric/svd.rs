@@ -10,6 +10,9 @@ use crate::cells::Axis;
 use crate::random::Generator;
 use crate::runtime::Control;
 
+/// A matrix with a side this short is decomposed exactly, so that no seed matters.
+const SHORT_SIDE: usize = 256;
+
 /// A matrix X.
 pub(crate) trait Operator {
     fn shape(&self) -> [usize; 2];
@@ -40,7 +43,7 @@ impl Svd {
         let short = if shape[0] <= shape[1] { Axis::Rows } else { Axis::Columns };
         let (len, known) = (shape[short], earlier.map(|svd| &svd.vectors[short]));
         // Iterating on half of the whole space costs more than the exact answer.
-        let is_whole = 2 * width >= len;
+        let is_whole = len <= (2 * width).max(SHORT_SIDE);
         let mut basis =
             Panel::from_fn(len, if is_whole { len } else { width }, |i, j| match known {
                 _ if is_whole => f32::from(i == j),
@@ -98,7 +101,7 @@ mod tests {
             (4..29, 9..13) => 1.0,
             _ => 0.0,
         };
-        for (shape, width) in [([40, 30], 4), ([30, 40], 4), ([40, 30], 20)] {
+        for (shape, width) in [([400, 300], 4), ([300, 400], 4), ([40, 30], 4)] {
             let matrix = Panel::from_fn(shape[0], shape[1], cell).unwrap();
             let svd = Svd::new(&matrix, width, None, 2, &mut stream(0, 0), &Control::default());
             let Svd { values, vectors: [left, right] } = svd.unwrap().truncated(3).unwrap();

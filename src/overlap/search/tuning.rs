@@ -248,7 +248,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     least_dispersion: 1e-3,
     variance_floors: [1.0, 0.6],
     lines_per_trend: 3,
-    n_power_iterations: [1, 3],
+    n_power_iterations: [2, 4],
     used_width: 0.9,
     first_trend: 1.05,
     plain_trend: 1.1,
