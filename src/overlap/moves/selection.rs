@@ -131,10 +131,9 @@ fn adopt(
 
 /// Each next factor has the most merit, discounted for its likeness to those before it.
 fn rank(candidates: &[Factor], adopted: &Savings) -> Vec<usize> {
-    let whole = TUNING.novelty_powers.map(|power| (1.0 + TUNING.least_spread).powf(power));
-    let entry = |(&at, &saved): (&usize, &f64)| (at, merit(&candidates[at], saved), whole);
-    let (mut waiting, mut ranking) = (adopted.iter().map(entry).collect::<Vec<_>>(), Vec::new());
-    let worth = |entry: &(usize, f64, [f64; 3])| entry.1 * entry.2.iter().product::<f64>();
+    let entry = |&at: &usize| (at, merit(&candidates[at]), [1.0; 2]);
+    let (mut waiting, mut ranking) = (adopted.keys().map(entry).collect::<Vec<_>>(), Vec::new());
+    let worth = |(_, merit, [rows, cells]): &(usize, f64, [f64; 2])| merit * rows * cells;
     while let Some(best) =
         (0..waiting.len()).max_by(|&a, &b| worth(&waiting[a]).total_cmp(&worth(&waiting[b])))
     {

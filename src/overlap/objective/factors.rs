@@ -67,20 +67,18 @@ pub(crate) fn priority(factor: &Factor) -> f64 {
     odds * odds * per_column / balance(factor)
 }
 
-/// Factors are ranked by this: sharp, specific and on in many rows is best. What it saves alone
-/// counts as much as what it `saved` when its turn came.
-pub(crate) fn merit(factor: &Factor, saved: f64) -> f64 {
+/// Factors are ranked by this: sharp, specific and on in many rows is best.
+pub(crate) fn merit(factor: &Factor) -> f64 {
     let [odds, per_column] = strength(factor);
-    let new_share = saved / saving(factor, &factor.differences);
-    odds * per_column * new_share.sqrt() * balance(factor) * factor.specificity
+    odds * per_column * balance(factor) * factor.specificity
 }
 
 /// How alike two factors are.
 pub(crate) struct Likeness {
     /// The square of the correlation of their rows' memberships.
     rows: f64,
-    /// How many columns both have, and how many each has.
-    columns: (f64, [f64; 2]),
+    /// The Jaccard index of their columns.
+    columns: f64,
     /// The cosine of their sets of cells.
     cells: f64,
 }
@@ -93,21 +91,19 @@ impl Likeness {
         let covariance = rows - of_a[0] * of_b[0] / a.contrast.len() as f64;
         Self {
             rows: covariance * covariance / (balance(a) * balance(b)),
-            columns: (columns, [of_a[1], of_b[1]]),
+            columns: columns / (of_a[1] + of_b[1] - columns),
             cells: rows * columns / (of_a[0] * of_a[1] * of_b[0] * of_b[1]).sqrt(),
         }
     }
 
     pub fn is_copy(&self) -> bool {
-        let (shared, [a, b]) = self.columns;
-        self.rows > TUNING.same_layer && shared > TUNING.same_columns * (a + b - shared)
+        self.rows > TUNING.same_layer && self.columns > TUNING.same_columns
     }
 
-    /// What a factor keeps of its merit once the other is listed: for its rows, columns and cells.
-    pub fn novelty(&self) -> [f64; 3] {
-        let (shared, [a, b]) = self.columns;
-        let shares = [self.rows, shared / a.min(b), self.cells];
-        [0, 1, 2].map(|at| (1.0 + TUNING.least_spread - shares[at]).powf(TUNING.novelty_powers[at]))
+    /// What a factor keeps of its merit, for its rows and for its cells, once the other is listed.
+    pub fn novelty(&self) -> [f64; 2] {
+        let kept = [self.rows, self.cells].map(|share| 1.0 - share / (1.0 + TUNING.least_spread));
+        [0, 1].map(|at| kept[at].powf(TUNING.novelty_powers[at]))
     }
 }
 

@@ -73,10 +73,10 @@ pub(crate) struct Tuning {
     pub same_columns: f64,
     /// Added to a share that may be 0, before it divides or discounts a merit.
     pub least_spread: f64,
-    /// Rotated weights are sparser than differences, so their specificity counts for this much.
+    /// Rotated weights leave out what other factors explain, so their specificity counts this much.
     pub partial_specificity: f64,
-    /// How hard a factor's merit falls for rows, for columns and for cells that are already listed.
-    pub novelty_powers: [f64; 3],
+    /// How hard a factor's merit falls for rows, and for cells, that are already listed.
+    pub novelty_powers: [f64; 2],
 
     // Blocks or factors.
     /// Blocks are sought if there are at most this many cells for each that is not zero, so that
@@ -274,8 +274,8 @@ pub(crate) const TUNING: Tuning = Tuning {
     new_share: 0.1,
     same_columns: 0.4,
     least_spread: 0.02,
-    partial_specificity: 0.7,
-    novelty_powers: [0.5, 1.0, 8.0],
+    partial_specificity: 1.5,
+    novelty_powers: [1.5, 12.0],
     cells_per_nonzero: 8.0,
     few_cells: 1e6,
     most_leverage: 0.25,
