@@ -113,10 +113,8 @@ def run_speed(data: Path, _: int) -> None:
     gasch = read_yeast(data, "gasch")
     genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
     with threadpool_limits(2):
-        ours, theirs = race(
-            3, partial(fit, gasch, n_clusters=30, n_jobs=2), lambda: peer.fit(genes)
-        )
-    print(f"Gasch at 30: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
+        ours, theirs = race(3, partial(fit, gasch, n_jobs=2), lambda: peer.fit(genes))
+    print(f"Gasch: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
     seconds = []
     for n_rows in (2_000, 20_000):
         X, truth = make_layers(n_rows)

@@ -14,10 +14,9 @@ def main() -> None:
     print_header("Matrix", "Method", "Yardstick")
     for name, n_conditions in (("gasch", 10), ("cellcycle", 5)):
         matrix = read_yeast(data, name)
-        layers = (gh.OverlappingCoclustering(30, random_state=seed) for seed in range(5))
+        layers = (gh.OverlappingCoclustering(random_state=seed) for seed in range(5))
         scores = [score_biclusters(each.fit(matrix).result_, data) for each in layers]
-        print_row(name, "`OverlappingCoclustering(30)`", median_score(scores))
-        print_row(name, "The same, seed by seed", "; ".join(map(str, scores)))
+        print_row(name, "`OverlappingCoclustering()`", median_score(scores))
 
         model = gh.ItemsetBiclustering()
         model.fit(matrix)

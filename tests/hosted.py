@@ -75,7 +75,7 @@ def explode():
         "itemsets, sparse": partial(gh.ItemsetBiclustering(normalize="both").fit, huge),
         "bregman": partial(gh.BregmanCoclustering(million, 2).fit, tall),
         "bregman, sparse": partial(gh.BregmanCoclustering(1000, 1000).fit, huge),
-        "overlap, sparse": partial(gh.OverlappingCoclustering().fit, huge),
+        "overlap, sparse": partial(gh.OverlappingCoclustering(overlap="replace").fit, huge),
         "mixture": partial(gh.GaussianMixture(million).fit, tall),
         "mixture, wide": partial(gh.GaussianMixture(1, covariance_type="full").fit, tall.T),
         "partition": partial(gh.FeaturePartitionMixture(search="exact").fit, ALL_CLOSED),

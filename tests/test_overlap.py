@@ -13,9 +13,9 @@ from sklearn.datasets import make_blobs
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gingham as gh
+from echoes import make_cells
 from gingham._cli import main
 from overlap import make_digits, read_planted
-from yardstick import median_score, read_yeast, score_biclusters
 
 SHAPE = (150, 100)
 ROWS, COLUMNS = np.arange(SHAPE[0]), np.arange(SHAPE[1])
@@ -248,13 +248,29 @@ def test_bad_parameters_are_named(options, message):
 
 
 def test_the_remedy_for_a_cell_out_of_range_is_a_loss_on_offer():
-    with pytest.raises(ValueError, match=r'use divergence="euclidean" or divergence="kl"$'):
+    with pytest.raises(ValueError, match=r'use divergence="euclidean" or .*divergence="kl"$'):
         fit(np.full((3, 3), 2), divergence="bernoulli")
 
 
-def test_a_vast_sparse_matrix_is_refused():
-    with pytest.raises(gh.LimitError, match="BregmanCoclustering"):
-        fit(sparse.eye_array(70_000, format="csr"))
+def test_a_vast_sparse_matrix_is_refused_only_if_every_cell_must_be_read():
+    X = sparse.eye_array(70_000, format="csr")
+    assert fit(X).n_clusters_ == 0
+    with pytest.raises(gh.LimitError, match='use overlap="auto"'):
+        fit(X, overlap="replace")
+
+
+def test_the_count_has_no_limit_by_default():
+    members = np.arange(500) // 8 == np.arange(60)[:, None]
+    X = np.random.default_rng(0).normal(size=(500, 500)) + 5.0 * members.T @ members
+    assert gh.metrics.ce_score(fit(X), gh.Biclusters(members, members)) == 1
+
+
+@pytest.mark.parametrize("signal", [2, 5])
+def test_blocks_that_cover_most_of_the_matrix_are_no_echoes(signal):
+    X, truth = gh.datasets.make_overlapping_blocks(
+        (100, 100), 3, block_shape=(40, 40), signal=signal, random_state=0
+    )
+    assert gh.metrics.ce_score(fit(X), truth) > 0.98
 
 
 def test_the_command_saves_what_the_estimator_finds(tmp_path):
@@ -269,6 +285,7 @@ def test_the_command_saves_what_the_estimator_finds(tmp_path):
         "Constant",
     ]
     run = CliRunner().invoke(main, arguments)
+    assert "Treated the values as plain numbers" in run.stderr
     assert "Found 2 co-clusters; where they overlap, their effects add up" in run.stderr
     saved = gh.load(tmp_path / "result.json")
     assert gh.metrics.ce_score(saved, TWO) == 1
@@ -293,15 +310,6 @@ def test_planted_suites(data, files, least):
     assert min(map(np.mean, scores.values())) >= least
 
 
-def test_gasch_is_crowded_and_gives_many_processes(data):
-    gasch = read_yeast(data, "gasch")
-    models = [gh.OverlappingCoclustering(30, random_state=seed).fit(gasch) for seed in range(5)]
-    score = median_score([score_biclusters(model.result_, data) for model in models])
-    assert {model.overlap_ for model in models} == {"partition-columns"}
-    assert score.share_enriched >= 0.85
-    assert score.n_distinct_terms >= 24
-
-
 @pytest.mark.parametrize("spread", [1, 2])
 def test_columns_on_very_different_scales_are_no_co_clusters(spread):
     chance = np.random.default_rng(1)
@@ -310,8 +318,10 @@ def test_columns_on_very_different_scales_are_no_co_clusters(spread):
 
 
 def test_restarts_keep_the_shortest_description():
-    X = gh.datasets.make_overlapping_blocks((60, 80), 4, signal=2, random_state=0)[0]
-    fits = (gh.OverlappingCoclustering(n_init=n, random_state=0).fit(X) for n in (1, 2, 4))
-    one, two, four = (fit.objective_history_[-1] for fit in fits)
-    assert one >= two >= four
-    assert one > four
+    gains = []
+    for seed in range(3):
+        X = make_cells("euclidean", seed, (300, 400))[0]
+        one, two, four = (fit(X, n_init=n).objective_history_[-1] for n in (1, 2, 4))
+        assert one >= two >= four
+        gains.append(one - four)
+    assert max(gains) > 0

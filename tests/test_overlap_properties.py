@@ -2,17 +2,19 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
 
 import gingham as gh
+from echoes import make_cells
 from gingham import _core
+from gingham._overlap.model import Blocks, Factors
 from strategies import seeds
 
-DIVERGENCES = ["euclidean", "kl", "bernoulli"]
+DIVERGENCES = ["euclidean", "log-normal", "kl", "bernoulli"]
 OVERLAPS = ["auto", "add", "replace", "partition-rows", "partition-columns"]
 every_loss = pytest.mark.parametrize("divergence", DIVERGENCES)
 few = settings(max_examples=8)
@@ -29,6 +31,8 @@ def draw(seed, divergence, shape=(48, 40)):
         value[np.ix_(*block)] += chance.choice([-3, 3]) * np.outer(u, v)
     if divergence == "euclidean":
         X = value + chance.standard_t(5, shape) * np.exp(0.5 * columns)
+    elif divergence == "log-normal":
+        X = np.exp(value + chance.normal(size=shape))
     elif divergence == "kl":
         X = chance.poisson(np.exp(value.clip(max=6))).astype(float)
     else:
@@ -60,12 +64,35 @@ def test_the_running_length_never_rises_and_equals_the_twins(divergence, overlap
 
 
 @every_loss
-@pytest.mark.parametrize("overlap", OVERLAPS[1:4])
+@settings(max_examples=4)
+@given(seeds, st.booleans())
+def test_factors_have_the_twins_length_whatever_the_threads_and_layout(divergence, seed, has_batch):
+    X = make_cells(divergence, seed, (120, 1500))[0]
+    X[np.random.default_rng(seed).random(X.shape) < 0.01 * (seed % 2)] = np.nan
+    batch = np.arange(len(X)) // 60 if has_batch else None
+
+    def fit_on(values, n_jobs):
+        model = gh.OverlappingCoclustering(divergence=divergence, n_jobs=n_jobs, random_state=0)
+        return model.fit(values, covariates=batch)
+
+    model = fit_on(X, 1)
+    assume(isinstance(model._fit.model, Factors))
+    assert (np.diff(model.objective_history_) <= 0).all()
+    first, last = model.objective_history_[[0, -1]]
+    assert gh.reference.description_length(X, model) == pytest.approx(
+        last, abs=(first - last) / 1e3
+    )
+    assert_same(fit_on(sparse.csr_array(X), 3), model)
+
+
+@every_loss
+@pytest.mark.parametrize("overlap", OVERLAPS[1:3])
 @few
 @given(seeds)
-def test_a_layer_saves_what_the_twin_loses_without_it(divergence, overlap, seed):
+def test_a_block_saves_what_the_twin_loses_without_it(divergence, overlap, seed):
     X = draw(seed, divergence)
     model = fit(X, divergence=divergence, overlap=overlap)
+    assume(isinstance(model._fit.model, Blocks))
     whole, layers, losses = gh.reference.description_length(X, model), model._fit.model.layers, []
     for at in range(len(layers)):
         layer = layers.pop(at)

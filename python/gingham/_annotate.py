@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ from gingham._estimator import Coclustering
 from gingham._extras import require
 from gingham._matrix import Matrix, snapshot
 from gingham._overlap.estimator import OverlappingCoclustering
-from gingham._parameters import check_flag
+from gingham._parameters import as_list, check_flag
 from gingham._results.biclusters import record_of
 from gingham._results.members import Members
 from gingham._text import listed, shown
@@ -32,6 +33,7 @@ def annotate(
     *,
     layer: str | None = ...,
     mask_var: str | ArrayLike | None = ...,
+    covariates: str | Sequence[str] | None = ...,
     key_added: str = ...,
     copy: Literal[False] = ...,
     cancel: Flag | None = ...,
@@ -44,6 +46,7 @@ def annotate(
     *,
     layer: str | None = ...,
     mask_var: str | ArrayLike | None = ...,
+    covariates: str | Sequence[str] | None = ...,
     key_added: str = ...,
     copy: Literal[True],
     cancel: Flag | None = ...,
@@ -55,6 +58,7 @@ def annotate(
     *,
     layer: str | None = None,
     mask_var: str | ArrayLike | None = None,
+    covariates: str | Sequence[str] | None = None,
     key_added: str = "gingham",
     copy: bool = False,
     cancel: Flag | None = None,
@@ -75,6 +79,9 @@ def annotate(
         The layer to fit, in place of ``X``.
     mask_var : str or boolean array, optional
         The genes to fit, or the column of ``var`` that marks them. By default all.
+    covariates : str or list of str, optional
+        Columns of ``obs`` that should not be found, such as a batch. For
+        ``OverlappingCoclustering`` only.
     key_added : str, default="gingham"
     copy : bool, default=False
         Whether to return an annotated copy and leave ``adata`` as it is.
@@ -94,7 +101,8 @@ def annotate(
     values = _read_values(adata, layer)
     values = values if len(genes) == adata.n_vars else values[:, genes]
     X = values if is_dask_array(values) else Matrix(values, adata.obs_names, adata.var_names[genes])
-    record = record_of(clone(estimator).fit(X, cancel=cancel, client=client))
+    traits = {} if covariates is None else {"covariates": _traits(adata, covariates, estimator)}
+    record = record_of(clone(estimator).fit(X, cancel=cancel, client=client, **traits))
 
     if copy:
         adata = adata.to_memory(copy=True)
@@ -103,6 +111,7 @@ def annotate(
     adata.varm[key_added] = _spread(columns, genes, adata.n_vars, np.True_)
     adata.varm[f"{key_added}_sign"] = _spread(columns, genes, adata.n_vars, columns.signs)
     given = {"layer": layer, "mask_var": mask_var if isinstance(mask_var, str) else None}
+    given["covariates"] = origin.fitted.get("covariates")
     facts = {"method": origin.method, "seed": origin.seed, "version": origin.version}
     adata.uns[key_added] = {
         **_storable(facts),
@@ -123,6 +132,15 @@ def _read_values(adata: AnnData, layer: str | None) -> Any:
     if is_dask_array(values):
         return values
     return snapshot(values.to_memory() if hasattr(values, "to_memory") else values).values
+
+
+def _traits(adata: AnnData, covariates: str | Sequence[str], estimator: Coclustering) -> Any:
+    if not isinstance(estimator, OverlappingCoclustering):
+        raise TypeError(f"{type(estimator).__name__} takes no covariates")
+    titles = as_list("covariates", covariates)
+    if absent := [t for t in titles if not isinstance(t, str) or t not in adata.obs]:
+        raise ValueError(f"covariates has {listed(absent)}, but adata.obs has no such column")
+    return adata.obs[titles]
 
 
 def _choose_genes(adata: AnnData, mask_var: str | ArrayLike | None) -> NDArray[np.intp]:

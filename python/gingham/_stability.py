@@ -11,6 +11,7 @@ from gingham._bregman.estimator import BregmanCoclustering
 from gingham._errors import muting
 from gingham._estimator import Coclustering
 from gingham._matrix import Matrix, as_matrix
+from gingham._overlap.estimator import OverlappingCoclustering
 from gingham._parameters import check_integer, check_number, check_seed, is_integer
 from gingham._results.biclusters import record_of
 from gingham._results.matching import is_fitted_matrix, jaccard
@@ -36,7 +37,8 @@ def stability(
     Parameters
     ----------
     estimator : one of the four co-clustering estimators
-        If it is fitted, its own co-clusters are judged. It is never changed.
+        If it is fitted, its own co-clusters are judged, with any covariates that it had. It is
+        never changed.
     X : array, sparse matrix, frame or Matrix
     n_refits : int, default=10
     subsample : float, default=0.8
@@ -77,9 +79,12 @@ def stability(
             refit.set_params(init=(np.asarray(of_rows)[rows], of_columns))
         if "random_state" in given:
             refit.set_params(random_state=int(chance.integers(2**31)))
+        traits = {}
+        if is_fitted and isinstance(estimator, OverlappingCoclustering):
+            traits = {"covariates": estimator._design.take(rows)}
         # A refit that finds nothing is an answer here.
         with muting("found no"):
-            again = record_of(refit.fit(Matrix(matrix.values[rows]), cancel=cancel))
+            again = record_of(refit.fit(Matrix(matrix.values[rows]), cancel=cancel, **traits))
         seen = Members.from_mask("row", found.rows.to_sparse()[:, rows], None)
         best = jaccard(replace(found, rows=seen), again).max(axis=1, initial=0)
         matches[:, at] = np.where(seen.sizes > 0, best, np.nan)

@@ -80,7 +80,7 @@ pub struct Settings {
 #[derive(Debug, Clone)]
 pub enum Fitted {
     /// They have no echoes.
-    Blocks(Blocks),
+    Blocks(Box<Blocks>),
     /// They have.
     Factors(Factors),
 }
@@ -147,7 +147,7 @@ pub fn fit(
             findings::blocks::report(&low_rank, design, &blocks.layers, belongings, &savings)?;
         let mut ranking: Vec<usize> = (0..savings.len()).collect();
         ranking.sort_by(|&a, &b| savings[b].total_cmp(&savings[a]));
-        let fitted = Fitted::Blocks(blocks);
+        let fitted = Fitted::Blocks(Box::new(blocks));
         return Ok(Fit { kind, means, fitted, findings, ranking, history, is_cut_short });
     }
     let moves::selection::Selection { factors, ranking, history } = selection;

@@ -5,16 +5,20 @@ use std::sync::LazyLock;
 
 use rand::RngExt;
 
+use super::likelihood::Census;
 use super::model::data::Data;
 use super::model::layer::Rectangle;
+use super::model::low_rank::LowRank;
+use super::model::working::Working;
 use super::moves::state::Model;
 use super::objective::block::Block;
 use super::objective::length::total_length;
+use super::refit;
 use super::search::starts;
 use super::{Frame, Kind, Layer, Overlap, Pattern, Settings};
 use crate::random::{Generator, stream};
 use crate::runtime::Control;
-use crate::{Cells, Simd, Values};
+use crate::{Cells, Simd, Table, Values};
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
@@ -31,14 +35,40 @@ pub fn normal(rng: &mut Generator) -> f64 {
     (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0
 }
 
+fn values(
+    [n_rows, n_columns]: [u32; 2],
+    cell: impl Fn(u32, u32, &mut Generator) -> f64,
+) -> Vec<f64> {
+    let rng = &mut stream(1, 0);
+    (0..n_rows * n_columns).map(|at| cell(at / n_columns, at % n_columns, rng)).collect()
+}
+
+/// The working form of a matrix of plain numbers.
+pub fn working(
+    shape: [u32; 2],
+    cell: impl Fn(u32, u32, &mut Generator) -> f64,
+) -> Working<'static> {
+    let values = values(shape, cell);
+    let cells = Cells::dense(Values::F64(&values), shape[1] as usize, Simd::best()).unwrap();
+    let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
+    Working::new(cells, kind, &Census::new(cells, &CONTROL).unwrap(), &CONTROL).unwrap()
+}
+
+/// A design without covariates.
+pub fn constant(n_rows: usize) -> Table {
+    Table::new(vec![(n_rows as f64).sqrt().recip(); n_rows], 1).unwrap()
+}
+
+pub fn low_rank<'a>(working: &'a Working) -> LowRank<'a> {
+    refit::low_rank::fit(working, &constant(working.depths.len()), &mut stream(0, 0)).unwrap()
+}
+
 /// The matrix whose cells `cell` makes from their row and column.
 pub fn matrix(
     [n_rows, n_columns]: [u32; 2],
     cell: impl Fn(u32, u32, &mut Generator) -> f64,
 ) -> Data<'static> {
-    let rng = &mut stream(1, 0);
-    let values: Vec<f64> =
-        (0..n_rows * n_columns).map(|at| cell(at / n_columns, at % n_columns, rng)).collect();
+    let values = values([n_rows, n_columns], cell);
     let cells = Cells::dense(Values::F64(&values), n_columns as usize, Simd::best()).unwrap();
     let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
     Data::new(cells, Frame::measure(cells, cells.survey(&CONTROL).unwrap(), kind), &CONTROL)

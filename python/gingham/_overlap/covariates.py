@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gingham._errors import LimitError
 from gingham._names import Names, are_positions
@@ -22,7 +23,7 @@ _MAX_LEVELS = 1000
 
 @dataclass(frozen=True)
 class Design:
-    """Turns covariates into columns that are orthonormal on the fitted rows. The first is constant."""
+    """Turns covariates into columns, orthonormal on the fitted rows. The first is constant."""
 
     # For the fitted rows.
     table: pd.DataFrame
@@ -73,6 +74,13 @@ class Design:
                 f"{listed(titles) or 'none'}"
             )
         return self._whiten(_encode(table[titles], self.levels))
+
+    def take(self, rows: NDArray[np.intp]) -> pd.DataFrame | None:
+        """The covariates of some fitted rows, for a fit that reads them as this one did."""
+        if self.table.columns.empty:
+            return None
+        table = self.table.iloc[rows].reset_index(drop=True)
+        return table.astype(dict.fromkeys(self.levels, "category"))
 
     def describe(self) -> str:
         kinds = {title: counted(len(own), "level") for title, own in self.levels.items()}

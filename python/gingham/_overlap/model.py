@@ -56,7 +56,7 @@ class Margin(NamedTuple):
 
 @dataclass(frozen=True)
 class Blocks:
-    """Layers without echoes, from the bottom up. Values are ``(link − centre) / unit``."""
+    """Layers without echoes, from the bottom up. Values are ``(link - centre) / unit``."""
 
     overlap: str
     centre: float

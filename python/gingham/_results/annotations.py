@@ -105,8 +105,7 @@ def _align(table: pd.DataFrame, keys: Iterable[object], names: Names, noun: str)
     places = find_lines(keys, names)
     if (places < 0).all():
         raise ValueError(
-            f"no name matches the {noun}s; the samples have names like "
-            f"{listed(names[:2].tolist())}"
+            f"no name matches the {noun}s; the samples have names like {listed(names[:2].tolist())}"
         )
     return table.iloc[places[places >= 0]].set_axis(np.flatnonzero(places >= 0))
 

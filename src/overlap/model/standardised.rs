@@ -74,3 +74,31 @@ impl Operator for Standardised<'_> {
         Ok(sums)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::{constant, normal, working};
+
+    #[test]
+    fn squares_are_those_of_the_formed_matrix_whether_sparse_or_dense() {
+        for period in [1, 7] {
+            let cell = |i: u32, j, rng: &mut _| {
+                f64::from((i + j).is_multiple_of(period)) * (3.0 + normal(rng))
+            };
+            let working = working([30, 40], cell);
+            let weights =
+                [30u8, 40].map(|len| (0..len).map(|at| 1.0 + f32::from(at % 3)).collect());
+            let matrix = Standardised::new(&working, &constant(30), weights).unwrap();
+            for axis in Axis::BOTH {
+                let len = matrix.shape()[axis.other()];
+                let identity = Panel::from_fn(len, len, |i, j| f32::from(i == j)).unwrap();
+                let formed = matrix.times(axis, &identity).unwrap();
+                for (line, square) in formed.rows().zip(matrix.squares(axis).unwrap()) {
+                    assert!((dot(line, line) / square - 1.0).abs() < 1e-3);
+                    assert!(dot(line, &matrix.weights[axis.other()]).abs() < 1e-3);
+                }
+            }
+        }
+    }
+}

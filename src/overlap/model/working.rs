@@ -67,7 +67,12 @@ impl<'a> Working<'a> {
         let height = shape[0] as f64;
         let means = collect(columns.iter().map(|c| c.sum / (height - c.n_missing).max(1.0)))?;
         let extents = collect(columns.iter().map(|column| column.extent(height)))?;
-        let unit = extents.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let unit = extents
+            .iter()
+            .copied()
+            .filter(|&extent| extent > 0.0)
+            .reduce(f64::max)
+            .map_or(1.0, |most| most.max(f64::MIN_POSITIVE));
         let fullness = columns.iter().zip(&extents);
         let fullness = fullness.map(|(c, &extent)| f64::from(extent > 0.0) * c.n_known / height);
         let n_nonzero = row_lens.iter().sum::<usize>() as f64;

@@ -146,3 +146,27 @@ fn rank(candidates: &[Factor], adopted: &Savings) -> Vec<usize> {
     }
     ranking
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::refit::factors::grow;
+    use crate::overlap::seeds::rotation;
+    use crate::overlap::testing::{low_rank, normal, rectangle, working};
+
+    #[test]
+    fn copies_are_dropped_and_a_limit_keeps_the_best() {
+        let block = |i, j, at| f64::from(i / 15 == at && j / 20 == at);
+        let cell = |i, j, rng: &mut _| normal(rng) + 8.0 * block(i, j, 0) + 5.0 * block(i, j, 1);
+        let working = working([80, 300], cell);
+        let low_rank = low_rank(&working);
+        let members = |limit| {
+            let twice = (0..2).flat_map(|_| rotation::seeds(&low_rank).unwrap()).collect();
+            let found = select(&low_rank, grow(&low_rank, twice).unwrap(), limit).unwrap();
+            assert!(found.history.is_sorted_by(|a, b| a >= b));
+            found.ranking.iter().map(|&at| found.factors[at].0.members.clone()).collect::<Vec<_>>()
+        };
+        assert_eq!(members(9), [rectangle(0..15, 0..20), rectangle(15..30, 20..40)]);
+        assert_eq!(members(1), [rectangle(0..15, 0..20)]);
+    }
+}

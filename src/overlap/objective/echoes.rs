@@ -111,3 +111,21 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
     let terms = low_rank.signals.iter().zip(products);
     Ok(terms.map(|(&signal, product)| (product as f32).min(signal)).sum::<f32>() / most)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::overlap::testing::{low_rank, normal, working};
+
+    #[test]
+    fn a_trend_in_every_cell_spreads_wider_than_a_block() {
+        let is_echoing = |echo: f64| {
+            let cell = |i: u32, j: u32, rng: &mut _| {
+                let trend = f64::from(i).sin() * f64::from(j).cos();
+                normal(rng) + 4.0 * f64::from(i < 15 && j < 20) + echo * trend
+            };
+            spread(&low_rank(&working([80, 200], cell))).unwrap() > TUNING.plain_echoes
+        };
+        assert_eq!([0.0, 2.0].map(is_echoing), [false, true]);
+    }
+}

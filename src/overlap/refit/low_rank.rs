@@ -132,3 +132,20 @@ fn usual(variances: &[f32], fullness: &[f32]) -> Result<f32> {
 fn sum(values: &[f32]) -> f64 {
     values.iter().copied().map(f64::from).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::overlap::testing::{low_rank, normal, working};
+
+    #[test]
+    fn uneven_noise_on_offsets_has_no_trend() {
+        let cell = |i, j, rng: &mut _| f64::from(i + j) + f64::from(1 + j % 5) * normal(rng);
+        assert_eq!(low_rank(&working([60, 200], cell)).rank(), 0);
+    }
+
+    #[test]
+    fn each_block_is_a_trend() {
+        let cell = |i, j, rng: &mut _| normal(rng) + 3.0 * f64::from(i < 30 && i / 10 == j / 20);
+        assert_eq!(low_rank(&working([60, 200], cell)).rank(), 3);
+    }
+}

@@ -113,5 +113,5 @@ fn is_normalised_counts(cells: Cells, low_rank: &LowRank) -> bool {
     working.kind.has_free_noise()
         && !working.is_whole
         && 2.0 * left > whole
-        && ColumnTies::sample(cells).at_floor >= TUNING.spike_share
+        && ColumnTies::sample(cells).at_floor >= TUNING.floor_share
 }

@@ -86,6 +86,8 @@ pub(crate) struct Tuning {
     pub few_cells: f64,
     /// But not if a row's covariates have more leverage: fitting them would tie rows together.
     pub most_leverage: f64,
+    /// Nor in noisy fractions, if this share of the cells lie on their column's floor.
+    pub floor_share: f64,
     /// Nor if echoes spread this many standard errors. Blocks give 1 to 2, and real data mostly more.
     pub plain_echoes: f32,
     /// Up to this many trends may be a few large blocks, which that spread would take for echoes, and
@@ -279,6 +281,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     cells_per_nonzero: 8.0,
     few_cells: 1e6,
     most_leverage: 0.25,
+    floor_share: 0.1,
     plain_echoes: 2.25,
     few_trends: 12,
     n_polishes: 4,
