@@ -23,6 +23,11 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
+def data_files(request):
+    """By name. Deeper folders reuse some names, for matrices that lie the other way."""
+    return {path.name: path for path in request.getfixturevalue("data").glob("*/*.*")}
+
+
 def find_examples():
     for page in PAGES:
         text = "\n".join(blocks(page, "pycon"))
@@ -44,7 +49,7 @@ def test_python_examples(test, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if Path(test.filename).parent.name == "tutorials":
         names = set(re.findall(r'"([\w.]+)"', test.docstring))
-        for path in request.getfixturevalue("data").rglob("*.*"):
+        for path in data_files(request).values():
             if path.name in names:
                 shutil.copy(path, tmp_path)
     assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
@@ -54,7 +59,7 @@ def test_python_examples(test, request, tmp_path, monkeypatch):
 def test_commands(command, expected, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     words = [
-        str(next(request.getfixturevalue("data").rglob(word))) if word.endswith(".gz") else word
+        str(data_files(request)[word]) if word.endswith(".gz") else word
         for word in shlex.split(command)
     ]
     shown = CliRunner().invoke(main, words, catch_exceptions=False).output

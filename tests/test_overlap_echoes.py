@@ -184,3 +184,10 @@ def test_the_command_says_what_it_chose_and_reads_covariates(tmp_path, monkeypat
     assert "Treated the values as counts" in run.stderr
     assert "Allowed for the covariates condition (2 levels)" in run.stderr
     assert_array_equal(gh.load("out/result.json").rows, fit(FRAME, covariates=RESPONSE).rows_)
+
+
+def test_a_search_that_leaves_strong_trends_out_says_so():
+    groups = sparse.kron(sparse.eye_array(380), np.full((12, 12), 2.5), format="csr")
+    groups.data += np.random.default_rng(0).random(groups.nnz)
+    with pytest.warns(UserWarning, match="cut short by its budget of work"):
+        fit(groups)

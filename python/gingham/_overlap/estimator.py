@@ -24,7 +24,7 @@ from gingham._overlap.restarts import find_best_fit, read
 from gingham._overlap.settings import DivergenceName, OverlapName, PatternName, Settings
 from gingham._parameters import check_index
 from gingham._results.members import Members
-from gingham._types import Flag, MatrixLike, Seed
+from gingham._types import Annotations, Flag, MatrixLike, Seed
 from gingham._values import Floats
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class OverlappingCoclustering(Coclustering):
         X: MatrixLike,
         y: object = None,
         *,
-        covariates: Any = None,
+        covariates: Annotations | None = None,
         cancel: Flag | None = None,
         client: Client | None = None,
     ) -> Self:
@@ -201,11 +201,20 @@ class OverlappingCoclustering(Coclustering):
         )
         return self
 
-    def fit_transform(self, X: MatrixLike, y: object = None, **options: Any) -> Floats:
+    def fit_transform(  # type: ignore[override]
+        self,
+        X: MatrixLike,
+        y: object = None,
+        *,
+        covariates: Annotations | None = None,
+        cancel: Flag | None = None,
+        client: Client | None = None,
+    ) -> Floats:
         """Fit, and give the :meth:`transform` of the same rows with the same covariates."""
-        return self.fit(X, y, **options).transform(X, covariates=options.get("covariates"))
+        self.fit(X, covariates=covariates, cancel=cancel, client=client)
+        return self.transform(X, covariates=covariates)
 
-    def transform(self, X: MatrixLike, *, covariates: Any = None) -> Floats:
+    def transform(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
         """The probability that each new row belongs to each co-cluster.
 
         If the fit had ``covariates``, give the new rows' too. Without them, or at a level that the
@@ -222,7 +231,7 @@ class OverlappingCoclustering(Coclustering):
         is_partition = self.overlap_ == "partition-rows"
         return np.asarray(expit(keep_strongest(evidence) if is_partition else evidence))
 
-    def predict_activities(self, X: MatrixLike, *, covariates: Any = None) -> Floats:
+    def predict_activities(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
         """How strongly each co-cluster acts in each new row, on the scale of ``activities_``.
 
         A missing cell counts as its column's mean. ``covariates`` are as for :meth:`transform`.
@@ -256,7 +265,7 @@ class OverlappingCoclustering(Coclustering):
         return tags
 
     def _read_with_covariates(
-        self, X: MatrixLike, covariates: Any
+        self, X: MatrixLike, covariates: Annotations | None
     ) -> tuple[_core.Cells, Floats, _core.Runner]:
         matrix, runner = self._read_new_rows(X), Call(self.n_jobs).runner
         cells = read(matrix, self.divergence_, runner)
