@@ -9,6 +9,7 @@ from typing import Any
 
 import igraph
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.decomposition import NMF, PCA, FastICA, TruncatedSVD
@@ -27,24 +28,34 @@ def log_normalised(counts: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array(counts * (np.median(depths) / depths)[:, None], dtype="f4").log1p()
 
 
+def most_variable(X: Any) -> Any:
+    """The 2,000 genes with the most dispersion for their mean, as Seurat chooses them."""
+    means = X.mean(axis=0) + 1e-9
+    dispersions = pd.Series(np.log(X.var(axis=0) / means + 1e-9))
+    bins = dispersions.groupby(pd.cut(np.log1p(means), 20, labels=False))
+    excess = (dispersions - bins.transform("mean")) / bins.transform("std")
+    return excess.fillna(1).nlargest(2000).index
+
+
 def prepared(study: Study) -> Any:
     """The matrix as the peers' users prepare it, with nothing below 0."""
     if study.kind == "documents":
         return TfidfTransformer().fit_transform(study.X)
     if study.kind == "cells":
         X = log_normalised(study.X).toarray()
-        return X[:, np.argsort(-X.var(axis=0))[:2000]]
-    return study.X - study.X.min()
+        return X[:, most_variable(np.expm1(X))]
+    centred = study.X - study.X.mean(axis=0)
+    return np.hstack([centred.clip(0), (-centred).clip(0)])
 
 
 def points(study: Study) -> Any:
     """What the peers cluster: genes for regulons, and otherwise the rows."""
-    X = prepared(study)
     if study.kind == "documents":
-        return normalize(TruncatedSVD(50, random_state=0).fit_transform(X))
+        return normalize(TruncatedSVD(50, random_state=0).fit_transform(prepared(study)))
     if study.kind == "cells":
-        return PCA(30, random_state=0).fit_transform(scale(X.astype(float)).clip(max=10))
-    return scale(X).T if study.kind == "regulons" else X
+        X = scale(prepared(study).astype(float)).clip(max=10)
+        return PCA(30, random_state=0).fit_transform(X)
+    return scale(study.X).T if study.kind == "regulons" else study.X
 
 
 def count(study: Study) -> int:
@@ -72,9 +83,8 @@ def leiden(study: Study) -> Sets:
 
 
 def nmf(study: Study) -> Sets:
-    X = prepared(study).T if study.kind == "regulons" else prepared(study)
-    model = NMF(min(count(study), *X.shape), random_state=0)
-    activities = model.fit_transform(X) * np.linalg.norm(model.components_, axis=1)
+    model = NMF(count(study), random_state=0)
+    activities = model.fit_transform(prepared(study)) * np.linalg.norm(model.components_, axis=1)
     return as_sets(activities.argmax(axis=1))
 
 
@@ -96,9 +106,10 @@ def run_scores(data: Path) -> None:
 
     print_header("Method", *studies)
     methods = {f"gingham, seed {seed}": partial(ours, seed) for seed in range(5)}
-    peers = {"k-means, told": k_means, "Ward, told": ward, "Leiden": leiden, "NMF, told": nmf}
-    for name, method in (methods | peers).items():
+    for name, method in (methods | {"k-means, told": k_means, "Ward, told": ward}).items():
         print_row(name, *(mean_score(method, some) for some in studies.values()))
+    for name, method in {"Leiden": leiden, "NMF, told": nmf}.items():
+        print_row(name, "", *(mean_score(method, some) for some in [*studies.values()][1:]))
     print_row("FastICA, told", mean_score(ica, studies["regulons"]), "", "", "")
     raw = list(read_studies(data, "tumours", is_raw=True))
     print_row("gingham, intensities not logged", "", mean_score(partial(ours, 0), raw), "", "")

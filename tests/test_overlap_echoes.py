@@ -11,6 +11,7 @@ from scipy import sparse
 import gingham as gh
 from echoes import make_cells
 from gingham._cli import main
+from gingham._overlap import restarts
 
 X, TRUTH = make_cells("kl")
 NAMES = [f"cell{at}" for at in range(len(X))]
@@ -186,8 +187,10 @@ def test_the_command_says_what_it_chose_and_reads_covariates(tmp_path, monkeypat
     assert_array_equal(gh.load("out/result.json").rows, fit(FRAME, covariates=RESPONSE).rows_)
 
 
-def test_a_search_that_leaves_strong_trends_out_says_so():
-    groups = sparse.kron(sparse.eye_array(380), np.full((12, 12), 2.5), format="csr")
-    groups.data += np.random.default_rng(0).random(groups.nnz)
-    with pytest.warns(UserWarning, match="cut short by its budget of work"):
-        fit(groups)
+def test_a_search_that_the_engine_cut_short_says_so(monkeypatch):
+    whole = restarts.fit_model
+    monkeypatch.setattr(
+        restarts, "fit_model", lambda *given: whole(*given)._replace(is_cut_short=True)
+    )
+    with pytest.warns(UserWarning, match="cut short by its budget of work.* these 3 co-clusters"):
+        fit(X, 3)

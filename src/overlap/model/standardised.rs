@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn squares_are_those_of_the_formed_matrix_whether_sparse_or_dense() {
         for period in [1, 7] {
-            let cell = |i: u32, j, rng: &mut _| {
+            let cell = |i: u32, j: u32, rng: &mut _| {
                 f64::from((i + j).is_multiple_of(period)) * (3.0 + normal(rng))
             };
             let working = working([30, 40], cell);

@@ -67,3 +67,30 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
         has_trend && rank < n_judged.min(most) && height(rank, true) > TUNING.strong_trend;
     Ok(Spectrum { rank, signals: collect((0..rank).map(signal))?, is_cut_short })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::panel::Panel;
+
+    /// Judges trends that spread evenly over lines of length 1, so that the edge is about 2.
+    fn judged(values: Vec<f32>) -> Spectrum {
+        let len = 8000;
+        let even = Panel::from_fn(len, values.len(), |_, _| (len as f32).sqrt().recip()).unwrap();
+        let svd = Svd { values, vectors: [even.clone(), even] };
+        judge(&svd, &[vec![1.0; len], vec![1.0; len]], [len; 2]).unwrap()
+    }
+
+    #[test]
+    fn trends_count_up_to_the_edge() {
+        let spectrum = judged(vec![9.0, 5.0, 2.1, 1.9, 1.8]);
+        assert_eq!((spectrum.rank, spectrum.is_cut_short), (3, false));
+        assert_eq!(judged(vec![2.05, 1.9]).rank, 0);
+    }
+
+    #[test]
+    fn hundreds_of_strong_trends_cut_the_search_short() {
+        let spectrum = judged(vec![3.0; 600]);
+        assert!(spectrum.is_cut_short && spectrum.rank < 600);
+    }
+}

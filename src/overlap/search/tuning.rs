@@ -285,7 +285,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     plain_echoes: 2.25,
     few_trends: 12,
     n_polishes: 4,
-    explained_shares: [0.4, 0.85, 0.98],
+    explained_shares: [0.55, 0.85, 0.98],
     degrees_of_freedom: 6.0,
     entry_price: 4.0,
     cell_prices: [0.1, 0.03],
