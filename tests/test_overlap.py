@@ -325,3 +325,15 @@ def test_restarts_keep_the_shortest_description():
         assert one >= two >= four
         gains.append(one - four)
     assert max(gains) > 0
+
+
+def test_blocks_that_hold_most_of_the_counts_are_seldom_taken_for_offsets():
+    _, truth = gh.datasets.make_overlapping_blocks(
+        (400, 300), 3, block_shape=(40, 30), random_state=0
+    )
+    scores = []
+    for chance in map(np.random.default_rng, range(5)):
+        base = np.add.outer(chance.normal(-3.5, 0.4, 400), chance.normal(-0.5, 0.4, 300))
+        X = chance.poisson(np.exp(base + (3.5 * truth.rows.T) @ truth.columns))
+        scores.append(gh.metrics.ce_score(fit(X), truth))
+    assert np.median(scores) > 0.9

@@ -3,6 +3,7 @@
 use super::starts;
 use crate::Result;
 use crate::cells::Axis;
+use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Pattern, Rectangle, n_shared};
 use crate::overlap::model::view::Overlap;
@@ -68,7 +69,10 @@ fn race<'a>(
 ) -> Result<Model<'a>> {
     let (data, mut best) = (starts[0].data, None::<Model>);
     let mut tried: Vec<(Overlap, Vec<Pattern>)> = Vec::new();
-    for (overlap, is_early) in OPENINGS {
+    // Replacing goes first for the sake of tight blocks, and counts and bits have none.
+    let mut openings = OPENINGS;
+    openings.rotate_left(usize::from(!data.frame.kind.has_free_noise()));
+    for (overlap, is_early) in openings {
         let mut patterns = settings.patterns.clone();
         patterns.retain(|&pattern| is_early(pattern));
         let opening =
