@@ -23,6 +23,7 @@ pub mod runtime;
 mod table;
 #[cfg(test)]
 mod testing;
+pub mod text;
 
 pub use binary::BinaryMatrix;
 pub use cells::{Axis, Cells, Survey, Values, join_digests};

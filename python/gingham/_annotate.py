@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
@@ -84,7 +85,7 @@ def annotate(
         ``OverlappingCoclustering`` only.
     key_added : str, default="gingham"
     copy : bool, default=False
-        Whether to return an annotated copy and leave ``adata`` as it is.
+        Whether to return an annotated copy and leave ``adata`` as it is. Dask arrays stay lazy.
     cancel, client
         As for the estimator's ``fit``. If ``X`` is a Dask array, the estimator gets it as one.
     """
@@ -105,7 +106,7 @@ def annotate(
     record = record_of(clone(estimator).fit(X, cancel=cancel, client=client, **traits))
 
     if copy:
-        adata = adata.to_memory(copy=True)
+        adata = _copy(adata)
     columns, origin = record.columns, record.origin
     adata.obsm[key_added] = _spread(record.rows, np.arange(adata.n_obs), adata.n_obs, np.True_)
     adata.varm[key_added] = _spread(columns, genes, adata.n_vars, np.True_)
@@ -132,6 +133,21 @@ def _read_values(adata: AnnData, layer: str | None) -> Any:
     if is_dask_array(values):
         return values
     return snapshot(values.to_memory() if hasattr(values, "to_memory") else values).values
+
+
+def _copy(adata: AnnData) -> AnnData:
+    """``to_memory`` would compute Dask arrays, and close the file behind a backed ``adata``."""
+    if not adata.isbacked:
+        return adata.copy()
+
+    def load(X: Any) -> Any:
+        return X.to_memory() if hasattr(X, "to_memory") else None if X is None else X[...]
+
+    parts = ("obs", "var", "obsm", "varm", "obsp", "varp", "layers")
+    copied = {name: getattr(adata, name).copy() for name in parts} | {"uns": deepcopy(adata.uns)}
+    if (raw := adata.raw) is not None:
+        copied["raw"] = {"X": load(raw.X), "var": raw.var.copy(), "varm": raw.varm.copy()}
+    return type(adata)(load(adata.X), **copied)
 
 
 def _traits(adata: AnnData, covariates: str | Sequence[str], estimator: Coclustering) -> Any:

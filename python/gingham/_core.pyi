@@ -165,6 +165,31 @@ class Words:
     ) -> list[bytes]: ...
 
 @final
+class RowParser:
+    """Reads a delimited table. A plain row is blank outside ``columns``, and has only numerals and
+    ``words`` in its ``number_columns``.
+    """
+
+    def __new__(
+        cls,
+        separator: int,
+        decimal_comma: bool,
+        columns: tuple[int, int],
+        name_column: int | None,
+        number_columns: list[int],
+        words: list[tuple[str, float]],
+    ) -> Self: ...
+    def parse(
+        self, text: str
+    ) -> tuple[list[str], NDArray[np.float64], list[tuple[int, int, list[str]]], int, str]:
+        """The plain rows' names and values; for each other row, how many plain ones are above it,
+        its line from 0 and its cells; how many lines were read; and a row still within quotes.
+        """
+
+def parse_words(text: str, width: int) -> tuple[NDArray[np.float64], int, tuple[int, str] | None]:
+    """Lines of ``width`` numbers, the count of lines, and the first faulty one with its text."""
+
+@final
 class Cells:
     """A surveyed view of ``values``: dense lines of the length ``layout``, or a sparse pattern's.
 

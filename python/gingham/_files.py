@@ -1,42 +1,48 @@
-"""Opens files, compressed or not, and replaces them without ever leaving half of one."""
+"""Opens files to be read, compressed or not, and within limits."""
+
+from __future__ import annotations
 
 import bz2
 import gzip
+import io
 import lzma
 import os
-import shutil
-import uuid
+import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, TypeAlias
 
 from gingham._errors import LimitError
+from gingham._limits import MAX_EXPANSION, MAX_LINE_BYTES, check_expansion, size_of
+from gingham._progress import following
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+STANDARD_INPUT = "-"
+_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BUFFER_BYTES = 1 << 18
+
+
+def plain_name(path: PathLike) -> str:
+    """A file's name in lower case, and as it would be unpacked: ``a.tsv`` for ``A.TSV.gz``."""
+    name = Path(Path(path).name.lower())
+    return name.stem if name.suffix in _UNPACKERS else name.name
 
 
 def plain_suffix(path: PathLike) -> str:
-    """The suffix that tells a file's format: ``.tsv`` for ``A.TSV.gz``."""
-    name = Path(Path(path).name.lower())
-    return name.with_suffix("").suffix if name.suffix in _OPENERS else name.suffix
+    return Path(plain_name(path)).suffix
 
 
 def is_compressed(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in _OPENERS
-
-
-def _open(path: Path, mode: str, encoding: str) -> TextIO:
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    file: TextIO = opener(path, mode, encoding=encoding, newline="")
-    return file
+    return Path(path).suffix.lower() in _UNPACKERS
 
 
 def _describe_fault(path: PathLike, cause: object) -> str:
-    return f"cannot read {os.fspath(path)!r}: {' '.join(str(cause).splitlines())}"
+    name = "standard input" if os.fspath(path) == STANDARD_INPUT else repr(os.fspath(path))
+    return f"cannot read {name}: {' '.join(str(cause).splitlines())}"
 
 
 @contextmanager
@@ -50,26 +56,117 @@ def naming(path: PathLike) -> Iterator[None]:
         raise ValueError(_describe_fault(path, error)) from None
 
 
+class _Watched(io.RawIOBase):
+    """Shows ``watch`` each piece of a file as it is read. Closing it leaves the file open."""
+
+    def __init__(self, file: Any, watch: Callable[[memoryview], object]) -> None:
+        self._file, self._watch = file, watch
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        n_read: int = self._file.readinto(buffer)
+        self._watch(memoryview(buffer).cast("B")[:n_read])
+        return n_read
+
+
+class _WatchedFile(_Watched):
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+    def fileno(self) -> int:
+        return int(self._file.fileno())
+
+
+class _Meter:
+    """Holds a text to the limits as it is read, so that a refusal never waits for its end."""
+
+    def __init__(self, advance: Callable[[int], object], expansion: int, is_lines: bool) -> None:
+        self._advance, self._expansion, self._is_lines = advance, expansion, is_lines
+        self._n_stored = self._n_unpacked = self._n_in_line = 0
+
+    def count_stored(self, piece: memoryview) -> None:
+        self._n_stored += len(piece)
+        self._advance(len(piece))
+
+    def count_unpacked(self, piece: memoryview) -> None:
+        self._n_unpacked += len(piece)
+        remedy = "if the file is sound, unpack it"
+        check_expansion(self._n_unpacked, self._n_stored, self._expansion, remedy)
+        if not self._is_lines:
+            return
+        text = bytes(piece)
+        end = max(text.rfind(b"\n"), text.rfind(b"\r"))
+        self._n_in_line = len(text) - end - 1 + (self._n_in_line if end < 0 else 0)
+        if self._n_in_line > MAX_LINE_BYTES:
+            raise LimitError(f"it has a line over the limit of {MAX_LINE_BYTES // 10**6} MB")
+
+
 @contextmanager
-def reading(path: PathLike) -> Iterator[TextIO]:
-    """Yield a file's text. Any fault in its content becomes a ValueError that names the file."""
-    with _open(Path(path), "rt", "utf-8-sig") as file, naming(path):
+def _opening_text(
+    path: PathLike, encoding: str | None, expansion: int, *, is_lines: bool
+) -> Iterator[TextIO]:
+    with ExitStack() as stack:
+        if os.fspath(path) != STANDARD_INPUT:
+            source: BinaryIO = stack.enter_context(Path(path).open("rb"))
+            size = size_of(source) or None
+        else:
+            source, size = getattr(sys.stdin, "buffer", io.BytesIO()), None
+        meter = _Meter(stack.enter_context(following(path, size)), expansion, is_lines)
+        stream: Any = _Watched(source, meter.count_stored)
+        if is_compressed(path):
+            stream = stack.enter_context(_UNPACKERS[Path(path).suffix.lower()](stream))
+        buffered = io.BufferedReader(_Watched(stream, meter.count_unpacked), _BUFFER_BYTES)
+        stack.enter_context(naming(path))
         try:
-            yield file
-        except UnicodeDecodeError:
-            raise ValueError("it is not UTF-8 text; save it as UTF-8") from None
+            yield stack.enter_context(io.TextIOWrapper(buffered, encoding or "utf-8", newline=""))
+        except UnicodeError:
+            raise ValueError(_describe_undecoded(encoding)) from None
         except (EOFError, OSError, OverflowError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(error) from None
 
 
+def _describe_undecoded(encoding: str | None) -> str:
+    if encoding is None:
+        return "it is not UTF-8 text; save it as UTF-8"
+    return (
+        f'it is not {encoding.upper()} text; name its encoding, as with encoding="cp1252" for '
+        'Windows or encoding="utf-16" for Unicode text from Excel'
+    )
+
+
 @contextmanager
-def reading_bytes(path: PathLike, kind: str) -> Iterator[BinaryIO]:
-    """As ``reading``, for a binary format. ``kind`` names it, as in "an Excel workbook"."""
-    with Path(path).open("rb") as file, naming(path):
+def reading(path: PathLike, encoding: str | None = None) -> Iterator[Iterator[str]]:
+    """Yield a file's lines. Any fault in its content becomes a ValueError that names the file.
+
+    Without an ``encoding`` it must be UTF-8, and the error does not offer that option.
+    """
+    with _opening_text(path, encoding, MAX_EXPANSION, is_lines=True) as file:
+        first = [line.removeprefix("\ufeff") for line in islice(file, 1)]
+        if "\0" in "".join(first):
+            raise ValueError(_describe_undecoded(encoding))
+        yield chain(first, file)
+
+
+@contextmanager
+def reading_whole(path: PathLike, expansion: int) -> Iterator[str]:
+    """As ``reading``, for a text that may be one long line."""
+    with _opening_text(path, None, expansion, is_lines=False) as file:
+        yield file.read().removeprefix("\ufeff")
+
+
+@contextmanager
+def parsing(path: PathLike, kind: str) -> Iterator[None]:
+    """As ``naming``, around a binary format's library. ``kind`` is like "an Excel workbook"."""
+    with naming(path):
         if is_compressed(path):
             raise ValueError(f"only text is read compressed, and this is {kind}; unpack it")
         try:
-            yield file
+            yield
         except (ValueError, LimitError, ImportError, MemoryError, Warning):
             raise
         except Exception as error:  # On a damaged file these libraries raise errors of any class.
@@ -77,41 +174,12 @@ def reading_bytes(path: PathLike, kind: str) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def writing(path: PathLike) -> Iterator[TextIO]:
-    """Yield a draft that takes the place of ``path`` only if the block ends without an error."""
-    with replacing(path) as draft, filling(draft) as file:
-        yield file
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield the path of a draft, which the block fills, and then move the draft to ``path``."""
-    target = Path(path)
-    if target.exists() and not target.is_file():
-        # A pipe or a device must not be replaced, and a folder gives the right error when opened.
-        yield target
-        return
-    real = target.resolve()
-    draft = real.with_name(f".{uuid.uuid4().hex}{target.suffix}")
-    try:
-        yield draft
-        if real.exists():
-            shutil.copymode(real, draft)
-        draft.replace(real)
-    except OSError as error:
-        if error.filename == str(draft):
-            error.filename = str(target)
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def filling(draft: Path) -> Iterator[TextIO]:
-    """Yield a file whose content is on the disk when the block ends."""
-    with _open(draft, "wt", "utf-8") as file:
-        yield file
-    if draft.is_file():
-        # Otherwise a power cut could keep the renaming and lose the content.
-        with draft.open("ab") as written:
-            os.fsync(written.fileno())
+def reading_bytes(path: PathLike, kind: str) -> Iterator[BinaryIO]:
+    """As ``reading``, for a binary format."""
+    with (
+        Path(path).open("rb", buffering=0) as file,
+        parsing(path, kind),
+        following(path, size_of(file)) as advance,
+        io.BufferedReader(_WatchedFile(file, lambda piece: advance(len(piece)))) as watched,
+    ):
+        yield watched

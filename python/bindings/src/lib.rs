@@ -12,6 +12,7 @@ mod partition;
 mod parts;
 mod runner;
 mod spread;
+mod text;
 
 #[pyo3::pymodule]
 mod _core {
@@ -35,6 +36,8 @@ mod _core {
     use crate::runner::{Runner, available_cpus, instruction_sets};
     #[pymodule_export]
     use crate::spread::{BlockState, answer_bregman, join_replies, lead_bregman};
+    #[pymodule_export]
+    use crate::text::{RowParser, parse_words};
 
     #[pymodule_export]
     #[allow(non_upper_case_globals)]

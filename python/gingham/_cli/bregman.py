@@ -1,13 +1,12 @@
 """``gingham bregman``."""
 
-import sys
 from typing import Any
 
 import click
 
 import gingham
 from gingham._cli.job import Job
-from gingham._cli.messages import Command, note
+from gingham._cli.messages import Command, is_watched, note
 from gingham._cli.options import (
     Setting,
     result_options,
@@ -67,7 +66,7 @@ def bregman(seed: int, **options: Any) -> None:
     far they stand out. For counts, try --divergence kl --basis 5.
     """
     job = Job.start(options)
-    model = gingham.BregmanCoclustering(**options, random_state=seed, verbose=sys.stderr.isatty())
+    model = gingham.BregmanCoclustering(**options, random_state=seed, verbose=is_watched())
     model.fit(job.matrix, client=job.client)
     note(
         f"Fitted {model.n_row_clusters_} × {model.n_column_clusters_} clusters in "

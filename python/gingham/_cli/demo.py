@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import gingham
-from gingham._cli.job import Job
+from gingham._cli.job import Job, claim_for_result
 from gingham._cli.messages import Command, note
 from gingham._cli.options import jobs_option, out_option
 from gingham._cli.overlap import report_layers
@@ -20,6 +20,7 @@ _N_BLOCKS = 5
 @jobs_option
 def demo(seed: int, n_jobs: int | None, out: Path | None) -> None:
     """Hide overlapping blocks in noise, and find them again without being told how many."""
+    folder = claim_for_result(out)
     X, truth = gingham.datasets.make_overlapping_blocks(
         n_clusters=_N_BLOCKS, signal=2, random_state=seed
     )
@@ -28,7 +29,7 @@ def demo(seed: int, n_jobs: int | None, out: Path | None) -> None:
         f"in a shuffled, noisy matrix of {describe_shape(gingham.Matrix(X))}"
     )
     model = gingham.OverlappingCoclustering(random_state=seed, n_jobs=n_jobs).fit(X)
-    report_layers(model, Job(Source(gingham.Matrix(X), {}), out, top=2 * _N_BLOCKS))
+    report_layers(model, Job(Source(gingham.Matrix(X), {}), folder, top=2 * _N_BLOCKS))
     score = gingham.metrics.ce_score(model, truth)
     click.echo(f"Agreement with the hidden blocks (CE, where 1 is exact): {score:.2f}")
     note("Next, try your own table: gingham overlap FILE --out results")

@@ -7,11 +7,11 @@ import click
 import numpy as np
 
 from gingham._cli.messages import Command
-from gingham._cli.reading import describe_shape, read_source, reading_options
+from gingham._cli.reading import describe_shape, read_file, reading_options
 from gingham._itemsets.transactions import find_other_values
 from gingham._matrix import Matrix
 from gingham._names import Names, are_positions
-from gingham._readers.formats import TABLE, Format
+from gingham._readers.formats import TABLE
 from gingham._text import counted, listed
 from gingham._values import stored
 
@@ -20,8 +20,8 @@ from gingham._values import stored
 @reading_options
 def info(**options: Any) -> None:
     """Show what a file holds, as the other commands would read it."""
-    (matrix, record), found = read_source(options, warn_of_genes_in_rows=False)
-    facts = {} if found is TABLE else {"format": _describe_format(found, record.get("transpose"))}
+    matrix, _, found = read_file(options)
+    facts = {} if found is None or found is TABLE else {"format": found.title}
     facts |= {
         "shape": describe_shape(matrix),
         "samples": _describe_names(matrix.row_names),
@@ -31,13 +31,6 @@ def info(**options: Any) -> None:
     }
     for title, fact in facts.items():
         click.echo(f"{title:<10}{fact}")
-
-
-def _describe_format(found: Format, is_transposed: bool | None) -> str:
-    if not found.has_genes_in_rows:
-        return found.title
-    effect = "--transpose made" if is_transposed else "add --transpose to make"
-    return f"{found.title}, which keeps genes in rows; {effect} them the features"
 
 
 def _describe_names(names: Names) -> str:

@@ -1,6 +1,6 @@
 """``gingham itemsets``."""
 
-import sys
+import math
 from typing import Any
 
 import click
@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 import gingham
 from gingham._cli.job import Job
-from gingham._cli.messages import Command, note
+from gingham._cli.messages import Command, is_watched, note
 from gingham._cli.options import (
     Setting,
     max_bytes_option,
@@ -18,9 +18,12 @@ from gingham._cli.options import (
     tolerance_options,
 )
 from gingham._cli.reading import reading_options
-from gingham._itemsets.transactions import find_other_values
+from gingham._itemsets.transactions import find_other_values, holds_quantities
+from gingham._matrix import Matrix
+from gingham._readers.formats import FORMATS
 from gingham._results.enrichment import choose_axis
 from gingham._text import counted
+from gingham._values import stored
 
 _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
 
@@ -61,7 +64,8 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
 def itemsets(seed: int, **options: Any) -> None:
     """Find overlapping biclusters as closed itemsets.
 
-    FILE is a table or a FIMI file. One of zeros and ones is mined as it is.
+    FILE is a table or lists transactions. Zeros and ones, and the quantities of a long table, are
+    mined as they are.
     """
     job = Job.start(options)
     matrix, sets = job.matrix, job.gene_sets
@@ -73,9 +77,12 @@ def itemsets(seed: int, **options: Any) -> None:
     if is_left_to_us and not find_other_values(matrix).any():
         note("The values are all 0 or 1, so they are mined as they are")
         options.update(normalize=None, binarize=None)
+    elif is_left_to_us and job.source.format is FORMATS["long"] and _are_orders(matrix):
+        note("The values are quantities, so every item with one above 0 is mined as present")
+        options.update(normalize=None, binarize=None)
     options = {name: None if value == "none" else value for name, value in options.items()}
 
-    model = gingham.ItemsetBiclustering(**options, verbose=sys.stderr.isatty())
+    model = gingham.ItemsetBiclustering(**options, verbose=is_watched())
     model.fit(matrix, client=job.client)
     cut = "" if model.threshold_ is None else f"threshold {model.threshold_:.3g}, "
     kind = "tolerant" if model.row_tolerance or model.column_tolerance else "closed"
@@ -84,3 +91,9 @@ def itemsets(seed: int, **options: Any) -> None:
         f"({cut}support {model.min_support_}, size {model.min_size_})"
     )
     job.finish(model.result_)
+
+
+def _are_orders(matrix: Matrix) -> bool:
+    """A long table may instead list a measurement for nearly every pair."""
+    is_sparse = stored(matrix.values).size <= 0.75 * math.prod(matrix.shape)
+    return is_sparse and holds_quantities(matrix)

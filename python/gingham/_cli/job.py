@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gingham._cli.cluster import connect
+from gingham._cli.folder import Folder, Writer
 from gingham._cli.messages import note
-from gingham._cli.output import Writer, print_table, write_files
+from gingham._cli.output import print_table
+from gingham._cli.ownership import RESULT_FILES
 from gingham._cli.reading import Source, read_file
 from gingham._errors import warn
 from gingham._extras import require
@@ -36,17 +38,13 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _MAX_TERM = 62
-# A run removes those of these that it does not write, so that a folder never mixes two runs.
-_OPTIONAL_FILES = (
-    *("enrichment.tsv", "annotations.tsv", "biclusters.gmt", "result.xlsx"),
-    *("feature_views.tsv", "sample_clusters.tsv"),
-)
+_USUAL_FILES = ("report.html", "result.json", "biclusters.tsv", "members.tsv", "biclusters.gmt")
 
 
 @dataclass
 class Job:
     source: Source
-    out: Path | None
+    out: Folder | None
     top: int = 0
     xlsx: bool = False
     gene_sets: list[GeneSet] = field(default_factory=list)
@@ -54,17 +52,24 @@ class Job:
     labels: list[GeneSet] = field(default_factory=list)
 
     @classmethod
-    def start(cls, options: dict[str, Any]) -> Job:
-        """Take the shared options out of ``options``. What can fail does so now, before the fit."""
+    def start(cls, options: dict[str, Any], tables: Sequence[str] = ()) -> Job:
+        """Take the shared options out of ``options``. What can fail does so now, before the fit.
+
+        ``tables`` are the names of the method's own.
+        """
         out, xlsx, top = options.pop("out"), options.pop("xlsx", False), options.pop("top", 0)
         if xlsx and out is None:
             raise ValueError("--xlsx needs --out, to say where the workbook goes")
         if xlsx:
             require("openpyxl", "excel", "--xlsx")
         gene_sets, annotations = options.pop("gene_sets"), options.pop("annotations")
+        wanted = {"enrichment.tsv": gene_sets, "annotations.tsv": annotations, "result.xlsx": xlsx}
+        names = [*(name for name in wanted if wanted[name]), *(f"{name}.tsv" for name in tables)]
+        inputs = [options["file"], gene_sets, annotations, options.get("covariates")]
+        folder = claim_for_result(out, names, inputs)
         sets = [] if gene_sets is None else as_gene_sets(gene_sets)
         client = connect(options.pop("scheduler", None))
-        job = cls(read_file(options), out, top, xlsx, sets, client)
+        job = cls(read_file(options), folder, top, xlsx, sets, client)
         if sets:
             choose_axis(job.matrix.row_names, job.matrix.column_names, sets, None)
         if annotations is not None:
@@ -84,13 +89,22 @@ class Job:
                 note(f"{found.n_matched} of {found.n_names} names matched the {what}")
         return terms, labels
 
-    def finish(self, result: Biclusters, tables: Mapping[str, pd.DataFrame] | None = None) -> None:
-        """Write the files, with the method's own ``tables``, and print the first rows."""
+    def finish(
+        self,
+        result: Biclusters,
+        tables: Mapping[str, pd.DataFrame] | None = None,
+        print_first: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Write the files, with the method's own ``tables``, and then print the first rows.
+
+        In that order, a closed stdout loses no result.
+        """
         record = record_of(result)
         record = replace(record, origin=replace(record.origin, source=self.source.record))
         terms, labels = self.enrich(record)
         if self.out is not None:
-            write_files(self.out, self._writers(record, terms, labels, tables or {}))
+            self.out.write(self._writers(record, terms, labels, tables or {}))
+        print_first()
         _print_result(result, terms, labels, self.top)
 
     def _writers(
@@ -99,7 +113,7 @@ class Job:
         terms: Enrichment | None,
         labels: Enrichment | None,
         own: Mapping[str, pd.DataFrame],
-    ) -> dict[str, Writer | None]:
+    ) -> dict[str, Writer]:
         from gingham._report.page import render  # It loads matplotlib, which is slow.
 
         result = from_record(record)
@@ -110,7 +124,7 @@ class Job:
                 tables[name] = table.assign(
                     members=[",".join(map(str, names)) for names in table["members"]]
                 )
-        writers: dict[str, Writer | None] = {
+        writers: dict[str, Writer] = {
             "report.html": lambda file: file.write(render(record, self.matrix, terms, labels)),
             "result.json": lambda file: file.write(to_json(record)),
         }
@@ -121,7 +135,13 @@ class Job:
             warn(f"left out biclusters.gmt, since that format cannot hold the name {shown(unfit)}")
         if self.xlsx:
             writers["result.xlsx"] = lambda file: write_workbook(tables, file.buffer)
-        return writers | {name: None for name in _OPTIONAL_FILES if name not in writers}
+        return writers
+
+
+def claim_for_result(
+    out: Path | None, more: Sequence[str] = (), inputs: Iterable[Path | None] = ()
+) -> Folder | None:
+    return None if out is None else Folder.claim(out, [*_USUAL_FILES, *more], RESULT_FILES, inputs)
 
 
 def _print_result(

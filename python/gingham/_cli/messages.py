@@ -1,6 +1,8 @@
 """Turns the library's errors and warnings into single lines that speak of flags."""
 
+import os
 import re
+import sys
 import warnings
 from typing import Any
 
@@ -10,11 +12,23 @@ from gingham._errors import LimitError
 from gingham._values import TRANSACTIONS_HINT
 
 # Quoted text is the user's own, so it is matched first and left as it is.
-_PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|\b(?P<name>[a-z_]+)(?:=(?P<value>"[^"]*"|\w+))?""")
+_PARAMETER = re.compile(
+    r"""'[^']*'|"[^"]*"|\b(?P<name>[a-z_]+)(?:=(?P<value>"[^"]*"|\w+|\[\.+\]))?"""
+)
 
 
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    """Nobody may be reading stderr any more, which is no reason to lose a result."""
+    try:
+        click.echo(message, err=True)
+    except OSError:
+        # Or Python would fail on what is still unwritten, as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+
+def is_watched() -> bool:
+    """Whether progress bars would be seen."""
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 class Command(click.Command):
@@ -58,7 +72,7 @@ class Command(click.Command):
             if option is None or (value is None and "_" not in match["name"]):
                 return match[0]
             flag = (option.secondary_opts if value == "False" else option.opts)[-1]
-            if value is None or option.is_flag:
+            if value in (None, "[...]") or option.is_flag:
                 return flag
             word = value.strip('"').lower()
             return f"{flag} {word if word[:1].isalnum() else repr(word)}"

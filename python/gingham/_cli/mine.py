@@ -1,6 +1,7 @@
 """``gingham mine``."""
 
 import json
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -13,18 +14,20 @@ from numpy.typing import NDArray
 
 from gingham import _core
 from gingham._cli.cluster import connect
-from gingham._cli.messages import Command, note
+from gingham._cli.folder import Folder
+from gingham._cli.messages import Command, is_watched, note
 from gingham._cli.options import (
     max_bytes_option,
     min_support_option,
     running_options,
     tolerance_options,
 )
-from gingham._cli.output import write_files
+from gingham._cli.ownership import ITEMSET_FILES
 from gingham._cli.reading import read_file, reading_options
 from gingham._engine import Call
 from gingham._errors import warn
 from gingham._itemsets.mining import DEFAULT_BATCH_SIZE
+from gingham._itemsets.parquet import check_parts_folder, holds_own_parts
 from gingham._itemsets.query import check_tolerance, count_support, make_miner
 from gingham._itemsets.searches import count_all, grow_all, mine_top, stream, write_all
 from gingham._itemsets.sets import Itemsets
@@ -37,6 +40,7 @@ from gingham._values import take_spans
 
 # An automatic support aims at a list that a person can still search.
 _MAX_AUTO_SETS = 10_000
+_PARTS = "itemsets.parquet"
 
 
 @click.command(cls=Command, context_settings={"show_default": True})
@@ -67,9 +71,10 @@ def mine(
 ) -> None:
     """List the closed itemsets of transactions.
 
-    FILE is a FIMI file or a table of zeros and ones. Each line of output is a set's items and then
-    its support in brackets. With --out they go to itemsets.txt instead. A short list is sorted by
-    support. A long one is written as it is found, so it may be of any length.
+    FILE lists transactions, or is a table of zeros and ones or of quantities. Each line of output
+    is a set's items and then its support in brackets. With --out they go to itemsets.txt instead.
+    A short list is sorted by support. A long one is written as it is found, so it may be of any
+    length.
     """
     tolerance = check_tolerance(options.pop("row_tolerance"), options.pop("column_tolerance"))
     is_tolerant, n_jobs = any(tolerance), options.pop("n_jobs")
@@ -83,9 +88,10 @@ def mine(
     if parquet and out is None:
         raise ValueError("--parquet needs --out, to say where the parts go")
     check_integer("min_size", min_size)
+    folder = None if out is None else _claim(out, options["file"], parquet)
     client = connect(scheduler)
     matrix = as_matrix(read_file(options).matrix)
-    source, call = Transactions(matrix), Call(n_jobs, sys.stderr.isatty(), None, max_time, client)
+    source, call = Transactions(matrix), Call(n_jobs, is_watched(), None, max_time, client)
     support = 1 if k is not None else _find_support(matrix, source, min_support, min_size, call)
     miner = make_miner(
         support,
@@ -108,13 +114,16 @@ def mine(
     listing = _Listing(batches, matrix, call.runner, is_ranked)
     if count:
         listing.n_sets = sum(map(len, batches)) if is_ranked else count_all(source, miner, call)
-    elif out is None:
+    elif folder is None:
         listing.write(sys.stdout.buffer)
     elif parquet:
-        listing.n_sets = write_all(source, miner, out / "itemsets.parquet", call)
-        note(f"Wrote itemsets.parquet to {out}")
+        listing.n_sets = write_all(source, miner, folder.path / _PARTS, call)
+        folder.write({})
+        note(f"Wrote {_PARTS} to {out}")
     else:
-        write_files(out, {"itemsets.txt": lambda file: listing.write(file.buffer)})
+        folder.write({"itemsets.txt": lambda file: listing.write(file.buffer)})
+        if holds_own_parts(folder.path / _PARTS):
+            shutil.rmtree(folder.path / _PARTS)
 
     kind = "maximal" if maximal else "tolerant" if is_tolerant else "closed"
     note(f"Found {counted(listing.n_sets, f'{kind} itemset')} (support {support}, size {min_size})")
@@ -125,6 +134,14 @@ def mine(
         )
     if count:
         click.echo(listing.n_sets)
+
+
+def _claim(out: Path, source: Path, is_parquet: bool) -> Folder:
+    folder = Folder.claim(out, () if is_parquet else ITEMSET_FILES, ITEMSET_FILES, [source])
+    if is_parquet or holds_own_parts(out / _PARTS):
+        folder.refuse_input(_PARTS)
+        check_parts_folder(out / _PARTS)
+    return folder
 
 
 def _refuse_together(options: dict[str, object]) -> None:

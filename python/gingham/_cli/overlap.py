@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import click
 
 import gingham
 from gingham._cli.job import Job
-from gingham._cli.messages import Command, note
+from gingham._cli.messages import Command, is_watched, note
 from gingham._cli.options import (
     Setting,
     result_options,
@@ -72,7 +71,7 @@ def overlap(seed: int, covariates: Path | None, **options: Any) -> None:
     many co-clusters there are, lists the most distinct first, and finds none in noise.
     """
     job = Job.start(options)
-    verbose = sys.stderr.isatty()
+    verbose = is_watched()
     model = gingham.OverlappingCoclustering(**options, random_state=seed, verbose=verbose)
     report_layers(model.fit(job.matrix, covariates=covariates, client=job.client), job)
 

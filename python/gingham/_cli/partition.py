@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import sys
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +11,7 @@ import pandas as pd
 
 import gingham
 from gingham._cli.job import Job
-from gingham._cli.messages import Command, note
+from gingham._cli.messages import Command, is_watched, note
 from gingham._cli.options import (
     Setting,
     result_options,
@@ -63,9 +64,9 @@ def partition(seed: int, **options: Any) -> None:
 
     A view is some features and their clustering. Each of its clusters is one co-cluster.
     """
-    job = Job.start(options)
+    job = Job.start(options, ("feature_views", "sample_clusters"))
     matrix = job.matrix
-    verbose = sys.stderr.isatty()
+    verbose = is_watched()
     model = gingham.FeaturePartitionMixture(**options, random_state=seed, verbose=verbose)
     model.fit(matrix, client=job.client)
     clustered = [view for view in model.views_ if view.n_components > 1]
@@ -75,7 +76,11 @@ def partition(seed: int, **options: Any) -> None:
         f"without clusters ({model.covariance_type_} covariance, "
         f"{model.criterion.upper()} {model.criterion_:.1f})"
     )
-    if views := clustered[: job.top]:
+    job.finish(model.result_, _tabulate(model, matrix), partial(_print_views, clustered[: job.top]))
+
+
+def _print_views(views: Sequence[gingham.View]) -> None:
+    if views:
         table = {
             "view": [str(at) for at in range(len(views))],
             "clusters": [str(view.n_components) for view in views],
@@ -84,7 +89,6 @@ def partition(seed: int, **options: Any) -> None:
         }
         print_table(table, left=["names"])
         click.echo()
-    job.finish(model.result_, _tabulate(model, matrix))
 
 
 def _tabulate(model: FeaturePartitionMixture, matrix: Matrix) -> dict[str, pd.DataFrame]:

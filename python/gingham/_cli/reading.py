@@ -1,20 +1,22 @@
 """The options that say how to read and prepare a file, and the reading of it."""
 
+import csv
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from gingham._cli.messages import note
-from gingham._cli.options import Setting, together
-from gingham._errors import warn
+from gingham._cli.messages import is_watched, note
+from gingham._cli.options import Decorator, Setting, together
 from gingham._matrix import Matrix
 from gingham._preprocess import preprocess
+from gingham._progress import showing_progress
 from gingham._readers import read_with_format
 from gingham._readers.formats import FORMATS, Format
 from gingham._text import counted
 
-_READING = (
+READING = (
     "format",
     "transpose",
     "header",
@@ -23,8 +25,12 @@ _READING = (
     "sheet",
     "layer",
     "gene_symbols",
+    "feature_type",
+    "encoding",
+    "columns",
+    "drop_columns",
 )
-_PREPARING = ("library_size", "log", "most_variable", "standardize")
+PREPARING = ("library_size", "log", "most_variable", "standardize")
 # These have no --no- form, so False says only that they were not given.
 _SWITCHES = ("gene_symbols", "log", "standardize")
 
@@ -33,6 +39,17 @@ class Source(NamedTuple):
     matrix: Matrix
     record: dict[str, Any]
     """The file's name under ``file``, and the options that were given, as plain JSON values."""
+    format: Format | None = None
+
+
+def _split_titles(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> Any:
+    """A position counts from 0, and stands for a title only where the file has no such one."""
+    titles = [title.strip() for row in csv.reader(lists, skipinitialspace=True) for title in row]
+    return [int(t) if re.fullmatch("0|[1-9][0-9]*", t) else t for t in titles] or None
+
+
+def _titles_option(flag: str, help: str) -> Decorator:
+    return click.option(flag, multiple=True, callback=_split_titles, metavar="A,B,...", help=help)
 
 
 reading_options = together(
@@ -40,7 +57,7 @@ reading_options = together(
     click.option(
         "--transpose/--no-transpose",
         default=None,
-        help="Whether the file has its features (genes) in rows.",
+        help="Whether the file has its features (genes) in rows.  [default: as its format says]",
     ),
     click.option(
         "--format",
@@ -53,9 +70,13 @@ reading_options = together(
         "--row-names/--no-row-names", default=None, help="Whether the first column holds names."
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The table's decimal mark."),
+    click.option("--encoding", metavar="NAME", help="Of FILE, such as cp1252.  [default: utf-8]"),
+    _titles_option("--columns", "The file's columns of data; of a long table, ID,ITEM[,VALUE]."),
+    _titles_option("--drop-columns", "Columns of the file to leave out."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option("--layer", metavar="NAME", help="The layer of an h5ad file, or raw."),
+    click.option("--layer", metavar="NAME", help="The layer of an AnnData, or raw."),
     click.option("--gene-symbols", is_flag=True, help="Name 10x genes by symbol, not by id."),
+    click.option("--feature-type", metavar="NAME", help="The 10x features to keep, or all."),
     click.option("--library-size", type=Setting("median"), help="Scale each sample to this total."),
     click.option("--log", is_flag=True, help="Then take log2(1 + x)."),
     click.option(
@@ -73,26 +94,23 @@ def read_file(options: dict[str, Any]) -> Source:
 
     Any but ``file`` may be absent, so a source's record with its path reads the same matrix again.
     """
-    return read_source(options, warn_of_genes_in_rows=True)[0]
-
-
-def read_source(options: dict[str, Any], *, warn_of_genes_in_rows: bool) -> tuple[Source, Format]:
-    """What ``read_file`` gives, and the format that the file had."""
     path = options.pop("file")
-    reading, preparing = _take_given(options, _READING), _take_given(options, _PREPARING)
-    matrix, found = read_with_format(path, **reading)
-    note(f"Read {describe_shape(matrix)}")
-    if warn_of_genes_in_rows and found.has_genes_in_rows and "transpose" not in reading:
-        warn(
-            f"{found.title} files keep genes in rows, so the genes were taken as the samples; add "
-            "--transpose, or --no-transpose if you mean that"
+    reading, preparing = _take_given(options, READING), _take_given(options, PREPARING)
+    with showing_progress(is_watched()):
+        matrix, found = read_with_format(path, **{"transpose": None} | reading)
+    if found.has_genes_in_rows and "transpose" not in reading:
+        reading["transpose"] = True
+        note(
+            f"Transposed the file, since {found.title} files keep genes in rows; --no-transpose "
+            "leaves it as it is"
         )
+    note(f"Read {describe_shape(matrix)}")
     if preparing:
         matrix = preprocess(matrix, **preparing)
     if "most_variable" in preparing:
         note(f"Kept {describe_shape(matrix)}")
     record = {"file": path.name or path.resolve().name, **reading, **preparing}
-    return Source(matrix, record), found
+    return Source(matrix, record, found)
 
 
 def _take_given(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -7,12 +7,13 @@ import click
 import pandas as pd
 from click.core import ParameterSource
 
+from gingham._cli.folder import Folder
 from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import enrichment_options, out_option
-from gingham._cli.output import write_files
-from gingham._cli.reading import reading_options
-from gingham._files import reading
+from gingham._cli.ownership import digest, find_own
+from gingham._cli.reading import PREPARING, READING, reading_options
+from gingham._files import naming
 from gingham._results.enrichment import Enrichment
 from gingham._results.export import unescape
 from gingham._results.matching import is_fitted_matrix
@@ -35,37 +36,43 @@ def report(result: Path, **options: Any) -> None:
 
     saved = result / "result.json" if result.is_dir() else result
     record, source_of = read_record(saved), click.get_current_context().get_parameter_source
-    for name, value in record.origin.source.items():
-        if source_of(name) is ParameterSource.DEFAULT and name not in (
-            "out",
-            "gene_sets",
-            "annotations",
-        ):
-            options[name] = value
-    job = Job.start(options)
-    if not is_fitted_matrix(record, job.matrix):
-        fitted = f"{len(record.rows.names)} × {len(record.columns.names)}"
+    inputs = [saved, options["file"], options["gene_sets"], options["annotations"]]
+    folder = Folder.claim(options["out"] or saved.parent, ["report.html"], (), inputs)
+    if find_own(folder.path).get("result.json", digest(saved)) != digest(saved):
         raise ValueError(
-            f"the file does not give the {fitted} matrix that was fitted; give the same file, and "
+            f"{str(folder.path / 'result.json')!r} is another result, which the page would not "
+            "match; choose another --out"
+        )
+    # A run that says nothing of it did not transpose.
+    fitted = {"transpose": False} | record.origin.source if record.origin.source else {}
+    for name in {*READING, *PREPARING} & fitted.keys():
+        if source_of(name) is ParameterSource.DEFAULT:
+            options[name] = fitted[name]
+    job = Job.start(options | {"out": None})
+    if not is_fitted_matrix(record, job.matrix):
+        shape = f"{len(record.rows.names)} × {len(record.columns.names)}"
+        raise ValueError(
+            f"the file does not give the {shape} matrix that was fitted; give the same file, and "
             "any options that it was read with, such as --transpose"
         )
     terms, labels = job.enrich(record)
     if saved.name == "result.json":
-        terms = terms or _read_terms(saved.with_name("enrichment.tsv"))
-        labels = labels or _read_terms(saved.with_name("annotations.tsv"))
+        own = find_own(saved.parent)
+        if terms is None and "enrichment.tsv" in own:
+            terms = _read_terms(saved.with_name("enrichment.tsv"))
+        if labels is None and "annotations.tsv" in own:
+            labels = _read_terms(saved.with_name("annotations.tsv"))
     page = render(record, job.matrix, terms, labels)
-    write_files(job.out or saved.parent, {"report.html": lambda file: file.write(page)})
+    folder.write({"report.html": lambda file: file.write(page)})
 
 
-def _read_terms(path: Path) -> Enrichment | None:
-    """What the fit's own run found, if it tested any. How many names matched is not kept."""
-    if not path.is_file():
-        return None
-    with reading(path) as file:
+def _read_terms(path: Path) -> Enrichment:
+    """What the fit's own run found. How many names matched is not kept."""
+    with naming(path):
         text = {"term": unescape, "description": unescape}
         numbers = ["bicluster", "overlap", "term_size", "fold_enrichment", "q_value"]
         table = pd.read_csv(
-            file, sep="\t", usecols=[*text, *numbers], converters=text, na_filter=False
+            path, sep="\t", usecols=[*text, *numbers], converters=text, na_filter=False
         )
         table[numbers] = table[numbers].apply(pd.to_numeric)
     note(f"Took the terms from {path.name}")

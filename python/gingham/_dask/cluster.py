@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import concurrent.futures
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -48,6 +50,7 @@ class Cluster:
         self._deadline, self._listed_at = monotonic() + seconds, -_LIST_LIFE
         self._threads: dict[str, int] = {}
         self._futures: WeakSet[Future[Any]] = WeakSet()
+        self._fetches: WeakSet[concurrent.futures.Future[Any]] = WeakSet()
         self._placed: dict[Future[Any], str | None] = {}
         self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
 
@@ -91,14 +94,31 @@ class Cluster:
         self._placed[future] = worker
         return future
 
-    def wait_for_any(self) -> Future[Any]:
-        """The next of the submitted tasks to end."""
-        while True:
+    def fetch(self, futures: list[Future[Any]]) -> concurrent.futures.Future[list[Any]]:
+        """Gather results in the background.
+
+        A task that has ended may lose its worker, and then gathering waits until it has run again.
+        """
+
+        async def gather() -> list[Any]:
+            return list(await self.client.gather(futures, asynchronous=True))
+
+        loop = self.client.loop.asyncio_loop  # type: ignore[union-attr]
+        self._fetches.add(results := asyncio.run_coroutine_threadsafe(gather(), loop))
+        return results
+
+    def wait_for_any(self) -> tuple[Future[Any], Any]:
+        """The next of the submitted tasks to end, and its result."""
+        future = None
+        while future is None:
             self.runner.check()
             with suppress(Empty):
                 future = self._finished.get(timeout=PATIENCE)
-                del self._placed[future]
-                return future
+        del self._placed[future]
+        results = self.fetch([future])
+        while not concurrent.futures.wait([results], PATIENCE).done:
+            self.runner.check()
+        return future, results.result()[0]
 
     def repeat(
         self, search: Callable[[_Shared, int, _core.Runner], _Result], shared: _Shared, count: int
@@ -110,7 +130,7 @@ class Cluster:
             while n_started < count and n_started - n_ended < self.n_slots:
                 self.submit(partial(_search, search, n_started, self.seconds_left), kept)
                 n_started += 1
-            number, result, was_late = self.wait_for_any().result()
+            _, (number, result, was_late) = self.wait_for_any()
             n_ended += 1
             self.runner.report(n_ended / count)
             if was_late or (n_started < count and not self.seconds_left):
@@ -119,6 +139,8 @@ class Cluster:
 
     def release(self) -> None:
         self._placed.clear()
+        for results in list(self._fetches):
+            results.cancel()
         if self.client.status == "running":
             self.client.cancel(list(self._futures))
 

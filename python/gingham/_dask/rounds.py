@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from queue import Empty, SimpleQueue
 from sys import getsizeof
 from threading import Event
 from typing import Any, Protocol
@@ -98,7 +97,7 @@ class _ClusterHost:
 
         rooms = [
             _WORKER_SHARE * worker["memory_limit"] - worker["metrics"]["memory"]
-            for worker in cluster.client.scheduler_info()["workers"].values()
+            for worker in cluster.client.scheduler_info(n_workers=-1)["workers"].values()
             if worker["memory_limit"]
         ]
         n_kept = len(blocks)
@@ -114,23 +113,12 @@ class _ClusterRound:
     def __init__(
         self, cluster: Cluster, wanted: Sequence[Delayed], kept: Sequence[Delayed]
     ) -> None:
-        futures, self._client = cluster.start([*wanted, *kept]), cluster.client
-        self._wanted, self._n_pending = futures[: len(wanted)], len(wanted)
+        futures = cluster.start([*wanted, *kept])
+        self._results = cluster.fetch(futures[: len(wanted)])
         self.kept: Sequence[object] = futures[len(wanted) :]
-        self._finished: SimpleQueue[Any] = SimpleQueue()
-        for future in self._wanted:
-            future.add_done_callback(self._finished.put)
 
     def wait(self) -> list[Any] | None:
-        while self._n_pending:
-            try:
-                if self._finished.get(timeout=PATIENCE).status == "error":
-                    break
-            except Empty:
-                return None
-            self._n_pending -= 1
-        wanted, self._wanted = self._wanted, []
-        return list(self._client.gather(wanted))
+        return self._results.result() if wait([self._results], PATIENCE).done else None
 
 
 class _ThreadHost:

@@ -100,8 +100,8 @@ def explore(
     search, slots = cluster.keep(_Search(pattern, miner.query, harvest)), [_Slot(_WHOLE)]
     while slots:
         _start_tasks(cluster, search, slots)
-        task = cluster.wait_for_any()
-        at, (found, rest) = next(i for i, s in enumerate(slots) if s.task is task), task.result()
+        task, (found, rest) = cluster.wait_for_any()
+        at = next(at for at, slot in enumerate(slots) if slot.task is task)
         slots[at : at + 1] = [_Slot(rest)] if rest else []
         if found.n_sets:
             slots.insert(at, _Slot([], found=found))

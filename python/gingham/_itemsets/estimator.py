@@ -43,7 +43,7 @@ class ItemsetBiclustering(Coclustering):
     binarize : {"signed", "absolute", "ternary"} or None, default="signed"
         ``"signed"`` has an item for a column above the threshold, and another for below its
         negative. ``"absolute"`` has one for either. ``"ternary"`` adds one for neither, which
-        makes the data dense. None mines zeros and ones as they are, without normalising.
+        makes the data dense. None mines zeros and ones, or quantities, as they are.
     threshold : float or "auto", default="auto"
         The magnitude that a cell must exceed. By default an eighth of the cells do, or more if
         there are under 64 rows.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -11,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
+from gingham._drafts import blaming, name_draft
 from gingham._extras import require
 from gingham._itemsets.flat import Flat, join_runs
 from gingham._itemsets.transactions import Transactions
 
 _PART = "part-{:08}.parquet"
+_COLUMNS = ["support", "count", "itemsets"]
 
 
 @dataclass(frozen=True)
@@ -29,38 +32,60 @@ class PartWriter:
         arrow = require("pyarrow", "parquet", "writing Parquet")
         (indptr, indices), supports = sets
         items = arrow.array(self.names).take(indices)
-        columns = {
-            "support": supports / self.n_rows,
-            "count": supports.view(np.int64),
-            "itemsets": arrow.LargeListArray.from_arrays(indptr.view(np.int64), items),
-        }
+        columns = [
+            supports / self.n_rows,
+            supports.view(np.int64),
+            arrow.LargeListArray.from_arrays(indptr.view(np.int64), items),
+        ]
         if not self.draft.is_dir():
             raise FileNotFoundError(f"a worker cannot see {self.draft.parent}; use a shared folder")
         name = uuid.uuid4().hex
         parquet = require("pyarrow.parquet", "parquet", "writing Parquet")
-        parquet.write_table(arrow.table(columns), self.draft / name)
+        parquet.write_table(arrow.table(columns, _COLUMNS), self.draft / name)
         return name
 
 
-@contextmanager
-def writing_parts(folder: Path, source: Transactions) -> Iterator[tuple[PartWriter, list[str]]]:
-    """Yield a writer, and a list for its parts in order. Only a whole result takes the folder."""
-    require("pyarrow", "parquet", "writing Parquet")
-    folder = folder.resolve()
-    if folder.exists() and set(folder.iterdir()) != set(folder.glob("part-*.parquet")):
-        raise ValueError(
-            f"{str(folder)!r} holds other files than Parquet parts; choose a new folder"
-        )
-    draft, names = folder.with_name(f".{uuid.uuid4().hex}"), source.column_names
-    (draft / "new").mkdir(parents=True)
+def holds_own_parts(folder: Path) -> bool:
+    """Whether it is a folder of itemsets and nothing else. Spark and Dask name parts much alike."""
+    parts = [*folder.iterdir()] if folder.is_dir() and not folder.is_symlink() else []
+    if not parts or not all(re.fullmatch(r"part-\d{8}\.parquet", part.name) for part in parts):
+        return False
     try:
-        items = names.tolist() if names.inferred_type == "integer" else [str(n) for n in names]
-        write, parts = PartWriter(draft, items, len(source.row_names)), list[str]()
-        yield write, parts
-        for at, name in enumerate(parts or [write(join_runs([]))]):
-            (draft / name).rename(draft / "new" / _PART.format(at))
-        if folder.exists():
-            folder.rename(draft / "old")
-        (draft / "new").rename(folder)
+        parquet = require("pyarrow.parquet", "parquet", "writing Parquet")
+        return all(parquet.read_schema(part).names == _COLUMNS for part in parts)
+    except (ImportError, OSError, ValueError):
+        return False
+
+
+def check_parts_folder(folder: Path) -> None:
+    require("pyarrow", "parquet", "writing Parquet")
+    if folder.exists() and not holds_own_parts(folder.resolve()):
+        for other in sorted(folder.iterdir(), key=lambda path: path.match("part-*.parquet")):
+            raise ValueError(
+                f"{str(folder)!r} holds other files than gingham's own Parquet parts, such as "
+                f"{other.name!r}; choose a new folder"
+            )
+
+
+@contextmanager
+def writing_parts(target: Path, source: Transactions) -> Iterator[tuple[PartWriter, list[str]]]:
+    """Yield a writer, and a list for its parts in order. Only a whole result takes the folder."""
+    check_parts_folder(target)
+    folder, names = target.resolve(), source.column_names
+    draft = name_draft(folder)
+    try:
+        with blaming(target, draft):
+            (draft / "new").mkdir(parents=True)
+            items = names.tolist() if names.inferred_type == "integer" else [*map(str, names)]
+            write, parts = PartWriter(draft, items, len(source.row_names)), list[str]()
+            yield write, parts
+            for at, name in enumerate(parts or [write(join_runs([]))]):
+                (draft / name).rename(draft / "new" / _PART.format(at))
+            check_parts_folder(target)  # The search may have taken hours.
+            if folder.exists():
+                folder.rename(draft / "old")
+            (draft / "new").rename(folder)
     finally:
+        if (draft / "old").exists() and not folder.exists():
+            (draft / "old").rename(folder)
         shutil.rmtree(draft, ignore_errors=True)

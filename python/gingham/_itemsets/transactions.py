@@ -1,4 +1,4 @@
-"""A 0/1 matrix as the miner takes it."""
+"""A matrix of zeros and ones, or of quantities, as the miner takes it."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from gingham._cells import to_pattern
 from gingham._matrix import Matrix, as_matrix, refuse_cells
 from gingham._types import MatrixLike
 from gingham._values import TRANSACTIONS_HINT, Sparse, stored
+
+_MAX_RETURNS = 0.25
 
 
 class Transactions:
@@ -39,13 +41,32 @@ def find_other_values(matrix: Matrix) -> NDArray[np.bool_]:
     return np.asarray((cells != 0) & (cells != 1) & ~np.isnan(cells))
 
 
+def holds_quantities(matrix: Matrix) -> bool:
+    """Whether the cells say how much of an item was taken, so that zero means none of it.
+
+    Measurements have no such zeros, and log ratios are as often negative as not. A few negative
+    cells are returned goods.
+    """
+    cells = stored(matrix.values)
+    if np.count_nonzero(cells < 0) > _MAX_RETURNS * np.count_nonzero(cells > 0):
+        return False
+    if not isinstance(matrix.values, np.ndarray):
+        return True
+    is_whole = cells.dtype.kind != "f" or not (np.abs(cells - np.rint(cells)) > 0).any()
+    return is_whole and bool((cells == 0).any())
+
+
 def find_ones(matrix: Matrix) -> Sparse:
-    """A sparse matrix that stores only the ones of a 0/1 matrix. It may be the matrix's own."""
+    """A sparse matrix that stores a one for each item taken. It may be the matrix's own."""
     values = matrix.values
     if values.dtype != bool:
-        reason = f"but only 0 and 1 can be mined; binarize the data or, {TRANSACTIONS_HINT}"
-        refuse_cells(matrix, find_other_values(matrix), reason)
+        if (is_other := find_other_values(matrix)).any() and not holds_quantities(matrix):
+            reason = (
+                "but only 0 and 1, or quantities, can be mined; binarize the data or, "
+                f"{TRANSACTIONS_HINT}"
+            )
+            refuse_cells(matrix, is_other, reason)
     elif not isinstance(values, np.ndarray) and values.data.all():
         return values
-    is_one: Any = values == 1
-    return sparse.csr_array(is_one)
+    is_taken: Any = values > 0
+    return sparse.csr_array(is_taken)

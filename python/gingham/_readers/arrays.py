@@ -10,8 +10,8 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from gingham._files import reading_bytes
+from gingham._limits import check_count, check_shape, count_values, size_of
 from gingham._matrix import Matrix
-from gingham._readers.limits import check_count, check_shape, count_values, size_of
 from gingham._text import listed
 
 

@@ -4,14 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from enum import Enum
-from functools import lru_cache
+from enum import IntEnum
 
 from gingham._text import shown
 
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "-", "--", "?", ".")
-_WORDS = {
-    **dict.fromkeys(_MISSING, math.nan),
+_EXCEL_ERRORS = ("#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!", "#spill!", "#calc!")
+_TRANSLATED_ERRORS = ("#wert!", "#valeur!", "#¡valor!", "#zahl!", "#nombre!", "#nv", "#n/d")
+WORDS = {
+    **dict.fromkeys((*_MISSING, *_EXCEL_ERRORS, *_TRANSLATED_ERRORS), math.nan),
     **dict.fromkeys(("inf", "+inf", "infinity"), math.inf),
     **dict.fromkeys(("-inf", "-infinity"), -math.inf),
     "true": 1.0,
@@ -29,6 +30,7 @@ def _style(decimal: str, grouping: str) -> tuple[re.Pattern[str], dict[int, str 
     return re.compile(rf"[-+\N{{MINUS SIGN}}]?(?:{digits})(?:e[-+]?\d+)?"), str.maketrans(edits)
 
 
+_ENOUGH_VOTES = 1000
 # While nothing shows which mark is the decimal one, 1,234 has no meaning.
 _STYLES = {
     ".": _style(".", "," + _SPACERS),
@@ -37,7 +39,7 @@ _STYLES = {
 }
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     BLANK = 0
     MISSING = 1
     NUMBER = 2
@@ -47,15 +49,16 @@ class Kind(Enum):
 def parse_number(cell: str, decimal: str | None) -> float | None:
     """The cell's value, NaN if it is missing, or None if it is text."""
     text = cell.strip().lower()
-    if text in _WORDS:
-        return _WORDS[text]
+    if text in WORDS:
+        return WORDS[text]
     pattern, edits = _STYLES[decimal]
     return float(text.translate(edits)) if pattern.fullmatch(text) else None
 
 
-@lru_cache(maxsize=1 << 15)  # Finding a layout asks about each cell several times.
 def kind_of(cell: str) -> Kind:
     """What the cell is, under either decimal mark."""
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return Kind.NUMBER  # Most are, and a wide table has many.
     if not cell.strip():
         return Kind.BLANK
     value = parse_number(cell, ".")
@@ -67,20 +70,45 @@ def kind_of(cell: str) -> Kind:
 def find_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells use, or None if they do not show it."""
     votes: Counter[str] = Counter()
-    doubtful = None
+    doubtful: dict[str, list[str]] = {".": [], ",": []}
+    wholes = set()
     for cell in cells:
         if "." not in cell and "," not in cell:
+            wholes.add(cell.strip())
             continue
         marks = [mark for mark in ".," if parse_number(cell, mark) is not None]
         if len(marks) == 1:
             votes[marks[0]] += 1
-        elif marks and "," in cell:
-            doubtful = cell
+            if votes[marks[0]] >= _ENOUGH_VOTES:
+                break
+        elif marks and kind_of(cell) is Kind.NUMBER:
+            doubtful["," if "," in cell else "."].append(cell.strip())
     if votes:
         return max(".,", key=votes.__getitem__)
-    if doubtful is not None:
-        raise ValueError(
-            f"the comma in {shown(doubtful)} may mark decimals or thousands; say which, with "
-            'decimal="," or decimal="."'
-        )
+    for mark, name in ((",", "comma"), (".", "point")):
+        if doubtful[mark] and (mark == "," or _may_be_grouped(doubtful[mark], wholes)):
+            raise ValueError(
+                f"the {name} in {shown(doubtful[mark][0])} may mark decimals or thousands; say "
+                'which, with decimal="," or decimal="."'
+            )
     return None
+
+
+def _may_be_grouped(pointed: list[str], wholes: set[str]) -> bool:
+    """Whoever writes 1.200 beside 35 or 870, and never beside 1200, may mean thousands."""
+    digits = max((len(cell.lstrip("0")) for cell in wholes if cell.isdecimal()), default=0)
+    return digits == 3 or (0 < digits < 3 and any(cell.endswith("0") for cell in pointed))
+
+
+def are_ids(cells: list[str]) -> bool:
+    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+
+
+def is_fraction(cell: str) -> bool:
+    return ("." in cell or "," in cell) and kind_of(cell) is Kind.NUMBER
+
+
+def are_fractions(cells: Iterable[str]) -> bool:
+    """Whether nine in ten of the numbers here have a decimal mark."""
+    numbers = [cell for cell in cells if kind_of(cell) is Kind.NUMBER]
+    return 10 * sum(map(is_fraction, numbers)) >= 9 * len(numbers) > 0

@@ -2,41 +2,63 @@
 
 import csv
 import io
+import re
 import warnings
+import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
-from itertools import chain
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from gingham._errors import LimitError, warn
 from gingham._extras import require
 from gingham._files import reading_bytes
+from gingham._limits import check_count, check_expansion, size_of
 from gingham._matrix import Matrix
-from gingham._readers.cells import find_decimal
-from gingham._readers.limits import check_count, size_of
+from gingham._readers.cells import Kind, find_decimal, kind_of
+from gingham._readers.columns import Wanted
 from gingham._readers.table import read_table
 from gingham._text import counted, listed, shown
 
+_KIND = "an xlsx workbook"
 _MAX_ROWS = 1 << 20  # Excel's own limit.
 
 
 def read_xlsx(
     path: Path,
     *,
+    wanted: Wanted,
     sheet: str | None = None,
     header: bool | None = None,
     row_names: bool | None = None,
     decimal: str | None = None,
 ) -> Matrix:
-    with reading_bytes(path, "an xlsx workbook") as file:
+    with reading_bytes(path, _KIND) as file:
         rows = _read_cells(file, sheet)
-        # Only numbers that were typed as text have a decimal mark of their own.
-        texts = dict.fromkeys(cell for cell in chain.from_iterable(rows) if isinstance(cell, str))
-        decimal = decimal or find_decimal(texts) or "."
-        lines = _as_lines(rows, decimal)
-        return read_table(lines, "\t", header=header, row_names=row_names, decimal=decimal)
+        decimal = decimal or find_decimal(_find_typed_numbers(rows)) or "."
+        lines = _as_lines(rows, decimal, size_of(file))
+        options = {"header": header, "row_names": row_names}
+        return read_table(lines, "\t", wanted=wanted, decimal=decimal, **options)
+
+
+@contextmanager
+def sheet_lines(path: Path, *, sheet: str | None = None) -> Iterator[Iterator[str]]:
+    """The sheet as text, for the readers of lists of items."""
+    with reading_bytes(path, _KIND) as file:
+        yield _as_lines(_read_cells(file, sheet), ".", size_of(file))
+
+
+def _find_typed_numbers(rows: list[list[Any]]) -> Iterator[str]:
+    """Only numbers that were typed as text have a decimal mark of their own. Names have none."""
+    for column in zip_longest(*rows):
+        below_title = [cell for cell in column if cell is not None][1:]
+        texts = Counter(cell for cell in below_title if isinstance(cell, str))
+        n_words = sum(count for text, count in texts.items() if kind_of(text) is Kind.TEXT)
+        if 2 * n_words < len(below_title):
+            yield from texts
 
 
 @contextmanager
@@ -52,6 +74,8 @@ def _open_workbook(file: BinaryIO, *, data_only: bool) -> Iterator[Any]:
 def _read_cells(file: BinaryIO, sheet: str | None) -> list[list[Any]]:
     rows: list[list[Any]] = []
     formulas, width = [], 0
+    with zipfile.ZipFile(file) as archive:
+        check_expansion(sum(part.file_size for part in archive.infolist()), size_of(file))
     with _open_workbook(file, data_only=False) as book:
         sheet = _choose_sheet(book, sheet)
         for cells in _iter_rows(book[sheet]):
@@ -96,6 +120,7 @@ def _fill_in_results(
     file: BinaryIO, sheet: str, rows: list[list[Any]], formulas: list[tuple[int, int]]
 ) -> None:
     """Put each formula's saved result in its place. Without one it would pass for missing."""
+    is_pending = _awaits_calculation(file)
     with _open_workbook(file, data_only=True) as book:
         results = enumerate(_iter_rows(book[sheet]))
         at, cells = next(results)
@@ -103,7 +128,7 @@ def _fill_in_results(
             while at < row:
                 at, cells = next(results)
             cell = cells[column]
-            if cell.value is None and cell.data_type == "n":
+            if cell.data_type == "n" and (cell.value is None or (is_pending and cell.value == 0)):
                 raise ValueError(
                     f"cell {cell.coordinate} has a formula but no result; open the workbook in a "
                     "spreadsheet and save it"
@@ -111,7 +136,20 @@ def _fill_in_results(
             rows[row][column] = cell.value
 
 
-def _as_lines(rows: list[list[Any]], decimal: str) -> Iterator[str]:
+def _awaits_calculation(file: BinaryIO) -> bool:
+    """Libraries that cannot calculate save 0 for each formula, and ask Excel to do it on opening.
+
+    openpyxl reports that request even where there is none, so the file itself is asked.
+    """
+    with zipfile.ZipFile(file) as archive:
+        parts = (name for name in archive.namelist() if name.endswith("workbook.xml"))
+        return any(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(name)) for name in parts)
+
+
+def _as_lines(rows: list[list[Any]], decimal: str, n_bytes: int) -> Iterator[str]:
+    # One long string may be shared by every cell.
+    texts = (cell for row in rows for cell in row if isinstance(cell, str))
+    check_expansion(sum(map(len, texts)), n_bytes)
     width = max(map(len, rows), default=0)
     for row in rows:
         line = io.StringIO()

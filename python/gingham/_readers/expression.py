@@ -1,20 +1,21 @@
-"""GCT, PCL, CDT and GEO series matrices: tab-separated tables that say where their values are."""
+"""GCT, PCL, CDT and GEO's formats: tab-separated tables that say where their values are."""
 
 import re
 from collections.abc import Iterator
 from itertools import chain, dropwhile
 
+from gingham._errors import warn
+from gingham._limits import check_shape
 from gingham._matrix import Matrix
-from gingham._readers.cells import find_decimal
+from gingham._readers.body import read_body
+from gingham._readers.cells import Kind, find_decimal, kind_of
 from gingham._readers.head import split_lines, take_head
 from gingham._readers.layout import Layout
-from gingham._readers.limits import check_shape
-from gingham._readers.table import read_body
+from gingham._readers.summaries import without_summaries
 from gingham._text import counted, shown
 
 _CLUSTER_COLUMNS = ("GWEIGHT", "GORDER")
-_CLUSTER_ROWS = ("AID", "EWEIGHT", "EORDER")
-_GEO_BEGIN, _GEO_END = "!series_matrix_table_begin", "!series_matrix_table_end"
+_CLUSTER_ROWS = ("EWEIGHT", "EORDER")
 
 
 class _Lines:
@@ -34,23 +35,23 @@ class _Lines:
         raise ValueError(f"it ends before {what}" if self.n_taken else "it is empty")
 
     def read_values(
-        self, header: list[str], name_column: int, first: int, decimal: str | None
+        self, header: list[str], name_column: int, samples: range, decimal: str | None
     ) -> Matrix:
-        """The remaining rows, whose values start in column ``first``."""
-        if first >= len(header):
+        """The remaining rows, whose values are in the columns ``samples``."""
+        if not samples:
             raise ValueError("its header names no samples; the cells must be separated by tabs")
         head = take_head(self.rest)
         rows = split_lines(head, "\t", strict=False, start=self.n_taken + 1)
+        cells = (cell for _, row in rows for cell in row[samples.start : samples.stop])
         layout = Layout(
             separator="\t",
-            decimal=decimal or find_decimal(cell for _, cells in rows for cell in cells[first:]),
+            decimal=decimal or find_decimal(cells),
             first_data_line=self.n_taken + 1,
             width=len(header),
             header=header,
             first_column=0,
             name_column=name_column,
-            number_columns=[*range(first, len(header))],
-            text_columns=[],
+            number_columns=[*samples],
         )
         return read_body(chain(head, self.rest), layout)
 
@@ -79,13 +80,17 @@ def read_gct(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
         )
     for _ in range(n_column_fields):
         lines.take_row("its values")
-    matrix = lines.read_values(header, 0, first, decimal)
-    if matrix.shape[0] != n_rows:
+    matrix = lines.read_values(header, 0, range(first, len(header)), decimal)
+    if matrix.shape[0] > n_rows:
+        warn(
+            f"the file declares {counted(n_rows, 'row')} but holds {matrix.shape[0]:,}; all are kept"
+        )
+    if matrix.shape[0] < n_rows:
         raise ValueError(
             f"it declares {counted(n_rows, 'row')} but holds {matrix.shape[0]:,}; if none is "
             "lost, correct the count on its second line"
         )
-    return matrix
+    return without_summaries(matrix, keep_columns=True)
 
 
 def read_cluster(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
@@ -95,28 +100,34 @@ def read_cluster(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
     titles = [title.upper() for title in header]
     name_column = int(titles[0] == "GID")
     marked = [at for at, title in enumerate(titles) if title in _CLUSTER_COLUMNS]
-    has_description = titles[name_column + 1 : name_column + 2] == ["NAME"]
-    first = max([name_column + has_description, *marked]) + 1
+    first = max([name_column, *marked]) + 1
+    first += titles[first : first + 1] == ["NAME"]
 
-    # Any rows above the weights are notes on the samples, as any columns left of them are on genes.
     head = take_head(text)
-    starts = [line.partition("\t")[0].strip().strip('"').upper() for line in head]
-    n_notes = max((at + 1 for at, start in enumerate(starts) if start in _CLUSTER_ROWS), default=0)
+    n_notes = _count_notes([line.split("\t") for line in head], first)
     lines.rest, lines.n_taken = chain(head[n_notes:], text), lines.n_taken + n_notes
-    return lines.read_values(header, name_column, first, decimal)
+    return lines.read_values(header, name_column, range(first, len(header)), decimal)
+
+
+def _count_notes(rows: list[list[str]], first: int) -> int:
+    """Any rows above the weights are notes on the samples, as any columns left of them are on genes.
+
+    So is a row of tree nodes, which has the name of the gene AID but none of its numbers.
+    """
+    n_notes = 0
+    for at, cells in enumerate(rows):
+        name = cells[0].strip().strip('"').upper()
+        kinds = {kind_of(cell.strip('"\r\n')) for cell in cells[first:]} if name == "AID" else set()
+        if name in _CLUSTER_ROWS or (Kind.TEXT in kinds and Kind.NUMBER not in kinds):
+            n_notes = at + 1
+    return n_notes
 
 
 def read_geo(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
-    lines = _Lines(text)
-    for line in text:
-        lines.n_taken += 1
-        if _is_marker(line, _GEO_BEGIN):
-            break
-    else:
-        raise ValueError(f'it has no line {_GEO_BEGIN}; for a plain table, use format="table"')
-    header = lines.take_row("its header")
-    lines.rest = _until_end_marker(text)
-    matrix = None if header == [_GEO_END] else lines.read_values(header, 0, 1, decimal)
+    lines, header = _open_table(
+        text, "!series_matrix_table", 'for a plain table, use format="table"'
+    )
+    matrix = lines.read_values(header, 0, range(1, len(header)), decimal) if header else None
     if matrix is None or not matrix.shape[0]:
         raise ValueError(
             "it is a valid GEO series matrix, but holds no values; GEO keeps those of sequencing "
@@ -125,13 +136,37 @@ def read_geo(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
     return matrix
 
 
+def read_soft(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
+    """A curated data set. Its "full" form has the genes' annotations after the samples."""
+    remedy = "only a GDS data set has one, so for a GSE series take its series matrix"
+    lines, header = _open_table(text, "!dataset_table", remedy)
+    samples = [at for at, title in enumerate(header) if re.fullmatch(r"GSM\d+", title)]
+    if not samples:
+        raise ValueError("its table has no column that is named as a sample is, like GSM101")
+    return lines.read_values(header, 0, range(samples[0], samples[-1] + 1), decimal)
+
+
+def _open_table(text: Iterator[str], marker: str, remedy: str) -> tuple[_Lines, list[str]]:
+    """The lines between GEO's two markers, and their header if there are any."""
+    lines = _Lines(text)
+    for line in text:
+        lines.n_taken += 1
+        if _is_marker(line, f"{marker}_begin"):
+            break
+    else:
+        raise ValueError(f"it has no line {marker}_begin; {remedy}")
+    header = lines.take_row("its header")
+    lines.rest = _until(text, f"{marker}_end")
+    return lines, [] if _is_marker(header[0], f"{marker}_end") else header
+
+
 def _is_marker(line: str, marker: str) -> bool:
     return line[:40].lstrip(' "').lower().startswith(marker)
 
 
-def _until_end_marker(lines: Iterator[str]) -> Iterator[str]:
+def _until(lines: Iterator[str], marker: str) -> Iterator[str]:
     for line in lines:
-        if _is_marker(line, _GEO_END):
+        if _is_marker(line, marker):
             return
         yield line
-    raise ValueError(f"it ends before the line {_GEO_END}, so it may be cut short")
+    raise ValueError(f"it ends before the line {marker}, so it may be cut short")

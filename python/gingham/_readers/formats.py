@@ -1,24 +1,26 @@
 """The formats that can be read, and how each is recognised."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from gingham._files import naming, plain_suffix
 from gingham._matrix import Matrix
+from gingham._readers.annotated import read_h5ad, read_zarr
 from gingham._readers.arrays import read_npy, read_npz
 from gingham._readers.basket import read_basket
-from gingham._readers.excel import read_xlsx
-from gingham._readers.expression import read_cluster, read_gct, read_geo
+from gingham._readers.excel import read_xlsx, sheet_lines
+from gingham._readers.expression import read_cluster, read_gct, read_geo, read_soft
 from gingham._readers.fimi import read_fimi
 from gingham._readers.gmt import read_gmt
-from gingham._readers.hdf5 import read_h5ad
+from gingham._readers.hdf5 import REMEDIES
 from gingham._readers.long import read_long
 from gingham._readers.market import read_market
-from gingham._readers.parquet import read_parquet
+from gingham._readers.parquet import find_parts, parquet_lines, read_parquet
 from gingham._readers.table import read_table
-from gingham._readers.tenx import read_10x
+from gingham._readers.tenx import has_names_beside, read_10x
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Format:
     is_text: bool = True
     has_genes_in_rows: bool = False
     first_line: str | None = None
+    # For a binary format that may hold a long table or baskets.
+    as_lines: Callable[..., AbstractContextManager[Iterator[str]]] | None = None
 
 
 TABLE = Format("delimited table", read_table)
@@ -38,7 +42,9 @@ FORMATS = {
     "table": TABLE,
     "csv": TABLE,
     "tsv": TABLE,
-    "xlsx": Format("Excel workbook", read_xlsx, (".xlsx", ".xlsm"), is_text=False),
+    "xlsx": Format(
+        "Excel workbook", read_xlsx, (".xlsx", ".xlsm"), is_text=False, as_lines=sheet_lines
+    ),
     "gct": Format("GCT", read_gct, (".gct",), has_genes_in_rows=True, first_line=r"#1\.[23]\s*$"),
     "pcl": Format("PCL", read_cluster, (".pcl",), has_genes_in_rows=True),
     "cdt": Format(
@@ -47,10 +53,20 @@ FORMATS = {
     "geo": Format(
         "GEO series matrix", read_geo, has_genes_in_rows=True, first_line='"?![Ss]eries_'
     ),
+    "soft": Format(
+        "GEO data set",
+        read_soft,
+        (".soft",),
+        has_genes_in_rows=True,
+        first_line=r"\^(DATABASE|DATASET) =",
+    ),
     "mtx": Format("Matrix Market", read_market, (".mtx",), first_line="%%MatrixMarket"),
-    "10x": Format("10x", read_10x, (".h5",), is_text=False, has_genes_in_rows=True),
+    "10x": Format("10x", read_10x, (".h5", ".hdf5"), is_text=False, has_genes_in_rows=True),
     "h5ad": Format("h5ad", read_h5ad, (".h5ad",), is_text=False),
-    "parquet": Format("Parquet", read_parquet, (".parquet", ".pq"), is_text=False),
+    "zarr": Format("AnnData in Zarr", read_zarr, (".zarr",), is_text=False),
+    "parquet": Format(
+        "Parquet", read_parquet, (".parquet", ".pq"), is_text=False, as_lines=parquet_lines
+    ),
     "npy": Format("NumPy array", read_npy, (".npy",), is_text=False),
     "npz": Format("SciPy sparse matrix", read_npz, (".npz",), is_text=False),
     "fimi": Format("FIMI", read_fimi, (".dat", ".fimi")),
@@ -63,23 +79,38 @@ FORMATS = {
 _REMEDIES = {
     **dict.fromkeys((".xls", ".ods"), "save the sheet as xlsx or CSV"),
     **dict.fromkeys((".zip", ".tar", ".tgz"), "unpack it"),
-    **dict.fromkeys((".json", ".rds", ".rdata", ".loom", ".gctx"), "save the matrix as CSV or TSV"),
+    **dict.fromkeys((".json", ".rds", ".rdata", ".gctx"), "save the matrix as CSV or TSV"),
 }
+_NAMED_SUFFIXES = {".biom": "BIOM", ".loom": "loom"}
 
 
 def format_by_name(path: Path) -> Format | None:
     if path.is_dir():
-        return FORMATS["10x"]
+        return _format_of_folder(path)
     suffix = plain_suffix(path)
-    if suffix in _REMEDIES:
-        with naming(path):
+    with naming(path):
+        if name := _NAMED_SUFFIXES.get(suffix):
+            raise ValueError(f"{name} files are not supported; {REMEDIES[name]}")
+        if suffix in _REMEDIES:
             raise ValueError(f"{suffix} files are not supported; {_REMEDIES[suffix]}")
+    if suffix == ".mtx" and has_names_beside(path):
+        return FORMATS["10x"]
     if re.search(r"series_matrix\.txt(\.\w+)?$", path.name.lower()):
         return FORMATS["geo"]
     return next((one for one in FORMATS.values() if suffix in one.suffixes), None)
 
 
+def _format_of_folder(folder: Path) -> Format:
+    if any((folder / name).exists() for name in ("zarr.json", ".zgroup")):
+        return FORMATS["zarr"]
+    # Cell Ranger's folders for tissue slides hold Parquet files too.
+    is_parquet = not any(folder.glob("*.mtx*")) and not any(folder.glob("*_bc_matri*"))
+    return FORMATS["parquet" if is_parquet and find_parts(folder) else "10x"]
+
+
 def format_by_content(first_line: str) -> Format:
+    if first_line.startswith('{"') and "Biological Observation Matrix" in first_line:
+        raise ValueError(f"BIOM files are not supported; {REMEDIES['BIOM']}")
     marked = (
         one for one in FORMATS.values() if one.first_line and re.match(one.first_line, first_line)
     )

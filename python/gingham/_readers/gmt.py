@@ -1,6 +1,7 @@
 """Gene sets. In a GMT file each line is a term, a description and genes, between tabs."""
 
 import os
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ from gingham._files import PathLike, reading
 from gingham._matrix import Matrix
 from gingham._readers.items import from_lists
 from gingham._text import shown
+
+_WEIGHTED = re.compile(r"([^,]+),\s*-?\d+(\.\d*)?([eE][-+]?\d+)?")
 
 
 class GeneSet(NamedTuple):
@@ -46,7 +49,7 @@ def _parse(lines: Iterable[str]) -> list[GeneSet]:
         if line.startswith("#") or not (term or any(rest)):
             continue
         if rest:
-            sets.append(GeneSet(term, rest[0], [gene for gene in rest[1:] if gene]))
+            sets.append(GeneSet(term, rest[0], _without_weights([*filter(None, rest[1:])])))
         elif sets:  # Above the first set, such a line is a title.
             raise ValueError(f"line {number} has no tabs, which part the fields of a GMT file")
     if not any(gene_set.genes for gene_set in sets):
@@ -54,6 +57,12 @@ def _parse(lines: Iterable[str]) -> list[GeneSet]:
             "it holds no gene sets; each line needs a term, a description and genes, between tabs"
         )
     return sets
+
+
+def _without_weights(genes: list[str]) -> list[Hashable]:
+    """Enrichr's libraries write each gene as ``TP53,1.0``."""
+    found = [_WEIGHTED.fullmatch(gene) for gene in genes]
+    return [match[1] for match in found if match] if all(found) else [*genes]
 
 
 def _unquote(field: str) -> str:

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from gingham._errors import warn
-from gingham._readers.cells import Kind, kind_of, parse_number
+from gingham._readers.cells import Kind, are_fractions, are_ids, is_fraction, kind_of, parse_number
+from gingham._readers.titles import IDENTIFIER, means
 
 # The layout is judged on the first lines: at least this many, and this many characters.
 _HEAD_LINES = 20
 _HEAD_CHARACTERS = 1 << 16
+# Very long lines say enough in fewer, and empty ones must end somewhere.
+_FEWEST_LINES, _MOST_CHARACTERS, _MOST_LINES = 8, 1 << 19, 1 << 18
 _MAX_TITLE_LINES = 100
-IDENTIFIER = re.compile(
-    r"#?\s*(|.*[\W_](id|name)|(?-i:.*[a-z]I[Dd])|id[\W_]ref|unnamed: 0|index|tid"
-    r"|(id|name|row|gene|entrez|entrezgene|probe|probeset|sample|subject|patient|feature|orf|symbol)"
-    r"s?(id|name)?s?)",
-    re.IGNORECASE,
-)
 
 
 def take_head(lines: Iterator[str]) -> list[str]:
@@ -29,7 +25,11 @@ def take_head(lines: Iterator[str]) -> list[str]:
         head.append(line)
         if any(map(str.isalnum, line)) and not line.startswith(("#", "!")):
             n_filled, n_characters = n_filled + 1, n_characters + len(line)
-        if n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS:
+        if (
+            (n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS)
+            or (n_filled >= _FEWEST_LINES and n_characters >= _MOST_CHARACTERS)
+            or len(head) >= _MOST_LINES
+        ):
             break
     return head
 
@@ -55,8 +55,8 @@ class Row:
     def __init__(self, line: int, cells: list[str]) -> None:
         self.line = line
         self.is_comment = cells[0].startswith("#")
-        self.cells = [cell.strip() for cell in cells]
-        self.kinds = [kind_of(cell) for cell in cells]
+        self.cells = [*map(str.strip, cells)]
+        self.kinds = [*map(kind_of, self.cells)]
         self.filled = [at for at, cell in enumerate(self.cells) if cell]
 
     def drop_comment_mark(self, separator: str) -> None:
@@ -84,13 +84,22 @@ class Split:
             numbers_by_width[len(row.cells)] += row.kinds.count(Kind.NUMBER)
         self.width = max(numbers_by_width, key=lambda w: (numbers_by_width[w], w), default=0)
         self.data = [r for r in self.rows if len(r.cells) == self.width and Kind.NUMBER in r.kinds]
-        columns = [Counter(kinds) for kinds in zip(*(row.kinds for row in self.data), strict=True)]
-        self.numeric = [
-            at for at, n in enumerate(columns) if n[Kind.NUMBER] >= max(1, n[Kind.TEXT])
-        ]
-        self.score = sum(columns[at][Kind.NUMBER] for at in self.numeric)
+        columns = zip(*(row.kinds for row in self.data), strict=True)
+        counts = [(kinds.count(Kind.NUMBER), kinds.count(Kind.TEXT)) for kinds in columns]
+        self.numeric = [at for at, (n, n_texts) in enumerate(counts) if n >= max(1, n_texts)]
+        # Nobody types a tab into a cell, so one that is left there was a separator.
+        has_tabs = all("\t" in "".join(row.cells) for row in self.data)
+        self.score = (
+            0 if has_tabs and separator != "\t" else sum(counts[at][0] for at in self.numeric)
+        )
         self.first_column = min((row.filled[0] for row in self.data), default=0)
         self.used_width = max((row.filled[-1] + 1 for row in self.data), default=0)
+
+    @property
+    def is_headed(self) -> bool:
+        """Whether this separator gives a header as wide as the rows."""
+        first = next(row for row in self.rows if len(row.cells) == self.width)
+        return self.width > 1 and Kind.NUMBER not in first.kinds and self._is_plainly_header(first)
 
     def find_top(self, header: bool | None) -> int:
         """The position of the table's first row, below any titles."""
@@ -127,6 +136,29 @@ class Split:
             warn(f"took the numbers on line {row.line} as data; if they are names, use header=True")
         return is_header
 
+    def find_stacked(self, top: int) -> list[Row]:
+        """The header, and any rows of words just below it, such as units or classes."""
+        stacked = [self.rows[top]]
+        for row in self.rows[top + 1 : _MAX_TITLE_LINES]:
+            kinds = [row.kinds[at] for at in self.numeric if at < len(row.kinds)]
+            is_words = Kind.NUMBER not in kinds and kinds.count(Kind.TEXT) > 1
+            # Below a header of several levels, pandas gives the corner a row of its own.
+            is_corner = len(stacked) > 1 and row.filled == [self.first_column]
+            if not (self._fits(row) and (is_words or is_corner)):
+                break
+            stacked.append(row)
+        return stacked
+
+    def choose_header(self, stacked: list[Row]) -> Row:
+        """The first that names each column differently, or is the first with a usual corner."""
+
+        def merit(row: Row) -> tuple[int, bool]:
+            titles = self.align_header(row)
+            distinct = {titles[at] for at in self.numeric if at < len(titles)} - {""}
+            return len(distinct), means(IDENTIFIER, titles[self.first_column])
+
+        return max(stacked, key=merit) if len(stacked) > 1 else stacked[0]
+
     def align_header(self, row: Row) -> list[str]:
         """The title of each column. R leaves out the one above the row names."""
         if self._lacks_one_cell(row):
@@ -155,7 +187,11 @@ class Split:
             cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind is Kind.NUMBER
         ]
         below = [other for other in self.data if other.line > row.line]
-        return len(titles) > 1 and are_ids(titles) and are_fractions(below, self.numeric[1:])
+        return (
+            len(titles) > 1
+            and are_ids(titles)
+            and are_fractions(cell for at in self.numeric[1:] for cell in column_of(below, at))
+        )
 
     def _is_plainly_header(self, row: Row) -> bool:
         if self._is_one_short(row):
@@ -164,14 +200,14 @@ class Split:
             return False
         # A row of measurements with one bad cell is no header.
         n_texts = sum(row.kinds[at] is Kind.TEXT for at in self.numeric)
-        if n_texts >= max(1, sum(_is_fraction(row.cells[at]) for at in self.numeric)):
+        if n_texts >= max(1, sum(is_fraction(row.cells[at]) for at in self.numeric)):
             return len(row.filled) > 1 or self.used_width - self.first_column <= 2
         # Every title looks like a number, so only the corner can tell.
         below = column_of(
             [other for other in self.data if other.line > row.line], self.first_column
         )
         corner = row.cells[self.first_column]
-        if not below or not IDENTIFIER.fullmatch(corner) or len(row.filled) + bool(not corner) < 2:
+        if not below or not means(IDENTIFIER, corner) or len(row.filled) + bool(not corner) < 2:
             return False
         return self.first_column not in self.numeric or are_ids(below)
 
@@ -179,7 +215,9 @@ class Split:
         """Whether ``row`` can be passed over, given that a header comes below it."""
         if row.is_comment or 2 * row.kinds.count(Kind.NUMBER) > len(row.filled):
             return row.is_comment
-        if row.filled in ([0], [self.first_column]):
+        # A spreadsheet pads a title that has commas, and it seldom reaches the last column.
+        is_padded = row.filled[-1] < header.filled[-1] < len(row.cells)
+        if row.filled in ([0], [self.first_column]) or is_padded:
             return True
         return not (self._fits(row) or self._is_one_short(row)) or (
             2 * len(row.filled) <= len(header.filled)
@@ -200,20 +238,6 @@ class Split:
 
 def _are_rising(steps: list[float]) -> bool:
     return len(steps) > 1 and all(step > 0 for step in steps)
-
-
-def are_ids(cells: list[str]) -> bool:
-    return all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
-
-
-def _is_fraction(cell: str) -> bool:
-    return ("." in cell or "," in cell) and kind_of(cell) is Kind.NUMBER
-
-
-def are_fractions(rows: list[Row], columns: Iterable[int]) -> bool:
-    """Whether nine in ten of the numbers here have a decimal mark."""
-    cells = [cell for at in columns for cell in column_of(rows, at) if kind_of(cell) is Kind.NUMBER]
-    return 10 * sum(map(_is_fraction, cells)) >= 9 * len(cells) > 0
 
 
 def column_of(rows: list[Row], column: int) -> list[str]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 
+from gingham._drafts import writing
 from gingham._errors import warn
-from gingham._files import PathLike, writing
+from gingham._files import PathLike
 from gingham._matrix import as_matrix
 from gingham._report.page import render
 from gingham._results.biclusters import ResultLike, record_of

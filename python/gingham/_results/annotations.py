@@ -62,8 +62,8 @@ def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
 def as_table(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
     """The labels, indexed by the positions of the lines that have them. Errors use the ``noun``."""
     if isinstance(annotations, str | os.PathLike):
-        with reading(annotations) as file:
-            return _parse(file.readlines(), names, noun)
+        with reading(annotations) as lines:
+            return _parse([*lines], names, noun)
     if isinstance(annotations, Mapping):
         annotations = pd.Series(annotations, dtype=object)
     elif hasattr(annotations, "columns") and not isinstance(annotations, pd.DataFrame):

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gingham._files import PathLike, is_compressed, plain_suffix, writing
+from gingham._drafts import writing
+from gingham._files import PathLike, is_compressed, plain_suffix
 from gingham._names import Names
 from gingham._parameters import check_choice, check_index, is_integer
 from gingham._results.display import MAX_HTML_ROWS, as_html, as_text

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import BinaryIO, TextIO
 
 import pandas as pd
@@ -20,7 +21,9 @@ _MAX_SHEET_ROWS = (1 << 20) - 1
 
 def write_table(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> None:
     """Write a delimited table in which a spreadsheet takes no name for a formula."""
-    table = csv.writer(file, delimiter=separator, lineterminator="\n")
+    # Before Python 3.13, csv quotes a carriage return only if its own lines end with one.
+    rows = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
+    table = csv.writer(rows, delimiter=separator, lineterminator="\r\n")
     table.writerow(frame.columns)
     table.writerows(
         [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]

@@ -11,8 +11,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from gingham._errors import warn
-from gingham._files import PathLike, reading, writing
+from gingham._drafts import writing
+from gingham._errors import LimitError, warn
+from gingham._files import PathLike, reading_whole
 from gingham._names import Names, are_positions, as_names, join_levels
 from gingham._results.members import Members
 from gingham._results.record import Origin, Record
@@ -21,6 +22,8 @@ from gingham._text import listed, shown
 
 _FORMAT = "gingham.biclusters"
 _FORMAT_VERSION = 1
+# Results compress some 5 to 20 times, and no engine numbers more rows or columns than this.
+_MAX_EXPANSION, _MAX_NAMES = 100, 2**32
 
 
 def to_json(record: Record) -> str:
@@ -48,9 +51,9 @@ def write_record(record: Record, path: PathLike) -> None:
 
 
 def read_record(path: PathLike) -> Record:
-    with reading(path) as file:
+    with reading_whole(path, _MAX_EXPANSION) as text:
         try:
-            document = json.load(file)
+            document = json.loads(text)
         except (json.JSONDecodeError, RecursionError) as error:
             raise ValueError(f"it is not a whole saved result, which is JSON ({error})") from None
         if not isinstance(document, dict) or document.get("format") != _FORMAT:
@@ -143,6 +146,10 @@ def _decode_names(encoded: dict[str, Any]) -> Names:
     if "count" in encoded:
         if not is_count(encoded["count"]) or len(levels) != 1:
             raise ValueError(f"{shown(encoded)} is not a count of names")
+        if encoded["count"] > _MAX_NAMES:
+            raise LimitError(
+                f"it declares {encoded['count']:,} rows or columns, but the limit is {_MAX_NAMES:,}"
+            )
         return pd.RangeIndex(encoded["count"], name=levels[0])
     values = [_decode_name(name) for name in _as_list(encoded["values"])]
     if len(levels) > 1:

@@ -1,4 +1,4 @@
-"""Refuses what a file declares before any memory is set aside for it."""
+"""Refuses what a file declares, or expands to, before it takes the machine's memory."""
 
 import os
 from collections.abc import Sequence
@@ -9,9 +9,12 @@ import numpy as np
 from gingham._errors import LimitError
 
 MAX_LINES = 20_000_000
-# Any file may declare this many values. For more it needs a size that could hold them.
+MAX_LINE_BYTES = 64_000_000
+# Any file may declare this many values, or expand to this many bytes.
 FREE_VALUES = 10_000_000
-MAX_VALUES_PER_BYTE = 200
+FREE_BYTES = 100_000_000
+# Beyond those, each byte of the file may stand for this many. Counts compress some 10 to 100 times.
+MAX_EXPANSION = 500
 
 _REMEDY = "if the file is sound, load it with its own library and pass it to gingham.Matrix"
 
@@ -30,11 +33,25 @@ def check_shape(shape: Sequence[int]) -> None:
         )
 
 
-def check_count(n_values: int, n_bytes: int) -> None:
-    if n_values > (limit := max(FREE_VALUES, MAX_VALUES_PER_BYTE * n_bytes)):
+def check_count(n_values: int, n_bytes: int, expansion: int = MAX_EXPANSION) -> None:
+    if n_values > (limit := max(FREE_VALUES, expansion * n_bytes)):
         raise LimitError(
             f"it declares {n_values:,} values, but the limit for a file of its size is "
             f"{limit:,}; {_REMEDY}"
+        )
+
+
+def allowed_bytes(n_bytes: int, expansion: int = MAX_EXPANSION) -> int:
+    return max(FREE_BYTES, expansion * n_bytes)
+
+
+def check_expansion(
+    n_expanded: int, n_bytes: int, expansion: int = MAX_EXPANSION, remedy: str = _REMEDY
+) -> None:
+    if n_expanded > allowed_bytes(n_bytes, expansion):
+        raise LimitError(
+            f"it expands past the limit, which is {FREE_BYTES // 10**6} MB or {expansion} times "
+            f"its size; {remedy}"
         )
 
 

@@ -1,0 +1,97 @@
+"""Tells the files that gingham wrote in a folder from the user's own."""
+
+import hashlib
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gingham._drafts import writing
+
+MANIFEST = ".gingham.json"
+
+_TERMS = rb"bicluster\tterm\tdescription\toverlap\tterm_size\t.*\tmembers\n"
+# How each file starts. The first two say who wrote them, and the rest count only beside a result.
+_SIGNED = {
+    "result.json": rb'\{"format": "gingham\.biclusters"',
+    "report.html": rb"<!doctype html>\n(?s:.*)content=\"default-src 'none'; img-src data:; style-",
+}
+_BESIDE_RESULT = {
+    "biclusters.tsv": rb"bicluster\tn_rows\tn_columns\tn_up\tn_down\tscore\n",
+    "members.tsv": rb"bicluster\taxis\tname\tsign\tstrength\n",
+    "enrichment.tsv": _TERMS,
+    "annotations.tsv": _TERMS,
+    "biclusters.gmt": rb"bicluster_0\t\d+ rows x \d+ columns|\Z",
+    "feature_views.tsv": rb"feature\tview\tn_clusters\n",
+    "sample_clusters.tsv": rb"sample(\tview_\d+\tprobability_\d+)*\n",
+}
+_ITEMSET = rb"[^\n]* \(\d+\)\n|\Z"
+_SHEETS = {name.removesuffix(".tsv").encode() for name in _BESIDE_RESULT}
+
+RESULT_FILES = (*_SIGNED, *_BESIDE_RESULT, "result.xlsx")
+ITEMSET_FILES = ("itemsets.txt",)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def find_own(folder: Path) -> dict[str, str]:
+    """The digest of each file that is as gingham left it.
+
+    A folder that was copied without its hidden files has no manifest, and nor has one from a
+    release before the manifest. There the files are known by how they start.
+    """
+    present = [name for name in (*RESULT_FILES, *ITEMSET_FILES) if (folder / name).is_file()]
+    listed = _read_manifest(folder)
+    if listed is None:
+        return {name: digest(folder / name) for name in present if _looks_own(folder, name)}
+    digests = {name: digest(folder / name) for name in present if name in listed}
+    return {name: found for name, found in digests.items() if found in listed[name]}
+
+
+def write_manifest(folder: Path, *states: Mapping[str, str]) -> None:
+    """A file is gingham's if it is as in any of the ``states``."""
+    names = sorted({name for state in states for name in state})
+    files = {name: [state[name] for state in states if name in state] for name in names}
+    with writing(folder / MANIFEST) as file:
+        json.dump({"format": "gingham.files", "sha256": files}, file, indent=1)
+
+
+def _read_manifest(folder: Path) -> dict[str, Iterable[str]] | None:
+    try:
+        files = json.loads((folder / MANIFEST).read_bytes())["sha256"]
+        return {name: [*digests] for name, digests in files.items()}
+    except FileNotFoundError:
+        return None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ValueError(
+            f"{str(folder / MANIFEST)!r} is not gingham's list of its files; move it, or choose "
+            "another --out"
+        ) from None
+
+
+def _looks_own(folder: Path, name: str) -> bool:
+    if name in _SIGNED or name in ITEMSET_FILES:
+        return _starts_with(folder / name, _SIGNED.get(name, _ITEMSET))
+    if not _starts_with(folder / "result.json", _SIGNED["result.json"]):
+        return False
+    if name in _BESIDE_RESULT:
+        return _starts_with(folder / name, _BESIDE_RESULT[name])
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(folder / name) as book:
+        with book.open("xl/workbook.xml") as part:
+            index = part.read(1 << 16)
+        sheets = re.findall(rb'<sheet [^>]*?name="(.*?)"', index)
+        # A spreadsheet that saves the workbook adds its own version.
+        is_untouched = b"<fileVersion" not in index
+        return is_untouched and sheets[:2] == [b"biclusters", b"members"] and {*sheets} <= _SHEETS
+    return False
+
+
+def _starts_with(path: Path, pattern: bytes) -> bool:
+    with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as file:
+        return re.match(pattern, file.read(1 << 20)) is not None
+    return False

@@ -1,0 +1,208 @@
+"""Chooses, for any table with titles, the column that names its rows and those that are data."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from gingham._errors import warn
+from gingham._matrix import Matrix
+from gingham._readers.cells import Kind, are_fractions, are_ids, kind_of
+from gingham._readers.titles import (
+    IDENTIFIER,
+    ROW_NUMBER,
+    find_describing,
+    find_long_columns,
+    means,
+)
+from gingham._text import counted, listed, shown
+
+# With fewer rows than this, it is no surprise that a column's numbers rise.
+_ENOUGH_ROWS = 5
+_COLUMNS_JUDGED = 50
+_WHOLE = re.compile(r"\d+(\.0*|(\.\d+)?e\+\d+)?|\d{1,3}([ ,.']\d{3})+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The user's own choice of columns, by title or by position."""
+
+    columns: Sequence[Hashable] | None = None
+    drop_columns: Sequence[Hashable] = ()
+
+    def locate(self, titles: Sequence[Hashable]) -> tuple[list[int] | None, set[int]]:
+        """The positions of the columns to keep, if any are named, and of those to drop."""
+        dropped = set(_locate("drop_columns", self.drop_columns, titles))
+        if self.columns is None:
+            return None, dropped
+        named = dict.fromkeys(_locate("columns", self.columns, titles))
+        return [at for at in named if at not in dropped], dropped
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        """For a format whose columns are all data."""
+        if self.columns is None and not self.drop_columns:
+            return matrix
+        kept, dropped = self.locate(matrix.column_names.tolist())
+        if kept is None:
+            kept = [at for at in range(matrix.shape[1]) if at not in dropped]
+        return Matrix(matrix.values[:, kept], matrix.row_names, matrix.column_names[kept])
+
+
+def _locate(parameter: str, wanted: Sequence[Hashable], titles: Sequence[Hashable]) -> list[int]:
+    exact: dict[str, list[int]] = {}
+    folded: dict[str, list[int]] = {}
+    for at, title in enumerate(titles if wanted else ()):
+        exact.setdefault(str(title), []).append(at)
+        folded.setdefault(str(title).casefold(), []).append(at)
+    found = []
+    for name in wanted:
+        text = str(name).strip()
+        if places := exact.get(text) or folded.get(text.casefold()):
+            found += places
+        elif isinstance(name, int) and 0 <= name < len(titles):
+            found.append(name)
+        else:
+            raise ValueError(
+                f"{parameter} has {shown(name)}, but the file's columns are {listed(titles, 10)}"
+            )
+    return found
+
+
+class Head(NamedTuple):
+    """A table's first rows."""
+
+    titles: Sequence[str] | None
+    columns: range
+    cells_of: Callable[[int], list[str]]
+    holds_text: Callable[[int], bool]
+
+    def title(self, column: int) -> str | int:
+        return column if self.titles is None else self.titles[column]
+
+
+class Choice(NamedTuple):
+    name_column: int | None
+    number_columns: list[int]
+    # What to tell the user, once the table has been read.
+    remarks: list[str]
+
+
+def choose_columns(head: Head, row_names: bool | None, wanted: Wanted) -> Choice:
+    named, dropped = wanted.locate([*map(head.title, range(head.columns.stop))])
+    free, remarks = [at for at in head.columns if at not in dropped], list[str]()
+    if row_names is None and named is None:
+        _refuse_long_table(head, free)
+    numbering = [] if row_names is not None else _find_numbering(head, free, named or ())
+    free = free[len(numbering) :]
+    if row_names is None and free:
+        is_asked_for = named is not None and free[0] in named and not head.holds_text(free[0])
+        row_names = _holds_names(head, free, remarks, is_asked_for=is_asked_for)
+    name_column = free.pop(0) if row_names and free else None
+
+    if named is not None:
+        kept = [at for at in named if at != name_column]
+        if texts := [head.title(at) for at in kept if head.holds_text(at)]:
+            raise ValueError(f"columns has {listed(texts)}, but those hold text and not numbers")
+        return Choice(name_column, kept, remarks)
+    is_text = {at: head.holds_text(at) for at in free}
+    numeric = [at for at in free if not is_text[at]]
+    describing = find_describing(head.titles or (), numeric, lambda at: _is_whole(head, at))
+    if len(describing) == len(numeric):
+        describing = set()
+    remarks += describe_text_columns([head.title(at) for at in free if is_text[at]])
+    if aside := [head.title(at) for at in (*numbering, *sorted(describing))]:
+        remarks.append(
+            f"set aside {counted(len(aside), 'column')} of ids or descriptions: "
+            f"{listed(aside, 10)}; to choose the columns yourself, use columns=[...]"
+        )
+    return Choice(name_column, [at for at in numeric if at not in describing], remarks)
+
+
+def describe_text_columns(titles: Sequence[object]) -> list[str]:
+    count = counted(len(titles), "column")
+    return [f"set aside {count} of text: {listed(titles, 10)}"] if titles else []
+
+
+def warn_of_each(remarks: Sequence[str]) -> None:
+    for remark in remarks:
+        warn(remark)
+
+
+def _refuse_long_table(head: Head, free: list[int]) -> None:
+    """Read as a matrix, an export of orders would give a fit of its prices and invoice numbers."""
+    titles = [str(head.title(at)) for at in free]
+    owner, item, _ = find_long_columns(titles)
+    if owner is None or item is None:
+        return
+    ids, items = head.cells_of(free[owner]), head.cells_of(free[item])
+    # In a table of words, "order" and "product" are counts, which are mostly zeros.
+    are_counts = "0" in ids and "0" in items and not head.holds_text(free[item])
+    if len(set(ids)) < len(ids) and len(set(items)) > 1 and not are_counts:
+        raise ValueError(
+            f"it looks like a long table, with a line for each {shown(titles[item])} of each "
+            f'{shown(titles[owner])}; use format="long" or, if it is a matrix, name its numbers '
+            "with columns=[...]"
+        )
+
+
+def _find_numbering(head: Head, free: list[int], named: Sequence[int]) -> list[int]:
+    """Any first columns that only count the rows, where the true names come after them."""
+    for n_before, at in enumerate(free if head.titles is not None else ()):
+        cells, title = head.cells_of(at), str(head.title(at))
+        if at not in named and means(ROW_NUMBER, title) and are_ids(cells):
+            continue
+        is_titled = bool(title) and means(IDENTIFIER, title)
+        is_distinct = len(set(cells)) == len(cells)
+        are_names = is_distinct if head.holds_text(at) else is_titled and are_ids(cells)
+        # Genes' symbols repeat now and then, but a column of classes repeats all the time.
+        are_most = head.holds_text(at) and is_titled and 2 * len(set(cells)) > len(cells)
+        return free[:n_before] if are_names or are_most else []
+    return []
+
+
+def _holds_names(head: Head, free: list[int], remarks: list[str], *, is_asked_for: bool) -> bool:
+    """Whether the first of the ``free`` columns does."""
+    if is_asked_for:
+        return False
+    cells, title = head.cells_of(free[0]), head.title(free[0])
+    kinds = Counter(map(kind_of, cells))
+    if kinds[Kind.TEXT] > kinds[Kind.NUMBER] or title == "":
+        return True
+    if isinstance(title, str) and means(IDENTIFIER, title):
+        return kinds[Kind.TEXT] > 0 or _is_whole(head, free[0])
+    others = [head.cells_of(at) for at in free[1:_COLUMNS_JUDGED]]
+    if len(cells) < 2 or len(set(cells)) < len(cells) or not others:
+        return False
+    if not any("." in cell or "," in cell for cell in cells) and (
+        kinds[Kind.TEXT] > 1 or any(re.fullmatch(r"0\d+", cell) for cell in cells)
+    ):
+        return True
+    if not are_ids(cells):
+        return False
+    if _are_serial(cells, is_titled=head.titles is not None) and not any(
+        are_ids(other) and _are_serial(other, is_titled=True) for other in others
+    ):
+        remarks.append(
+            "took the first column's rising numbers as names; if they are data, use row_names=False"
+        )
+        return True
+    if are_fractions([cell for other in others for cell in other]):
+        remarks.append(
+            "took the first column's whole numbers as data; if they are ids, use row_names=True"
+        )
+    return False
+
+
+def _are_serial(ids: list[str], *, is_titled: bool) -> bool:
+    """Measurements seldom rise on every line, and without a tie."""
+    steps = {float(below) - float(above) for above, below in pairwise(ids)}
+    return len(ids) >= _ENOUGH_ROWS and (min(steps) > 0 if is_titled else steps == {1})
+
+
+def _is_whole(head: Head, column: int) -> bool:
+    numbers = (cell for cell in head.cells_of(column) if kind_of(cell) is Kind.NUMBER)
+    return all(_WHOLE.fullmatch(cell) for cell in numbers)

@@ -1,0 +1,77 @@
+"""Sets aside the rows and columns that sum up a table, or keep a program's own accounts."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gingham._errors import warn
+from gingham._matrix import Matrix
+from gingham._names import Names, are_positions
+from gingham._readers.titles import BOOKKEEPING_ROW, MEAN, TOTAL, means, plain_title
+from gingham._text import counted, listed, shown
+
+# Totals and accounts are among this many lines at either end.
+_MARGIN = 8
+# A total is often saved with fewer digits than its parts.
+_ROUNDING = 0.005
+
+
+def without_summaries(matrix: Matrix, *, keep_columns: bool) -> Matrix:
+    values, rows, columns = np.asarray(matrix.values), matrix.row_names, matrix.column_names
+    accounts = [at for at in _margins(rows) if BOOKKEEPING_ROW.fullmatch(str(rows[at]))]
+    # Alone, such a word is a term or a class. The programs write several.
+    if [str(rows[at]) for at in accounts] == ["ambiguous"]:
+        accounts = []
+    spare_rows = sorted(accounts + _find_totals(values, rows, accounts, "row"))
+    spare_columns = [] if keep_columns else _find_totals(values.T, columns, [], "column")
+    if not (spare_rows or spare_columns) or len(spare_rows) == len(rows):
+        return matrix
+    for axis, (side, names, spare) in enumerate(
+        (("row", rows, spare_rows), ("column", columns, spare_columns))
+    ):
+        if spare:
+            count = counted(len(spare), f"summary {side}")
+            warn(f"set aside {count}: {listed(names[spare].tolist(), 10)}")
+            values = np.delete(values, spare, axis)
+    rows = rows.delete(spare_rows) if spare_rows else rows
+    return Matrix(values, rows, columns.delete(spare_columns) if spare_columns else columns)
+
+
+def _margins(names: Names) -> list[int]:
+    if are_positions(names):
+        return []
+    return sorted({*range(len(names))[:_MARGIN], *range(len(names))[-_MARGIN:]})
+
+
+def _find_totals(values: NDArray[Any], names: Names, accounts: list[int], side: str) -> list[int]:
+    """The lines that are named as a total or a mean, and are that of the others."""
+    kinds: dict[int, Callable[..., Any]] = {}
+    for at in _margins(names):
+        if means(TOTAL, str(names[at])) or means(MEAN, str(names[at])):
+            kinds[at] = np.nanmean if means(MEAN, str(names[at])) else np.nansum
+    found = []
+    for at, summarise in kinds.items():
+        # The parts may be named "total" too, and a total may count the accounts or not.
+        ways = dict.fromkeys([(at,), (*kinds,), (*kinds, *accounts)])
+        if any(_sums_up(values[at], values, [*spare], summarise) for spare in ways):
+            found.append(at)
+        elif at == len(names) - 1 and plain_title(str(names[at])) in ("total", "grand total"):
+            warn(f"kept the last {side}, {shown(names[at])}, since it is not the others' sum")
+    return found
+
+
+def _sums_up(
+    line: NDArray[Any], values: NDArray[Any], spare: list[int], summarise: Callable[..., Any]
+) -> bool:
+    is_part = np.ones(len(values), dtype=bool)
+    is_part[spare] = False
+    is_known = ~np.isnan(line)
+    if is_part.sum() < 2 or not line[is_known].any():
+        return False
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        expected = summarise(values, axis=0, dtype=np.float64, where=is_part[:, None])
+        is_close = np.isclose(line, expected, rtol=_ROUNDING, atol=_ROUNDING)
+    return bool(is_close[is_known].all())

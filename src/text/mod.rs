@@ -1,0 +1,26 @@
+//! Numbers from text, in bulk. What a file's layout means is for the caller to judge.
+
+mod delimited;
+mod words;
+
+pub use delimited::{Layout, OddRow, Rows};
+pub use words::{Stop, Words};
+
+/// How many lines end in `text`, whether with `\n`, `\r\n` or `\r`.
+fn count_line_ends(text: &[u8]) -> usize {
+    let count = |byte| text.iter().filter(|&&other| other == byte).count();
+    match count(b'\r') {
+        0 => count(b'\n'),
+        returns => count(b'\n') + returns - text.windows(2).filter(|pair| pair == b"\r\n").count(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_line_end_counts_once() {
+        assert_eq!(count_line_ends(b"a\nb\r\nc\rd\n\re"), 5);
+    }
+}
