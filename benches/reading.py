@@ -1,4 +1,4 @@
-"""Times gh.read beside pandas.read_csv on a table of 20,000 genes × 1,000 samples."""
+"""Times gh.read beside pandas.read_csv on tables of 20,000 genes × 1,000 samples, either way up."""
 
 import argparse
 import tempfile
@@ -34,7 +34,7 @@ def write_table(path: Path, style: str, n_rows: int, n_columns: int) -> None:
             file.write((pattern % (row, *values.tolist())).replace("nan", "NA"))
 
 
-def compare(path: Path, style: str, repeats: int) -> None:
+def compare(path: Path, style: str, title: str, repeats: int) -> None:
     readers = (
         lambda: gh.read(path),
         lambda: pd.read_csv(path, sep=STYLES[style][0], index_col=0),
@@ -47,8 +47,8 @@ def compare(path: Path, style: str, repeats: int) -> None:
         cpu[at].append(time.process_time() - start)
 
     ours, theirs = race(repeats, lambda: run(0), lambda: run(1))
-    figures = ours, theirs, ours / theirs, min(cpu[0]) / min(cpu[1])
-    print_row(style, f"{path.stat().st_size / 1e6:.0f}", *(f"{one:.2f}" for one in figures))
+    figures = ours, theirs, theirs / ours, min(cpu[1]) / min(cpu[0])
+    print_row(title, f"{path.stat().st_size / 1e6:.0f}", *(f"{one:.2f}" for one in figures))
 
 
 def main() -> None:
@@ -58,12 +58,14 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     prepare_machine()
-    print_header("Table", "MB", "gh.read, s", "pandas.read_csv, s", "Ratio", "Ratio of CPU time")
+    print_header("Table", "MB", "gh.read, s", "pandas.read_csv, s", "Times faster", "By CPU time")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.txt"
-        for style in STYLES:
-            write_table(path, style, options.rows, options.columns)
-            compare(path, style, options.repeats)
+        tall = options.rows, options.columns
+        for shape in (tall, tall[::-1]):
+            for style in STYLES:
+                write_table(path, style, *shape)
+                compare(path, style, f"{shape[0]:,} × {shape[1]:,}, {style}", options.repeats)
 
 
 if __name__ == "__main__":

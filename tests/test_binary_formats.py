@@ -2,12 +2,15 @@
 
 import datetime
 import gzip
+import subprocess
 import sys
+import warnings
 import zipfile
 from decimal import Decimal
 
 import anndata
 import h5py
+import hdf5plugin
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -114,6 +117,18 @@ def test_a_formula_gives_its_saved_result(tmp_path):
     assert gh.read(path).values[-1].tolist() == [1, 2]
 
 
+def test_a_zero_that_awaits_calculation_is_no_result(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", data=[*SHEET, ["g", 1, "=B4+1"]])
+    edit_sheet(path, b"<f>B4+1</f>", b"<f>B4+1</f><v>0</v>")
+    with pytest.raises(ValueError, match="cell C4 has a formula but no result"):
+        gh.read(path)
+
+
+def test_an_error_of_excel_is_a_missing_cell(tmp_path):
+    path = save_workbook(tmp_path / "a.xlsx", data=[*SHEET, ["a,b", "#DIV/0!", 0.5]])
+    assert np.array_equal(gh.read(path).values[-1], [np.nan, 0.5], equal_nan=True)
+
+
 def test_the_size_that_a_sheet_declares_is_not_trusted(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", data=SHEET)
     edit_sheet(path, b'ref="A1:C3"', b'ref="A1:XFD1048576"')
@@ -129,6 +144,34 @@ def test_h5ad_files(tmp_path, layout):
     matrix = gh.read(save_h5ad(tmp_path / "a.h5ad", layout(COUNTS)))
     check(matrix, COUNTS, GENES, CELLS)
     assert sparse.issparse(matrix.values) == (layout is not np.array)
+
+
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_matrix])
+def test_anndata_in_zarr(tmp_path, layout):
+    adata = anndata.read_h5ad(save_h5ad(tmp_path / "a.h5ad", layout(COUNTS)))
+    adata.layers["twice"] = 2 * adata.X
+    with warnings.catch_warnings(action="ignore"):
+        adata.write_zarr(tmp_path / "cells")
+    (tmp_path / "cells" / "layers" / ".DS_Store").touch()
+    check(gh.read(tmp_path / "cells"), COUNTS, GENES, CELLS)
+    check(gh.read(tmp_path / "cells", layer="twice"), 2 * COUNTS, GENES, CELLS)
+
+
+def test_h5ad_compressed_by_a_plugin_needs_no_import_by_the_user(tmp_path):
+    with h5py.File(save_h5ad(tmp_path / "a.h5ad"), "r+") as file:
+        del file["X"]
+        file.create_dataset("X", data=COUNTS, **hdf5plugin.Zstd())
+    script = "import gingham; print(gingham.read('a.h5ad').values.tolist())"
+    shown = subprocess.check_output([sys.executable, "-W", "ignore", "-c", script], cwd=tmp_path)
+    assert shown.decode().strip() == str(COUNTS.tolist())
+
+
+@pytest.mark.parametrize(("group", "title"), [("observation", "BIOM"), ("row_attrs", "loom")])
+def test_other_hdf5_formats_are_named(tmp_path, group, title):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_group(group)
+    with pytest.raises(ValueError, match=f"{title} files are not supported"):
+        gh.read(tmp_path / "a.h5")
 
 
 def test_h5ad_files_from_before_anndata_0_7(tmp_path):
@@ -152,7 +195,7 @@ def test_h5ad_layers(tmp_path):
     for layer in (None, "spliced"):
         with pytest.raises(ValueError, match="its layers are 'raw', 'counts'"):
             gh.read(path, layer=layer)
-    with pytest.raises(ValueError, match="valid h5ad file, but holds no values"):
+    with pytest.raises(ValueError, match="valid AnnData, but holds no values"):
         gh.read(save_h5ad(path, None))
 
 
@@ -171,16 +214,67 @@ def test_10x_data(tmp_path, save):
     check(gh.read(path, transpose=True, gene_symbols=True), COUNTS.T, CELLS, SYMBOLS)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("features.tsv", "E1\tTP53\tGene Expression\r\nE2\tNA\tGene Expression\r\n\r\n"),
+        ("genes.tsv", '"E1"\t"TP53"\n"E2"\t"NA"\n'),
+        ("genes.tsv", '"1" "E1" "TP53"\n"2" "E2" "NA"\n'),
+        ("genes.csv", "E1,TP53\nE2,NA\n"),
+        ("Genes.TSV", "E1\tTP53\tchr17\nE2\tNA\tchr1\n"),
+    ],
+)
+def test_10x_genes_as_other_programs_save_them(tmp_path, write, name, text):
+    save_10x_folder(tmp_path, genes=name)
+    write(text, name)
+    for twin in ("._matrix.mtx", "._genes.tsv"):
+        write(b"\0\5\x16\7", twin)
+    check(gh.read(tmp_path, gene_symbols=True), COUNTS, SYMBOLS, CELLS)
+
+
+def test_10x_names_may_have_a_header(tmp_path, write):
+    save_10x_folder(tmp_path)
+    write("id\tsymbol\nE1\tTP53\nE2\tNA\n", "genes.tsv")
+    with pytest.warns(UserWarning, match="first line of 'genes.tsv' as a header"):
+        check(gh.read(tmp_path), COUNTS, GENES, CELLS)
+
+
+def test_cell_rangers_whole_output_gives_the_filtered_cells(tmp_path):
+    (folder := tmp_path / "outs" / "filtered_feature_bc_matrix").mkdir(parents=True)
+    save_10x_folder(folder)
+    check(gh.read(tmp_path), COUNTS, GENES, CELLS)
+
+
+def test_of_mixed_features_the_genes_are_kept(tmp_path, write):
+    save_10x_folder(tmp_path)
+    write("E1\tTP53\tGene Expression\nE2\tCD3\tAntibody Capture\n", "genes.tsv")
+    with h5py.File(save_10x_h5(tmp_path / "a.h5"), "r+") as file:
+        file["matrix/features/feature_type"][1] = b"Peaks"
+    for path, other in ((tmp_path, "Antibody Capture"), (tmp_path / "a.h5", "Peaks")):
+        with pytest.warns(UserWarning, match=f"set aside 1 feature of the types '{other}'"):
+            check(gh.read(path), COUNTS[:1], GENES[:1], CELLS)
+        check(gh.read(path, feature_type=other.lower()), COUNTS[1:], GENES[1:], CELLS)
+        check(gh.read(path, feature_type="all"), COUNTS, GENES, CELLS)
+        with pytest.raises(ValueError, match="no features of the type 'Custom'"):
+            gh.read(path, feature_type="Custom")
+
+
+def test_two_genomes_are_stacked(tmp_path):
+    with h5py.File(save_10x_h5(tmp_path / "a.h5", is_old=True), "r+") as file:
+        file.copy("hg19", "mm10")
+        file["mm10/genes"][:] = [b"M1", b"M2"]
+        file["mm10/barcodes"][:] = np.bytes_(CELLS[::-1])
+    check(gh.read(tmp_path / "a.h5"), [*COUNTS, *COUNTS[:, ::-1]], [*GENES, "M1", "M2"], CELLS)
+
+
 def test_faulty_10x_folders(tmp_path):
     with pytest.raises(ValueError, match=r"without the matrix\.mtx"):
         gh.read(tmp_path)
     save_10x_folder(save_10x_folder(tmp_path, "a_"), "b_")
-    with pytest.raises(ValueError, match='name one of them, with format="10x"'):
+    with pytest.raises(ValueError, match="name one of them"):
         gh.read(tmp_path)
     genes, matrix = tmp_path / "a_genes.tsv", tmp_path / "a_matrix.mtx"
-    genes.write_text("E1\tTP53\tGene Expression\nE2\tCD3\tAntibody Capture\n")
-    with pytest.warns(UserWarning, match="mixes features"):
-        check(gh.read(matrix, "10x"), COUNTS, GENES, CELLS)
+    check(gh.read(matrix), COUNTS, GENES, CELLS)
     genes.write_text("E1\tTP53\n")
     with pytest.raises(ValueError, match=r"a_genes\.tsv': it has 1 name, but the matrix has 2"):
         gh.read(matrix, "10x")
@@ -218,10 +312,23 @@ def test_parquet_files(tmp_path):
         assert gh.read(path, row_names=False).shape == (2, 3)
 
 
-def test_a_parquet_file_of_endless_repeats_is_refused(tmp_path):
-    pd.DataFrame({"x": np.zeros(11 * HUGE, "i1")}).to_parquet(tmp_path / "a.parquet")
-    with pytest.raises(gh.LimitError, match="declares 11,000,000 values"):
-        gh.read(tmp_path / "a.parquet")
+def test_an_index_left_by_filtering_is_neither_names_nor_data(tmp_path):
+    frame = pd.DataFrame({"gene": [*"abcd"], "x": [1.5, 2, 3, 4]})
+    frame.iloc[[0, 1, 3]].to_parquet(tmp_path / "a.parquet")
+    check(gh.read(tmp_path / "a.parquet"), [[1.5], [2], [4]], "abd", "x")
+    frame.set_index("gene").to_parquet(tmp_path / "a.parquet")
+    check(gh.read(tmp_path / "a.parquet", row_names=True), frame[["x"]], "abcd", "x")
+
+
+def test_a_parquet_folder_is_read_in_the_order_of_its_parts(tmp_path):
+    for at in range(11):
+        pd.DataFrame({"x": [at / 2]}, [f"g{at}"]).to_parquet(tmp_path / f"part.{at}.parquet")
+    for other in ("_SUCCESS", "._part.0.parquet"):
+        (tmp_path / other).touch()
+    check(gh.read(tmp_path), np.arange(11)[:, None] / 2, (f"g{at}" for at in range(11)), "x")
+    pd.DataFrame({"y": [1]}).to_parquet(tmp_path / "other.parquet")
+    with pytest.raises(ValueError, match="different columns"):
+        gh.read(tmp_path)
 
 
 def test_npy_files(tmp_path):

@@ -7,6 +7,7 @@ from click.testing import CliRunner
 
 import gingham as gh
 from gingham._cli import job, main
+from gingham._cli.ownership import MANIFEST
 
 TABLE = "gene,s1,s2,s3\n=SUM(1),5,6,0\n-x,-5,-7,0\ng3,0,0,9\n"
 FIT = ["--transpose", "--normalize", "none", "--threshold", "1"]
@@ -19,7 +20,7 @@ def run(*arguments):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != MANIFEST}
 
 
 def test_the_demo_runs_as_a_program():

@@ -1,11 +1,16 @@
+import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 import gingham as gh
+from gingham._cli import main
+from gingham._cli.ownership import MANIFEST
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
 
@@ -41,40 +46,49 @@ for case in sys.argv[1:]:
     pathlib.Path(f"{case}.status").write_text(str(status))
 """
 CASES = ["write SIGKILL", "write SIGTERM", "write SIGHUP", "rename SIGTERM"]
-NAMES = ["biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
-EARLIER = dict.fromkeys([*NAMES, "enrichment.tsv"], "earlier")
+NAMES = [MANIFEST, "biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def run_earlier(folder):
+    (folder / "earlier.dat").write_text("7 8\n7 8 9\n8 9\n")
+    (folder / "sets.gmt").write_text("term\t\t7\t8\n")
+    words = ["itemsets", "earlier.dat", "--gene-sets", "sets.gmt", "--out", "earlier"]
+    with contextlib.chdir(folder):
+        CliRunner().invoke(main, words)
+    return contents(folder / "earlier")
 
 
 def run_cases(folder):
     """For each case, the status of the run and what its folder then holds."""
     (folder / "baskets.dat").write_text("1 2\n1 2 3\n2 3\n2\n")
     for case in CASES:
-        (folder / case).mkdir()
-        for name, text in EARLIER.items():
-            (folder / case / name).write_text(text)
+        shutil.copytree(folder / "earlier", folder / case)
     subprocess.run([sys.executable, "-c", SCRIPT, *CASES], cwd=folder, check=True, timeout=120)
     return {
-        case: (
-            int((folder / f"{case}.status").read_text()),
-            {path.name: path.read_text() for path in (folder / case).iterdir()},
-        )
+        case: (int((folder / f"{case}.status").read_text()), contents(folder / case))
         for case in CASES
     }
 
 
 def test_a_signal_leaves_all_the_earlier_files_or_all_the_new(tmp_path):
+    earlier = run_earlier(tmp_path)
+    assert earlier.keys() == {*NAMES, "enrichment.tsv"}
     ended = run_cases(tmp_path)
 
     status, files = ended["write SIGKILL"]
-    assert (status, {name: files[name] for name in EARLIER}) == (-signal.SIGKILL, EARLIER)
-    assert {name[0] for name in files.keys() - EARLIER.keys()} == {"."}
-    assert ended["write SIGTERM"] == (128 + signal.SIGTERM, EARLIER)
+    assert (status, {name: files[name] for name in earlier}) == (-signal.SIGKILL, earlier)
+    assert {name[0] for name in files.keys() - earlier.keys()} == {"."}
+    assert ended["write SIGTERM"] == (128 + signal.SIGTERM, earlier)
 
     # The hangup is ignored, as under nohup, and the other waits until every file is replaced.
     for case, expected in (("write SIGHUP", 0), ("rename SIGTERM", -signal.SIGTERM)):
         status, files = ended[case]
         assert (status, sorted(files)) == (expected, NAMES)
-        assert "earlier" not in files.values()
+        assert not {*earlier.values()} & {files[name] for name in NAMES if name != "biclusters.tsv"}
         assert len(gh.load(tmp_path / case / "result.json"))
 
 

@@ -115,13 +115,14 @@ def test_no_command_has_two_parameters_of_one_name():
         assert len({option.name for option in command.params}) == len(command.params)
 
 
-def test_genes_in_rows_are_pointed_out(write):
+def test_genes_in_rows_become_the_features(write):
     path = write(GCT, "a.gct")
-    fit = ("bregman", path, "-k", 1, "-l", 1)
-    assert "Warning: GCT files keep genes in rows" in run(*fit).stderr
-    for words in ((*fit, "--transpose"), (*fit, "--no-transpose"), ("info", path)):
-        assert "Warning" not in run(*words).stderr
-    assert run("info", path).stdout.startswith("format    GCT, which keeps genes in rows; add --")
+    assert gh.read(path).shape == (3, 2)
+    said = run("bregman", path, "-k", 1, "-l", 1).stderr
+    assert "Transposed the file, since GCT files keep genes in rows" in said
+    assert "Read 2 samples × 3 features" in said
+    assert run("info", path, "--transpose").stderr == "Read 2 samples × 3 features\n"
+    assert run("info", path, "--no-transpose").stderr == "Read 3 samples × 2 features\n"
 
 
 def test_info_counts_the_zeros_of_a_sparse_matrix(tmp_path):

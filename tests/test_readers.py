@@ -1,18 +1,19 @@
 import bz2
 import gzip
+import io
 import lzma
-import warnings
-from unittest import mock
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import gingham as gh
+from gingham._readers.body import read_body
 from gingham._readers.cells import parse_number
-from gingham._readers.numerals import parse_numerals
+from gingham._readers.layout import Layout
 from strategies import seeds
 
 TABLE = "gene,heat,cold,salt\nYAL1,0.5,-1.25,3\nYAL2,NA,2,1500\nYBR3,7,0.125,-4\n"
@@ -59,6 +60,9 @@ def check(matrix, values=VALUES, rows=("YAL1", "YAL2", "YBR3"), columns=("heat",
         SPACES.replace("gene heat cold salt", '"heat" "cold" "salt"'),
         TABLE.replace("-", "\N{MINUS SIGN}"),
         *(TABLE.replace("NA", word) for word in ("", "nan", "N/A", "#N/A", "NULL", "?")),
+        *(TABLE.replace("NA", word) for word in ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!")),
+        "Stress response, day 3\n" + TABLE,
+        "Stress, heat, cold\n" + TABLE,
     ],
 )
 def test_a_table_as_people_save_it(write, text):
@@ -84,81 +88,63 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, seed, height, width, se
     check(gh.read(path), frame, map(str, frame.index), map(str, frame.columns))
 
 
-CELLS = [
-    "1",
-    "-2.5",
-    "1e3",
-    " 4",
-    "",
-    " ",
-    "NA",
-    "null",
-    "nan",
-    "inf",
-    "1,5",
-    "x",
-    '"7"',
-    "1_0",
-    "-",
-]
-NAMES = ["a", " b ", '"c d"', '"e""f"', '"g\nh"', "", "#i", "-", "007"]
-
-
 @given(
-    st.lists(
-        st.tuples(st.sampled_from(NAMES), st.lists(st.sampled_from(CELLS), min_size=2, max_size=4)),
-        max_size=3,
-    ),
-    st.sampled_from(",;\t "),
+    st.text("0123456789-+.,eNAinf _\N{MINUS SIGN}", max_size=6)
+    | st.floats().map(repr)
+    | st.floats().map(lambda value: repr(value).replace(".", ",")),
     st.sampled_from(".,"),
+    st.sampled_from(["{}", '"{}"', " {} "]),
 )
-def test_reading_in_blocks_agrees_with_reading_each_cell(
-    tmp_path_factory, rows, separator, decimal
-):
-    def outcome():
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                matrix = gh.read(path, header=True, row_names=True, decimal=decimal)
-        except ValueError as error:
-            return str(error)
-        return matrix.row_names.tolist(), str(matrix.values.tolist())
-
-    lines = [
-        ["id", "x", "y", "z"],
-        *[["r", "1", "2", "3"]] * 4,
-        *([n, *cells] for n, cells in rows),
-    ]
-    path = tmp_path_factory.mktemp("table") / "table.txt"
-    path.write_text("".join(separator.join(cells) + "\n" for cells in lines))
-    with mock.patch("gingham._readers.table.parse_plain_block", return_value=None):
-        expected = outcome()
-    assert outcome() == expected
-
-
-@given(
-    st.lists(
-        st.text("0123456789-+.eNA", max_size=6) | st.floats().map(repr), min_size=1, max_size=3
-    )
-)
-@example(["1e-5.5"])
-@example(["1e+999", "-1e-999", "-1e+999", "5e-324"])
-@example(["", "NA", "-0.0", "NA", "9007199254740993", ""])
-def test_numerals_in_bulk_are_exact_or_declined(cells):
-    values = parse_numerals([",".join(cells)], ",")
-    if values is not None:
-        expected = np.array([parse_number(cell, ".") for cell in cells])
-        assert np.array_equal(values, expected, equal_nan=True)
-
-
-def test_plain_numerals_are_parsed_in_bulk():
-    values = parse_numerals(["-1.5e-07;NA", ";0.30000000000000004"], ";")
-    assert np.array_equal(values, [-1.5e-07, np.nan, np.nan, 0.1 + 0.2], equal_nan=True)
+@example("1e-5.5", ".", "{}")
+@example("-1e+999", ".", "{}")
+@example("5e-324", ".", "{}")
+@example("9007199254740993", ".", "{}")
+@example("1.e5", ".", "{}")
+@example("1,e5", ",", "{}")
+@example("#DIV/0!", ",", "{}")
+@settings(max_examples=400)
+def test_the_engine_reads_a_cell_as_python_does(cell, decimal, form):
+    layout = Layout(";", decimal, 1, 3, ["id", "x", "y"], 0, 0, [1, 2])
+    lines = [f"a;{form.format(cell)};1\n"]
+    if (expected := parse_number(cell, decimal)) is None:
+        with pytest.raises(ValueError, match="line 1, column 'x'"):
+            read_body(lines, layout)
+    else:
+        assert repr(read_body(lines, layout).values.item(0)) == repr(expected)
 
 
 def test_a_quoted_line_break_survives_the_end_of_a_block(write):
     names = [f"gene\n{'x' * 500}{at}" for at in range(2500)]
     matrix = gh.read(write("id,a\n" + "".join(f'"{name}",1.5\n' for name in names)))
     assert matrix.row_names.tolist() == names
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "mac-roman"])
+def test_a_named_encoding_is_used(write, encoding):
+    text = TABS.replace("heat", "été").encode(encoding)
+    for path in (write(text), write(gzip.compress(text), "table.tsv.gz")):
+        check(gh.read(path, encoding=encoding), columns=["été", "cold", "salt"])
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex"])
+def test_an_unknown_encoding_is_refused(write, encoding):
+    with pytest.raises(ValueError, match=f"encoding is '{encoding}', which is unknown"):
+        gh.read(write(TABLE), encoding=encoding)
+
+
+def test_a_dash_is_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TABLE.encode("utf-16"))))
+    check(gh.read("-", encoding="utf-16"))
+    assert not sys.stdin.closed
+    with pytest.raises(ValueError, match="cannot read standard input: it is empty"):
+        gh.read("-")
+    with pytest.raises(ValueError, match="Parquet needs a file"):
+        gh.read("-", "parquet")
+
+
+def test_quoted_titles_with_spaces_are_a_header(write):
+    text = '"day 1" "day 2" "day 3"\n' + BODY.replace(",", " ")
+    check(gh.read(write(text)), columns=["day 1", "day 2", "day 3"])
 
 
 def test_transposing(write):
@@ -244,7 +230,12 @@ def test_options_settle_what_a_file_leaves_open(write):
         (TABLE.replace("YAL2", "YAL1"), "repeats the row names 'YAL1'", (3, 3)),
         ("a,b\n1,2\n,\n3,4\n,\n", "skipped rows of empty cells from line 3", (2, 2)),
         ("lot,b\n17,0.5\n4,0.1\n", "if they are ids, use row_names=True", (2, 2)),
-        (TABLE + "Total,7.5,1,1499\n", "last row is named 'Total'", (4, 3)),
+        (TABLE + "Total,7.5,1,1499\n", "kept the last row, 'Total'", (4, 3)),
+        (
+            TABLE.replace("\nYAL1", "\nclass,ill,well,ill\nYAL1"),
+            "line 2 as a second header",
+            (3, 3),
+        ),
     ],
 )
 def test_oddities_get_a_warning(write, text, warning, shape):
@@ -262,14 +253,15 @@ def test_oddities_get_a_warning(write, text, warning, shape):
         (TABLE.replace("1500", "1_500"), "holds '1_500'"),
         (TABLE + "YBR4,1,2,3\n" * 9000 + "YBR5,1,x,3\n", "line 9005, column 'cold'"),
         ("a;b\n" + "1;2\n" * 20_000 + "1;2,500\n", "line 20002.*decimal="),
-        (TABLE.replace("\nYAL1", "\nclass,ill,well,ill\nYAL1"), "line 2, column 'heat'"),
         ("x\n1\n2\n3\nfoo\n4\n5\n", "line 5, column 'x', holds 'foo'"),
-        ("1.5,#DIV/0!,0.3\n1,2,0.1\n5,2,0.1\n", "line 1, column 2, holds '#DIV/0!'"),
+        ("1.5,high,0.3\n1,2,0.1\n5,2,0.1\n", "line 1, column 2, holds 'high'"),
         (TABLE[:-4], "line 4 has 3 cells, but the table has 4"),
         (TABLE.replace("1500", "1500,1"), "line 3 has 5 cells"),
         (TABLE.replace("salt", "salt,acid"), "line 1 has 5 cells"),
         (TABLE.replace("YAL2", '"YAL2'), "quote"),
-        (TABLE.encode("utf-16"), "not UTF-8"),
+        (TABLE.encode("utf-16"), "not UTF-8 text; name its encoding"),
+        (TABLE.encode("utf-16-le"), "not UTF-8 text; name its encoding"),
+        (TABLE.replace("heat", "été").encode("cp1252"), 'encoding="cp1252"'),
         ("1 2 3\n4 5 6\n7 8\n", 'format="fimi"'),
     ],
     ids=lambda value: repr(value)[-30:],

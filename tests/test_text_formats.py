@@ -2,9 +2,11 @@
 
 import csv
 import gzip
+import json
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import io, sparse
 
@@ -24,6 +26,11 @@ GEO = (
 )
 MTX = (
     "%%MatrixMarket matrix coordinate integer general\n% a note, with commas\n2 3 2\n1 1 5\n2 3 7\n"
+)
+ARRAY = "%%MatrixMarket matrix array real {}\n{}\n{}\n"
+SOFT = (
+    "^DATASET = GDS1\n#GSM1 = Value for GSM1\n!dataset_table_begin\n"
+    "ID_REF\tIDENTIFIER\tGSM1\tGSM2\tGene ID\n1_at\tTP53\t1.5\tnull\t7157\n!dataset_table_end\n"
 )
 BASKETS = "tea,whole milk,tea\njam\nwhole milk,007,jam\n"
 LONG = "b7,tea\nb7,whole milk\nb7,tea\nb2,jam\nb9,whole milk\nb9,007\nb9,jam\n"
@@ -63,6 +70,36 @@ def test_expression_formats_leave_their_metadata_out(write, name, text):
         assert np.array_equal(matrix.values, [[1.5, np.nan], [-2, 3]], equal_nan=True)
 
 
+@pytest.mark.parametrize("name", ["GDS1_full.soft", "a.txt"])
+def test_a_geo_data_set_gives_only_its_samples(write, name):
+    matrix = gh.read(write(SOFT, name))
+    assert (list(matrix.row_names), list(matrix.column_names)) == (["1_at"], ["GSM1", "GSM2"])
+    assert np.array_equal(matrix.values, [[1.5, np.nan]], equal_nan=True)
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.pcl", PCL), ("a.cdt", CDT)])
+def test_a_gene_may_be_called_aid(write, name, text):
+    assert gh.read(write(text.replace("007", "AID"), name)).row_names.tolist() == ["AID", "NA"]
+
+
+def test_a_gct_file_with_more_rows_than_it_declares_keeps_them(write):
+    with pytest.warns(UserWarning, match="kept all 2 rows, though the file declares 1"):
+        assert gh.read(write(GCT.replace("2\t2\n", "1\t2\n"))).shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "title"),
+    [
+        ("a.biom", "{}", "BIOM"),
+        ("a.txt", '{"id": null, "format": "Biological Observation Matrix 1.0.0"}', "BIOM"),
+        ("a.loom", "", "loom"),
+    ],
+)
+def test_biom_and_loom_are_named_in_their_refusal(write, name, text, title):
+    with pytest.raises(ValueError, match=f"{title} files are not supported; "):
+        gh.read(write(text, name))
+
+
 def test_a_sample_may_be_called_name(write):
     assert gh.read(write("id\ta\tname\tb\ng\t1\t2\t3\n", "a.pcl")).shape == (1, 3)
 
@@ -84,7 +121,16 @@ def test_a_sample_may_be_called_name(write):
         ("a.txt", GEO[:30], "no line !series_matrix_table_begin"),
         ("a.txt", GEO.replace('"007"\t1.5\tnull\n"NA"\t-2\t3\n', ""), "valid .* holds no values"),
         ("a.mtx", GCT, "does not start with %%MatrixMarket"),
-        ("a.mtx", MTX[:-6], "Truncated"),
+        ("a.mtx", MTX[:-6], "1 of the 2 values"),
+        ("a.mtx", MTX.replace("2 3 2", f"2 3 {10**12}"), "2 of the 1,000,000,000,000 values"),
+        ("a.mtx", ARRAY.format("general", "1000000 1000000", "1"), "1 of the 1,000,000,000,000"),
+        ("a.mtx", ARRAY.format("symmetric", "2 2", "1\n2"), "2 of the 3 values"),
+        ("a.mtx", ARRAY.format("skew-symmetric", "2 2", "1\n" * 999), "more values than the 1"),
+        ("a.mtx", MTX.replace("7", "1.2.3"), "line 5 holds '1.2.3'"),
+        ("a.mtx", MTX.replace("7", "7\0"), "line 5 holds '7"),
+        ("a.mtx", MTX.replace("2 3 7", "1.5 3 7"), "entry at 1.5"),
+        ("a.soft", SOFT[:-19], "cut short"),
+        ("a.soft", "^SERIES = GSE1\n", "take its series matrix"),
         ("a.mtx", MTX.replace("2 3 7", "3 3 7"), "out of bounds"),
         ("a.mtx", MTX.replace("7", "7,5"), "line 5 holds '7,5'"),
         ("a.mtx", MTX.replace("general", "symmetric"), "not square"),
@@ -103,10 +149,8 @@ def test_a_faulty_file_names_the_cause(write, name, text, message):
     [
         GCT.replace("2\t2\n", f"{10**12}\t2\n"),
         MTX.replace("2 3 2", f"{10**10} 3 2"),
-        MTX.replace("2 3 2", f"2 3 {10**12}"),
-        "%%MatrixMarket matrix array real general\n1000000 1000000\n1\n",
     ],
-    ids=range(4),
+    ids=range(2),
 )
 def test_an_enormous_declared_shape_is_refused(write, text):
     with pytest.raises(gh.LimitError, match=r"table\.csv': it declares .* the limit"):
@@ -114,7 +158,14 @@ def test_an_enormous_declared_shape_is_refused(write, text):
 
 
 @pytest.mark.parametrize("layout", [np.array, sparse.coo_array])
-@pytest.mark.parametrize("cells", [[[1.5, 0, 2], [0, np.nan, 3]], [[1, 2], [2, 0]]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [[1.5, 0, 2], [0, np.nan, 3]],
+        [[1, 2, 3], [2, 0, 4], [3, 4, 5]],
+        [[0, 2, 3], [-2, 0, 4], [-3, -4, 0]],
+    ],
+)
 def test_what_scipy_writes_as_matrix_market_comes_back(tmp_path, layout, cells):
     io.mmwrite(tmp_path / "a.mtx", layout(np.array(cells)))
     values = gh.read(tmp_path / "a.mtx").values
@@ -196,6 +247,42 @@ def test_a_third_column_holds_values(write):
     assert contents(matrix) == (["x", "y"], [[4.5, 0], [0, 2], [0, 0]])
 
 
+ORDERS = pd.DataFrame(
+    {
+        "InvoiceNo": [501, 501, 502, 502],
+        "StockCode": [85123, 71053, 85123, 22752],
+        "Description": ["jam", "tea", "jam", "rye"],
+        "Quantity": [6, 2, 1, -1],
+        "InvoiceDate": ["1/12/2010"] * 4,
+        "UnitPrice": [2.55, 3.39, 2.55, 7.65],
+    }
+)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_an_order_export_is_read_by_its_titles(tmp_path, name, step):
+    path, frame = tmp_path / name, ORDERS.iloc[:, ::step]
+    save = {".csv": frame.to_csv, ".xlsx": frame.to_excel, ".parquet": frame.to_parquet}
+    save[path.suffix](path, index=False)
+    with pytest.raises(ValueError, match='use format="long"'):
+        gh.read(path)
+    with pytest.warns(UserWarning, match="'Description' as the items, with 'Quantity' as the"):
+        matrix = gh.read(path, "long")
+    assert contents(matrix) == (["jam", "tea", "rye"], [[6, 2, 0], [1, 0, -1]])
+    matrix = gh.read(path, "long", columns=["invoiceno", "StockCode"])
+    assert contents(matrix) == (["85123", "71053", "22752"], [[1, 1, 0], [1, 0, 1]])
+
+
+def test_quantities_are_mined_as_they_are(write):
+    text = "qty,item,order\n6,jam,1\n0.5,tea,1\n1,jam,2\n2,tea,2\n-1,rye,2\n3,rye,1\n0,oat,1\n"
+    sets = gh.closed_itemsets(gh.read(write(text), "long"), 1).to_frame()
+    assert {*map(frozenset, sets["itemsets"])} == {
+        frozenset(["jam", "tea"]),
+        frozenset(["jam", "tea", "rye"]),
+    }
+
+
 def test_a_long_table_costs_only_its_pairs(write):
     text = "".join(f"{10**15 + at},{10**12 + at}\n" for at in range(20_000))
     values = gh.read(write(text), "long", header=False).values
@@ -207,7 +294,7 @@ def test_a_long_table_costs_only_its_pairs(write):
     [
         ("\n", "it is empty"),
         ("id,item\n", "a header but no rows"),
-        ("a,b,1,2\n", "it has 4 columns"),
+        ("a,b,1,2\na,c,1,2\n", "it has 4 columns"),
         (LONG + "b1,tea,jam\n", 'line 8 has 3 cells.*format="basket"'),
         (LONG + ",tea\n", "line 8 has no id"),
         ("a\nb,,1\nc,,2\n", "second column, which should hold the items, is empty"),
@@ -249,3 +336,21 @@ def test_files_that_other_programs_wrote(data):
         assert str(matrix.column_names[0]) == (row["first_column_name"] or "0"), name
         assert np.isnan(cells).sum() == int(row["missing_cells"]), name
         assert np.nansum(cells, dtype=float) == pytest.approx(float(row["sum"]), rel=1e-9), name
+
+
+def test_files_that_are_easy_to_misread(data):
+    with (data / "cases" / "expected.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    assert rows
+    for row in rows:
+        name, options = row["file"], json.loads(row["options"])
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            if cause := row["refusal_names"]:
+                with pytest.raises(ValueError, match=f"(?i)': .*{cause}"):
+                    gh.read(data / "cases" / name, **options)
+                continue
+            matrix = gh.read(data / "cases" / name, **options)
+        cells = matrix.values.data if sparse.issparse(matrix.values) else matrix.values
+        facts = (*matrix.shape, matrix.row_names[0], matrix.column_names[0], np.isnan(cells).sum())
+        assert [*map(str, facts)] == [*row.values()][2:7], name
+        assert np.nansum(cells, dtype=float) == pytest.approx(float(row["sum"])), name

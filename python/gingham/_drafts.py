@@ -18,7 +18,7 @@ _PACKERS: dict[str, Callable[[BinaryIO, str], Any]] = {
     # gzip records a name, which some programs give to what they unpack.
     ".gz": lambda file, name: gzip.GzipFile(name, "wb", fileobj=file),
     ".bz2": lambda file, _: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file, _: lzma.LZMAFile(file, "wb"),
+    ".xz": lambda file, _: lzma.LZMAFile(file, "wb"),  # noqa: SIM115
 }
 
 

@@ -168,8 +168,8 @@ def _check_encoding(encoding: object) -> None:
         io.TextIOWrapper(io.BytesIO(), encoding)
     except LookupError:
         raise ValueError(
-            f'encoding is {shown(encoding)}, which is unknown; usual ones are "utf-8", "cp1252" and '
-            '"utf-16"'
+            f'encoding is {shown(encoding)}, which is unknown; usual ones are "utf-8", "cp1252" '
+            'and "utf-16"'
         ) from None
 
 

@@ -91,11 +91,16 @@ class Choice(NamedTuple):
     remarks: list[str]
 
 
-def choose_columns(head: Head, row_names: bool | None, wanted: Wanted) -> Choice:
+def choose_columns(
+    head: Head, row_names: bool | None, wanted: Wanted, *, has_index: bool = False
+) -> Choice:
+    """With ``has_index``, the rows have names apart from any column."""
     named, dropped = wanted.locate([*map(head.title, range(head.columns.stop))])
     free, remarks = [at for at in head.columns if at not in dropped], list[str]()
     if row_names is None and named is None:
         _refuse_long_table(head, free)
+    first_as_data = free[:1] if row_names is False else []
+    row_names = False if has_index else row_names
     numbering = [] if row_names is not None else _find_numbering(head, free, named or ())
     free = free[len(numbering) :]
     if row_names is None and free:
@@ -111,8 +116,7 @@ def choose_columns(head: Head, row_names: bool | None, wanted: Wanted) -> Choice
     is_text = {at: head.holds_text(at) for at in free}
     numeric = [at for at in free if not is_text[at]]
     describing = find_describing(head.titles or (), numeric, lambda at: _is_whole(head, at))
-    if len(describing) == len(numeric):
-        describing = set()
+    describing -= set(numeric if len(describing) == len(numeric) else first_as_data)
     remarks += describe_text_columns([head.title(at) for at in free if is_text[at]])
     if aside := [head.title(at) for at in (*numbering, *sorted(describing))]:
         remarks.append(

@@ -64,6 +64,8 @@ def _find_typed_numbers(rows: list[list[Any]]) -> Iterator[str]:
 @contextmanager
 def _open_workbook(file: BinaryIO, *, data_only: bool) -> Iterator[Any]:
     openpyxl = require("openpyxl", "excel", "reading an xlsx workbook")
+    with zipfile.ZipFile(file) as archive:
+        check_expansion(sum(part.file_size for part in archive.infolist()), size_of(file))
     with warnings.catch_warnings():
         # It warns of the styles and extensions that it would lose on saving.
         warnings.filterwarnings("ignore", module="openpyxl")
@@ -74,8 +76,6 @@ def _open_workbook(file: BinaryIO, *, data_only: bool) -> Iterator[Any]:
 def _read_cells(file: BinaryIO, sheet: str | None) -> list[list[Any]]:
     rows: list[list[Any]] = []
     formulas, width = [], 0
-    with zipfile.ZipFile(file) as archive:
-        check_expansion(sum(part.file_size for part in archive.infolist()), size_of(file))
     with _open_workbook(file, data_only=False) as book:
         sheet = _choose_sheet(book, sheet)
         for cells in _iter_rows(book[sheet]):

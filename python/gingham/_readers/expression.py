@@ -82,9 +82,7 @@ def read_gct(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
         lines.take_row("its values")
     matrix = lines.read_values(header, 0, range(first, len(header)), decimal)
     if matrix.shape[0] > n_rows:
-        warn(
-            f"the file declares {counted(n_rows, 'row')} but holds {matrix.shape[0]:,}; all are kept"
-        )
+        warn(f"kept all {matrix.shape[0]:,} rows, though the file declares {n_rows:,}")
     if matrix.shape[0] < n_rows:
         raise ValueError(
             f"it declares {counted(n_rows, 'row')} but holds {matrix.shape[0]:,}; if none is "
@@ -110,7 +108,7 @@ def read_cluster(text: Iterator[str], *, decimal: str | None = None) -> Matrix:
 
 
 def _count_notes(rows: list[list[str]], first: int) -> int:
-    """Any rows above the weights are notes on the samples, as any columns left of them are on genes.
+    """Rows above the weights are notes on the samples, as columns left of them are on genes.
 
     So is a row of tree nodes, which has the name of the gene AID but none of its numbers.
     """

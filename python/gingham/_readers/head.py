@@ -15,20 +15,24 @@ from gingham._readers.titles import IDENTIFIER, means
 _HEAD_LINES = 20
 _HEAD_CHARACTERS = 1 << 16
 # Very long lines say enough in fewer, and empty ones must end somewhere.
-_FEWEST_LINES, _MOST_CHARACTERS, _MOST_LINES = 8, 1 << 19, 1 << 18
+_FEWEST_LINES, _MOST_CHARACTERS = 8, 1 << 19
+_MOST_LINES, _MOST_SPARE = 1 << 18, 1 << 23
 _MAX_TITLE_LINES = 100
 
 
 def take_head(lines: Iterator[str]) -> list[str]:
-    head, n_filled, n_characters = [], 0, 0
+    head, n_filled, n_characters, n_spare = [], 0, 0, 0
     for line in lines:
         head.append(line)
         if any(map(str.isalnum, line)) and not line.startswith(("#", "!")):
             n_filled, n_characters = n_filled + 1, n_characters + len(line)
+        else:
+            n_spare += len(line)
         if (
             (n_filled >= _HEAD_LINES and n_characters >= _HEAD_CHARACTERS)
             or (n_filled >= _FEWEST_LINES and n_characters >= _MOST_CHARACTERS)
             or len(head) >= _MOST_LINES
+            or n_spare >= _MOST_SPARE
         ):
             break
     return head
@@ -219,9 +223,9 @@ class Split:
         is_padded = row.filled[-1] < header.filled[-1] < len(row.cells)
         if row.filled in ([0], [self.first_column]) or is_padded:
             return True
-        return not (self._fits(row) or self._is_one_short(row)) or (
-            2 * len(row.filled) <= len(header.filled)
-        )
+        # Below R's header, which is a cell short, a row of classes would repeat some of them.
+        is_r_header = self._is_one_short(row) and len({*header.cells}) < len(header.cells)
+        return not (self._fits(row) or is_r_header) or 2 * len(row.filled) <= len(header.filled)
 
     def _is_prose(self, row: Row) -> bool:
         """Whether ``row`` can be passed over, though no plain header comes below it."""

@@ -137,11 +137,10 @@ def read_parquet(path: Path, *, wanted: Wanted, row_names: bool | None = None) -
                 else []
             )
         )
-        choice = choose_columns(
-            Head(fields, range(len(fields)), cells_of, lambda at: fields[at] not in source.numeric),
-            row_names if is_leftover or row_names is not None else False,
-            wanted,
+        judged = Head(
+            fields, range(len(fields)), cells_of, lambda at: fields[at] not in source.numeric
         )
+        choice = choose_columns(judged, row_names, wanted, has_index=not is_leftover)
         if not choice.number_columns:
             raise ValueError("it holds no column of numbers")
         if choice.name_column is not None and fields[choice.name_column] in source.flat:

@@ -1,0 +1,149 @@
+"""Which columns and rows of a table are data."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gingham as gh
+
+GENES = ["TP53", "MYC", "EGFR", "AID", "KRAS", "BRAF"]
+COUNTS = pd.DataFrame(
+    [[9, 0, 4], [2, 30, 1], [0, 7, 7], [5, 5, 80], [1, 0, 0], [12, 3, 6]],
+    pd.Index(GENES, name="gene"),
+    ["wt1", "wt2", "ko1"],
+)
+WHOLE = [7157, 4609, 1956, 57379, 3845, 673]
+SAVERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path),
+    "a.tsv.gz": lambda frame, path: frame.to_csv(path, sep="\t"),
+    "a.xlsx": lambda frame, path: frame.to_excel(path),
+    "a.parquet": lambda frame, path: frame.to_parquet(path),
+}
+
+
+@pytest.fixture(params=SAVERS)
+def save(request, tmp_path):
+    def save(frame):
+        SAVERS[request.param](frame, tmp_path / request.param)
+        return tmp_path / request.param
+
+    return save
+
+
+def read(path, **options):
+    """The matrix, and all that was said of it."""
+    with warnings.catch_warnings(record=True, action="always") as said:
+        matrix = gh.read(path, **options)
+    return matrix, " ".join(str(warning.message) for warning in said)
+
+
+def assert_holds(matrix, frame):
+    assert (list(matrix.row_names), list(matrix.column_names)) == (list(frame.index), list(frame))
+    assert np.array_equal(matrix.values, frame)
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["Chr", "Start", "End", "Length"],
+        ["chrom", "chromStart", "chromEnd"],
+        ["Entrez_Gene_Id"],
+        ["ENTREZID"],
+        ["NCBI_tax_id"],
+        ["taxID"],
+        ["Length"],
+        ["gene_length", "effective_length"],
+    ],
+    ids=" ".join,
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_columns_that_describe_a_row_are_set_aside(save, titles, step):
+    describing = pd.DataFrame(dict.fromkeys(titles, WHOLE), COUNTS.index)
+    matrix, said = read(save(pd.concat([describing, COUNTS][::step], axis=1)))
+    assert_holds(matrix, COUNTS)
+    assert all(repr(title) in said for title in titles)
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["length", "width", "height"],
+        ["start", "speed", "score"],
+        ["able", "length", "order", "product", "zebra"],
+        ["Age", "Position", "Goals"],
+    ],
+    ids=" ".join,
+)
+def test_measurements_with_such_titles_are_data(save, titles):
+    cells = np.random.default_rng(0).integers(3, size=(6, len(titles)))
+    frame = pd.DataFrame(cells, pd.Index(GENES, name="name"), titles)
+    assert_holds(gh.read(save(frame)), frame)
+
+
+def test_of_maxquants_columns_one_family_is_the_samples(save):
+    samples = COUNTS.add_prefix("LFQ intensity ").rename_axis("Protein IDs")
+    others = COUNTS.add_prefix("Intensity ").assign(Peptides=3, Score=1.5, id=range(6))
+    frame = others.join(samples).rename_axis("Protein IDs").assign(**{"Majority protein IDs": "x"})
+    assert_holds(read(save(frame))[0], samples)
+
+
+def test_row_numbers_give_way_to_the_names_beside_them(write):
+    numbered = COUNTS.reset_index()
+    twice = numbered.reset_index(names="Unnamed: 0")
+    for text in (numbered.to_csv(), numbered.to_csv(index_label=False), twice.to_csv()):
+        assert_holds(read(write(text))[0], COUNTS)
+
+
+@pytest.mark.parametrize("title", ["Respondent", "respondent_no", "ResponseId", "No."])
+def test_numbers_of_respondents_are_names(write, title):
+    frame = COUNTS.set_axis(pd.Index([*map(str, WHOLE)], name=title))
+    assert_holds(gh.read(write(frame.to_csv())), frame)
+
+
+@pytest.mark.parametrize(
+    "names", [["__no_feature", "__ambiguous"], ["N_unmapped", "N_multimapping", "N_noFeature"]]
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_counters_own_rows_are_set_aside(save, names, step):
+    accounts = pd.DataFrame(900, pd.Index(names, name="gene"), COUNTS.columns)
+    matrix, said = read(save(pd.concat([COUNTS, accounts][::step])))
+    assert_holds(matrix, COUNTS)
+    assert f"set aside {len(names)} summary rows" in said
+
+
+def test_only_true_totals_are_set_aside(save):
+    frame = COUNTS.assign(Total=COUNTS.sum(axis=1))
+    frame.loc["Grand Total"] = frame.sum()
+    matrix, said = read(save(frame))
+    assert_holds(matrix, COUNTS)
+    assert said == "set aside 1 summary row: 'Grand Total' set aside 1 summary column: 'Total'"
+    frame = COUNTS.rename(index={"EGFR": "total"}, columns={"wt2": "sum"})
+    assert_holds(gh.read(save(frame)), frame)
+
+
+@pytest.mark.parametrize("is_above", [False, True])
+def test_a_second_header_is_set_aside(write, is_above):
+    header, body = COUNTS.to_csv().split("\n", 1)
+    rows = [header, "group,control,control,treated"][:: -1 if is_above else 1]
+    matrix, said = read(write("\n".join([*rows, body])))
+    assert_holds(matrix, COUNTS)
+    assert "as a second header: 'group'" in said
+
+
+def test_the_user_decides(save):
+    frame = COUNTS.assign(Length=WHOLE, note="x")
+    path = save(frame)
+    assert_holds(gh.read(path, columns=["Length", "WT1"]), frame[["Length", "wt1"]])
+    assert_holds(gh.read(path, drop_columns=["note", "Length", "wt2"]), frame[["wt1", "ko1"]])
+    with pytest.raises(ValueError, match="columns has 'wt3', but the file's columns are"):
+        gh.read(path, columns=["wt3"])
+    with pytest.raises(ValueError, match="columns has 'note', but those hold text"):
+        gh.read(path, columns=["note"])
+
+
+def test_columns_are_chosen_by_position_in_any_format(tmp_path):
+    np.save(tmp_path / "a.npy", COUNTS)
+    matrix = gh.read(tmp_path / "a.npy", transpose=True, columns=[2, 0])
+    assert np.array_equal(matrix.values, COUNTS[["ko1", "wt1"]].T)
