@@ -30,6 +30,8 @@ TEXTS = {
         "# note\nid\tname\ta\tb\r\n1\tx\t5%\t#N/A\r\n2\ty\tTRUE\t2020-01-02\r\n",
         "sep=|\na|b\n1|2\n",
         "1 2 3\n4  5 6\n",
+        ",Geneid,Chr,Start,Length,a,b,Total\n,x,,,,wt,ko,\n0,p,1,5,9,1,2,3\n1,__no_feature,,,,4,5,9\n",
+        "Protein IDs\tScore\tLFQ intensity a\np\t1\t2\n",
     ],
     "gct": [
         "#1.2\n2\t2\nName\tDescription\ta\tb\nx\tna\t1\t2\ny\tna\t3\t\n",
@@ -41,9 +43,14 @@ TEXTS = {
         '!Series_title\t"t"\n!Sample_title\t"a"\t"b"\n!series_matrix_table_begin\n'
         '"ID_REF"\t"GSM1"\t"GSM2"\n"x"\t1\tnull\n!series_matrix_table_end\n'
     ],
+    "soft": ["^DATASET = GDS1\n!dataset_table_begin\nID\tGSM1\nx\t1\n!dataset_table_end\n"],
     "fimi": ["# note\n1 2 3\n\n2 30\n"],
     "basket": ['tea,milk,NA\n"jam, red",Tea,NA\n', "Title\n\n" + "1;tea;jam\n" * 11],
-    "long": ["id,item\n1,tea\n1,jam\n2,tea\n", "id\titem\tvalue\na\tx\t1.5\nb\ty\t2\n"],
+    "long": [
+        "Date,Item,Qty,Invoice No,Price\n1/2,tea,2,7,1.5\n1/2,jam,-1,7,2\n",
+        "id,item\n1,tea\n1,jam\n2,tea\n",
+        "id\titem\tvalue\na\tx\t1.5\nb\ty\t2\n",
+    ],
     "gmt": ['Title\nterm\tabout\tx\t"y"\nother\t\tx\n'],
     "mtx": [
         MARKET,
@@ -56,15 +63,17 @@ TEXTS = {
     "annotations": ["sample,kind,age\na,x,1\nb,y,NA\nc,x,3\n", 'kind\tsex\n"A"\tx\tf\nb\ty\tm\n'],
 }
 OPTIONS = {
-    "table": ("header", "row_names", "decimal"),
-    **dict.fromkeys(("gct", "pcl", "cdt", "geo"), ("decimal",)),
+    "table": ("header", "row_names", "decimal", "columns", "drop_columns"),
+    **dict.fromkeys(("gct", "pcl", "cdt", "geo", "soft"), ("decimal",)),
     "basket": ("header", "row_names"),
-    "long": ("header", "decimal"),
+    "long": ("header", "decimal", "columns", "drop_columns"),
 }
 CHOICES = {
     "header": (None, True, False),
     "row_names": (None, True, False),
     "decimal": (None, *".,"),
+    "columns": (None, [1, 0], ["a", 2, 1]),
+    "drop_columns": (None, [0], ["b"]),
 }
 ODD_JSON = [
     *(None, True, -1, 0, 1, 2**31, 2**62, 2**64, 10**400, 0.5, 1e308, float("nan"), "", "\ud800"),

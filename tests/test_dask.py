@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import CancelledError
 from functools import partial
@@ -28,6 +29,8 @@ import gingham as gh
 from endless import ALL_CLOSED
 from gingham import _core
 from gingham._cli import main
+from gingham._dask import rounds
+from gingham._engine import Call
 
 BASKETS = np.random.default_rng(0).random((2000, 50)) < 0.4
 BLOCKS = gh.datasets.make_overlapping_blocks((100, 200), 2, random_state=0)[0]
@@ -312,6 +315,48 @@ def test_a_killed_worker_changes_nothing(client, name):
 
     wait_until(is_killed_in_a_run)  # On a fast machine, one run can end too soon.
     wait_until(lambda: len(client.nthreads().keys() - pids.keys()) == 1)
+
+
+def test_cancelling_does_not_wait_for_a_lost_result(client, tmp_path):
+    def end_only_the_first_time(_):
+        while (tmp_path / "ran").exists() and not (tmp_path / "released").exists():
+            time.sleep(0.05)
+        (tmp_path / "ran").touch()
+
+    flag, pids = threading.Event(), client.run(os.getpid)
+    # Without this, a failure would be a hang.
+    (release := threading.Timer(30, (tmp_path / "released").touch)).start()
+    with Call(cancel=flag, client=client).spreading(None) as cluster:
+        task = cluster.submit(end_only_the_first_time, cluster.keep(0))
+        wait_until(lambda: not cluster._finished.empty())
+        (worker,) = client.who_has([task])[task.key]
+        os.kill(pids[worker], getattr(signal, "SIGKILL", signal.SIGTERM))
+        threading.Timer(0.5, flag.set).start()
+        with pytest.raises(CancelledError):
+            cluster.wait_for_any()
+    assert not (tmp_path / "released").exists()
+    release.cancel()
+    (tmp_path / "released").touch()
+    wait_until(lambda: len(client.nthreads().keys() - pids.keys()) == 1)
+
+
+def test_the_memory_of_every_worker_counts(monkeypatch):
+    """By default the scheduler lists five."""
+    rooms, count_resident = [], rounds._count_resident
+    monkeypatch.setattr(
+        rounds,
+        "_count_resident",
+        lambda host, block, room: rooms.append(room) or count_resident(host, block, room),
+    )
+    http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = {"threads_per_worker": 1, "scheduler_kwargs": http, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=7, processes=False, memory_limit="1TB", **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        cluster.scheduler.workers.values()[-1].memory_limit = 10**11
+        grid(init="random").fit(da.from_array(COUNTS, (20, 50)), client=client)
+    assert 0 < max(rooms) < 10**11
 
 
 UNENDING = ["count", "itemsets", "bregman", "narrow", "pooled", "overlap"]

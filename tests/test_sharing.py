@@ -1,6 +1,7 @@
 """Exports, labels of samples, stability and AnnData."""
 
 import anndata
+import dask.array as da
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -179,6 +180,24 @@ def test_annotations_of_every_method_survive_h5ad(estimator, tmp_path):
     assert not saved.varm["bc"][~wanted].any()
     assert saved.uns["bc"]["method"] == type(estimator).__name__
     assert saved.uns["bc"]["params"]["layer"] == "signal"
+
+
+def test_a_copy_leaves_lazy_arrays_lazy_and_a_backed_file_open(tmp_path):
+    X = np.random.default_rng(0).poisson(2, (30, 12)).astype(float)
+    model = gh.BregmanCoclustering(2, 2, init="random", random_state=0)
+    lazy = anndata.AnnData(da.from_array(X, (10, 12)), layers={"counts": da.from_array(X)})
+    copied = gh.annotate(lazy, model, copy=True)
+    assert (type(copied.X), type(copied.layers["counts"])) == (da.Array, da.Array)
+
+    adata = anndata.AnnData(X, layers={"twice": 2 * X}, uns={"notes": {"by": "lab"}})
+    adata.raw = adata.copy()
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "a.h5ad", backed="r")
+    copied = gh.annotate(backed, model, copy=True)
+    assert (backed.file.is_open, "gingham" in backed.obsm) == (True, False)
+    backed.file.close()
+    assert (copied.obsm["gingham"].shape, copied.uns["notes"]) == ((30, 4), {"by": "lab"})
+    assert np.array_equal([copied.X, copied.raw.X, copied.layers["twice"] / 2], [X] * 3)
 
 
 def test_a_copy_is_annotated_even_if_nothing_is_found(tmp_path):

@@ -144,10 +144,11 @@ def _copy(adata: AnnData) -> AnnData:
         return X.to_memory() if hasattr(X, "to_memory") else None if X is None else X[...]
 
     parts = ("obs", "var", "obsm", "varm", "obsp", "varp", "layers")
-    copied = {name: getattr(adata, name).copy() for name in parts} | {"uns": deepcopy(adata.uns)}
-    if (raw := adata.raw) is not None:
+    copied: dict[str, Any] = {name: getattr(adata, name).copy() for name in parts}
+    raw: Any = adata.raw
+    if raw is not None:
         copied["raw"] = {"X": load(raw.X), "var": raw.var.copy(), "varm": raw.varm.copy()}
-    return type(adata)(load(adata.X), **copied)
+    return type(adata)(load(adata.X), uns=deepcopy(adata.uns), **copied)
 
 
 def _traits(adata: AnnData, covariates: str | Sequence[str], estimator: Coclustering) -> Any:

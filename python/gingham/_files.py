@@ -120,7 +120,9 @@ def _opening_text(
         stream: Any = _Watched(source, meter.count_stored)
         if is_compressed(path):
             stream = stack.enter_context(_UNPACKERS[Path(path).suffix.lower()](stream))
-        buffered = io.BufferedReader(_Watched(stream, meter.count_unpacked), _BUFFER_BYTES)
+        metered: Any = io.BufferedReader(_Watched(stream, meter.count_unpacked), _BUFFER_BYTES)
+        # Text is decoded in small pieces, which bypass one buffer but not a second below it.
+        buffered = io.BufferedReader(metered)
         stack.enter_context(naming(path))
         try:
             yield stack.enter_context(io.TextIOWrapper(buffered, encoding or "utf-8", newline=""))

@@ -1,9 +1,9 @@
 //! The rows of a delimited table. Plain ones become numbers, and the rest are handed back.
 
-use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+use std::borrow::Cow;
 
+use super::cells::Cells;
 use super::count_line_ends;
-use crate::memory::zeros;
 use crate::{Error, Result};
 
 /// Where a table's names and numbers are, and how its numbers are spelled.
@@ -49,9 +49,52 @@ pub struct Rows<'text> {
     pub rest: &'text str,
 }
 
+/// What a column is to a plain row.
+#[derive(Clone, Copy)]
+enum Role {
+    Blank,
+    Unread,
+    Name,
+    /// With its place among the wanted columns.
+    Number(usize),
+}
+
 impl Layout {
     /// Reads `text`, which must end with a line's end.
     pub fn read<'text>(&self, text: &'text str) -> Result<Rows<'text>> {
+        let (roles, width) = (self.roles()?, self.number_columns.len());
+        let (mut rows, mut cells) = (Rows::default(), Cells::new(text, self.separator));
+        let (mut start, mut counted) = (cells.start_row(), 0);
+        while start < text.len() {
+            let n_values = rows.values.len();
+            rows.values.try_reserve(width)?;
+            rows.values.resize(n_values + width, f64::NAN);
+            let values = &mut rows.values[n_values..];
+            let is_comment = text[start..].trim_start_matches('"').starts_with('#');
+            match (!is_comment).then(|| self.read_plain(&mut cells, &roles, values)).flatten() {
+                Some(name) if self.name_column.is_some() => {
+                    rows.names.try_reserve(1)?;
+                    rows.names.push(name.trim().to_owned());
+                }
+                Some(_) => {}
+                None => {
+                    rows.values.truncate(n_values);
+                    cells.restart_row(start);
+                    let Some(cells) = read_odd(&mut cells)? else { break };
+                    rows.n_lines += count_line_ends(&text.as_bytes()[counted..start]);
+                    counted = start;
+                    rows.odd.try_reserve(1)?;
+                    rows.odd.push(OddRow { n_above: n_values / width, line: rows.n_lines, cells });
+                }
+            }
+            start = cells.start_row();
+        }
+        rows.n_lines += count_line_ends(&text.as_bytes()[counted..start]);
+        rows.rest = &text[start..];
+        Ok(rows)
+    }
+
+    fn roles(&self) -> Result<Vec<Role>> {
         let is_inside = |column| self.columns.contains(column);
         if !self.separator.is_ascii()
             || self.number_columns.is_empty()
@@ -59,64 +102,74 @@ impl Layout {
         {
             return Err(Error::Invalid("the layout does not describe a table".into()));
         }
-        let (mut rows, mut record) = (Rows::default(), Record::new(self.separator, text.len())?);
-        let (bytes, mut start, mut counted) = (text.as_bytes(), 0, 0);
-        loop {
-            start += bytes[start..].iter().take_while(|byte| is_line_end(byte)).count();
-            let Some(length) = record.read(&bytes[start..])? else { break };
-            let n_values = rows.values.len();
-            if self.add_plain(&record, &bytes[start..start + length], &mut rows)?.is_none() {
-                rows.values.truncate(n_values);
-                rows.n_lines += count_line_ends(&bytes[counted..start]);
-                counted = start;
-                let cells = (0..record.len()).map(|at| as_text(record.cell(at))).collect();
-                let n_above = n_values / self.number_columns.len();
-                rows.odd.try_reserve(1)?;
-                rows.odd.push(OddRow { n_above, line: rows.n_lines, cells });
+        let mut roles = Vec::new();
+        roles.try_reserve(self.columns.end)?;
+        roles.resize(self.columns.start, Role::Blank);
+        roles.resize(self.columns.end, Role::Unread);
+        for (place, &column) in self.number_columns.iter().enumerate() {
+            roles[column] = Role::Number(place);
+        }
+        if let Some(column) = self.name_column {
+            roles[column] = Role::Name;
+        }
+        Ok(roles)
+    }
+
+    /// Fills in the row's values and gives any name, unless the row is odd.
+    fn read_plain<'text>(
+        &self,
+        cells: &mut Cells<'text>,
+        roles: &[Role],
+        values: &mut [f64],
+    ) -> Option<Cow<'text, str>> {
+        let (mut name, mut spare) = (Cow::Borrowed(""), String::new());
+        for &role in roles {
+            if cells.is_row_over() {
+                return None;
             }
-            start += length;
+            if let Role::Number(place) = role
+                && !self.decimal_comma
+                && let Some(value) = cells.take_numeral()
+            {
+                values[place] = value;
+                continue;
+            }
+            let cell = cells.take()?;
+            match role {
+                _ if matches!(&cell, Cow::Owned(quoted) if quoted.contains(['\r', '\n'])) => {
+                    return None;
+                }
+                Role::Blank if !cell.is_empty() => return None,
+                Role::Blank | Role::Unread => {}
+                Role::Name => name = cell,
+                Role::Number(place) => values[place] = self.parse(cell.trim_ascii(), &mut spare)?,
+            }
         }
-        rows.n_lines += count_line_ends(&bytes[counted..start]);
-        rows.rest = &text[start..];
-        Ok(rows)
+        while !cells.is_row_over() {
+            cells.take().filter(|cell| cell.is_empty())?;
+        }
+        values.iter().any(|value| !value.is_nan()).then_some(name)
     }
 
-    /// Adds the row, unless it is odd. Then it may leave some values behind.
-    fn add_plain(&self, record: &Record, line: &[u8], rows: &mut Rows) -> Result<Option<()>> {
-        let mut outside = (0..self.columns.start).chain(self.columns.end..record.len());
-        let is_one_line = !line[..line.len() - 1].iter().fold(false, |is, b| is | is_line_end(b));
-        if !is_one_line
-            || record.len() < self.columns.end
-            || record.cell(0).starts_with(b"#")
-            || outside.any(|at| !record.cell(at).is_empty())
-        {
-            return Ok(None);
-        }
-        let Ok(cells) = std::str::from_utf8(record.filled()) else { return Ok(None) };
-        rows.values.try_reserve(self.number_columns.len())?;
-        let (mut has_value, mut spare) = (false, String::new());
-        for &at in &self.number_columns {
-            let cell = cells[record.span(at)].trim_ascii_end();
-            let Some(value) = self.parse(cell, &mut spare) else { return Ok(None) };
-            has_value |= !value.is_nan();
-            rows.values.push(value);
-        }
-        if let Some(at) = self.name_column.filter(|_| has_value) {
-            rows.names.try_reserve(1)?;
-            rows.names.push(cells[record.span(at)].trim().to_owned());
-        }
-        Ok(has_value.then_some(()))
-    }
-
-    #[inline]
     fn parse(&self, cell: &str, spare: &mut String) -> Option<f64> {
         let number = if self.decimal_comma { with_point(cell, spare) } else { Some(cell) };
         // Without a digit at its end it may be a word, and those are the caller's to define.
         let number = number.filter(|_| cell.as_bytes().last().is_some_and(u8::is_ascii_digit));
-        number.and_then(|number| number.parse().ok()).or_else(|| {
+        number.and_then(|number| fast_float2::parse(number).ok()).or_else(|| {
             self.words.iter().find(|(word, _)| word.eq_ignore_ascii_case(cell)).map(|word| word.1)
         })
     }
+}
+
+/// The rest of a row's cells, or none if the text ends within quotes.
+fn read_odd(cells: &mut Cells) -> Result<Option<Vec<String>>> {
+    let mut row = Vec::new();
+    while !cells.is_row_over() {
+        let Some(cell) = cells.take() else { return Ok(None) };
+        row.try_reserve(1)?;
+        row.push(cell.into_owned());
+    }
+    Ok(Some(row))
 }
 
 /// The cell with a point for its decimal comma, unless it has other marks.
@@ -130,74 +183,6 @@ fn with_point<'a>(cell: &str, spare: &'a mut String) -> Option<&'a str> {
         });
     }
     (!spare.contains(".e") && !spare.contains(".E")).then_some(spare)
-}
-
-fn is_line_end(byte: &u8) -> bool {
-    matches!(byte, b'\r' | b'\n')
-}
-
-fn as_text(cell: &[u8]) -> String {
-    String::from_utf8_lossy(cell).into_owned()
-}
-
-/// The cells of one row, end to end.
-struct Record {
-    reader: Reader,
-    separator: u8,
-    bytes: Vec<u8>,
-    /// Where the first cell starts, and then where each ends.
-    bounds: Vec<usize>,
-}
-
-impl Record {
-    fn new(separator: u8, longest: usize) -> Result<Self> {
-        let reader = ReaderBuilder::new().delimiter(separator).build();
-        Ok(Self { reader, separator, bytes: zeros(longest)?, bounds: vec![0] })
-    }
-
-    /// Reads the row at the start of `text` and gives its length, or none if it does not end.
-    fn read(&mut self, text: &[u8]) -> Result<Option<usize>> {
-        self.bounds.truncate(1);
-        let (mut taken, mut written) = (0, 0);
-        loop {
-            // People type a space after a separator, even before a quote.
-            taken += text[taken..].iter().take_while(|&&byte| byte == b' ').count();
-            match text.get(taken) {
-                None => return Ok(None),
-                Some(byte) if is_line_end(byte) && (self.separator == b' ' || self.len() == 0) => {
-                    // The reader must see the line end, but no cell comes before it.
-                    self.reader.read_field(&text[taken..=taken], &mut [0]);
-                    return Ok(Some(taken + 1));
-                }
-                Some(_) => {}
-            }
-            let (found, n_in, n_out) =
-                self.reader.read_field(&text[taken..], &mut self.bytes[written..]);
-            let ReadFieldResult::Field { record_end } = found else { return Ok(None) };
-            (taken, written) = (taken + n_in, written + n_out);
-            self.bounds.try_reserve(1)?;
-            self.bounds.push(written);
-            if record_end {
-                return Ok(Some(taken));
-            }
-        }
-    }
-
-    fn len(&self) -> usize {
-        self.bounds.len() - 1
-    }
-
-    fn span(&self, column: usize) -> std::ops::Range<usize> {
-        self.bounds[column]..self.bounds[column + 1]
-    }
-
-    fn cell(&self, column: usize) -> &[u8] {
-        &self.bytes[self.span(column)]
-    }
-
-    fn filled(&self) -> &[u8] {
-        &self.bytes[..self.bounds[self.len()]]
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Numbers from text, in bulk. What a file's layout means is for the caller to judge.
 
+mod cells;
 mod delimited;
 mod words;
 
@@ -8,7 +9,11 @@ pub use words::{Stop, Words};
 
 /// How many lines end in `text`, whether with `\n`, `\r\n` or `\r`.
 fn count_line_ends(text: &[u8]) -> usize {
-    let count = |byte| text.iter().filter(|&&other| other == byte).count();
+    // A sum that fits in a byte lets the compiler count many bytes at once.
+    let count = |byte| -> usize {
+        let in_part = |part: &[u8]| part.iter().map(|&other| u8::from(other == byte)).sum::<u8>();
+        text.chunks(128).map(|part| usize::from(in_part(part))).sum()
+    };
     match count(b'\r') {
         0 => count(b'\n'),
         returns => count(b'\n') + returns - text.windows(2).filter(|pair| pair == b"\r\n").count(),

@@ -32,8 +32,12 @@ impl<'text> Words<'text> {
             values.try_reserve(width)?;
             let mut words = line.split_ascii_whitespace().peekable();
             if words.peek().is_some_and(|word| !word.starts_with('%')) {
-                values
-                    .extend(words.by_ref().take(width).map_while(|word| word.parse::<f64>().ok()));
+                values.extend(
+                    words
+                        .by_ref()
+                        .take(width)
+                        .map_while(|word| fast_float2::parse::<f64, _>(word).ok()),
+                );
                 if values.len() != before + width || words.next().is_some() {
                     let number = count_line_ends(&text.as_bytes()[..start]);
                     stop = Some(Stop { line: number, text: line });

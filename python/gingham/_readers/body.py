@@ -1,8 +1,8 @@
 """The rows below a header. The engine reads the plain ones, and the rest are judged here."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
+from contextlib import closing
 from math import isnan
 
 import numpy as np
@@ -14,28 +14,23 @@ from gingham._limits import MAX_LINES
 from gingham._matrix import Matrix
 from gingham._readers.cells import WORDS, Kind, kind_of, parse_number
 from gingham._readers.layout import Layout
+from gingham._readers.pieces import parse_pieces
 from gingham._text import counted, shown
+from gingham._values import Floats
 
-_PIECE_CHARACTERS = 1 << 20
 # A row that is still within quotes after this many characters will never end.
 _MAX_QUOTED = 1 << 24
-
-
-def join_lines(lines: Iterable[str]) -> Iterator[str]:
-    """Pieces of whole lines. Taking many lines at once is far quicker than counting each."""
-    rest, count = iter(lines), 1
-    while piece := "".join(islice(rest, count)):
-        yield piece if piece[-1] in "\r\n" else piece + "\n"
-        count = max(1, min(2 * count, count * _PIECE_CHARACTERS // len(piece)))
 
 
 def read_body(lines: Iterable[str], layout: Layout) -> Matrix:
     """The matrix in ``lines``, which start at the layout's first line of data."""
     body, rest = _Body(layout), ""
-    for piece in join_lines(lines):
-        rest = body.add_piece(rest + piece)
-        if len(rest) > _MAX_QUOTED:
-            break
+    with closing(parse_pieces(lines, body.parser.parse)) as pieces:
+        for piece, rows in pieces:
+            # A piece that starts within quotes was parsed in vain.
+            rest = body.add_rows(*(body.parser.parse(rest + piece) if rest else rows))
+            if len(rest) > _MAX_QUOTED:
+                break
     if rest:
         raise ValueError(_describe_stray_quote(body.line))
 
@@ -64,7 +59,7 @@ class _Body:
         self.gap: int | None = None
         self.inner_gap: int | None = None
         self.second_header: int | None = None
-        self._parser = _core.RowParser(
+        self.parser = _core.RowParser(
             ord(layout.separator),
             layout.decimal == ",",
             (layout.first_column, layout.width),
@@ -73,9 +68,15 @@ class _Body:
             [*WORDS.items()],
         )
 
-    def add_piece(self, text: str) -> str:
-        """Add the rows of ``text``, and return a last one that is still within quotes."""
-        names, values, odd_rows, n_lines, rest = self._parser.parse(text)
+    def add_rows(
+        self,
+        names: list[str],
+        values: Floats,
+        odd_rows: list[tuple[int, int, list[str]]],
+        n_lines: int,
+        rest: str,
+    ) -> str:
+        """Add what the parser found in a piece, and return a last row that is within quotes."""
         width, n_added = len(self.layout.number_columns), 0
         for n_above, line, cells in [*odd_rows, (len(values) // width, 0, [])]:
             if n_above > n_added:

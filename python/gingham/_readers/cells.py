@@ -67,6 +67,11 @@ def kind_of(cell: str) -> Kind:
     return Kind.MISSING if math.isnan(value) else Kind.NUMBER
 
 
+def kinds_of(cells: list[str]) -> list[Kind]:
+    """Counts repeat, so each spelling is judged once."""
+    return [*map({cell: kind_of(cell) for cell in set(cells)}.__getitem__, cells)]
+
+
 def find_decimal(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells use, or None if they do not show it."""
     votes: Counter[str] = Counter()
@@ -74,7 +79,7 @@ def find_decimal(cells: Iterable[str]) -> str | None:
     wholes = set()
     for cell in cells:
         if "." not in cell and "," not in cell:
-            wholes.add(cell.strip())
+            wholes.add(cell)
             continue
         marks = [mark for mark in ".," if parse_number(cell, mark) is not None]
         if len(marks) == 1:
@@ -96,7 +101,8 @@ def find_decimal(cells: Iterable[str]) -> str | None:
 
 def _may_be_grouped(pointed: list[str], wholes: set[str]) -> bool:
     """Whoever writes 1.200 beside 35 or 870, and never beside 1200, may mean thousands."""
-    digits = max((len(cell.lstrip("0")) for cell in wholes if cell.isdecimal()), default=0)
+    bare = map(str.strip, wholes)
+    digits = max((len(cell.lstrip("0")) for cell in bare if cell.isdecimal()), default=0)
     return digits == 3 or (0 < digits < 3 and any(cell.endswith("0") for cell in pointed))
 
 

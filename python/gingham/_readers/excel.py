@@ -148,8 +148,8 @@ def _awaits_calculation(file: BinaryIO) -> bool:
 
 def _as_lines(rows: list[list[Any]], decimal: str, n_bytes: int) -> Iterator[str]:
     # One long string may be shared by every cell.
-    texts = (cell for row in rows for cell in row if isinstance(cell, str))
-    check_expansion(sum(map(len, texts)), n_bytes)
+    lengths = (len(cell) for row in rows for cell in row if isinstance(cell, str))
+    check_expansion(sum(lengths), n_bytes)
     width = max(map(len, rows), default=0)
     for row in rows:
         line = io.StringIO()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from gingham._errors import warn
-from gingham._readers.cells import Kind, are_fractions, are_ids, is_fraction, kind_of, parse_number
+from gingham._readers.cells import Kind, are_fractions, are_ids, is_fraction, kinds_of, parse_number
 from gingham._readers.titles import IDENTIFIER, means
 
 # The layout is judged on the first lines: at least this many, and this many characters.
@@ -60,7 +60,7 @@ class Row:
         self.line = line
         self.is_comment = cells[0].startswith("#")
         self.cells = [*map(str.strip, cells)]
-        self.kinds = [*map(kind_of, self.cells)]
+        self.kinds = kinds_of(self.cells)
         self.filled = [at for at, cell in enumerate(self.cells) if cell]
 
     def drop_comment_mark(self, separator: str) -> None:

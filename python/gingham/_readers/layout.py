@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import zip_longest
 
-from gingham._readers.cells import Kind, find_decimal, kind_of
+from gingham._readers.cells import Kind, find_decimal, kinds_of
 from gingham._readers.columns import Head, Wanted, choose_columns
 from gingham._readers.head import Row, Split
 from gingham._text import listed
@@ -104,5 +104,5 @@ def _as_columns(body: list[Row], width: int) -> list[list[str]]:
 
 def _holds_text(cells: list[str]) -> bool:
     """A column with more numbers than this is numeric, and its text is an error."""
-    kinds = [*map(kind_of, cells)]
+    kinds = kinds_of(cells)
     return Kind.TEXT in kinds and 9 * kinds.count(Kind.NUMBER) <= kinds.count(Kind.TEXT)

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import sparse
 from gingham import _core
 from gingham._limits import check_shape
 from gingham._matrix import Matrix
-from gingham._readers.body import join_lines
+from gingham._readers.pieces import parse_pieces
 from gingham._text import counted, shown
 from gingham._values import Floats
 
@@ -71,14 +71,14 @@ def _take_sizes(lines: Iterator[str], count: int) -> tuple[int, list[int]]:
 def _take_entries(lines: Iterator[str], line: int, width: int, n_declared: int) -> Floats:
     """Memory follows what the file holds, whatever it declares."""
     numbers = array("d")
-    for piece in join_lines(lines):
-        values, n_lines, fault = _core.parse_words(piece, width)
-        if fault is not None:
-            raise ValueError(_describe_line(line + fault[0], fault[1], width))
-        numbers.frombytes(values.tobytes())
-        line += n_lines
-        if len(numbers) > n_declared * width:
-            raise ValueError(f"it holds more values than the {n_declared:,} that it declares")
+    with closing(parse_pieces(lines, lambda piece: _core.parse_words(piece, width))) as pieces:
+        for _, (values, n_lines, fault) in pieces:
+            if fault is not None:
+                raise ValueError(_describe_line(line + fault[0], fault[1], width))
+            numbers.frombytes(values.data.cast("B"))
+            line += n_lines
+            if len(numbers) > n_declared * width:
+                raise ValueError(f"it holds more values than the {n_declared:,} that it declares")
     if (n_held := len(numbers) // width) < n_declared:
         raise ValueError(
             f"it holds {n_held:,} of the {n_declared:,} values that it declares, so it may be cut "

@@ -143,6 +143,7 @@ def read_parquet(path: Path, *, wanted: Wanted, row_names: bool | None = None) -
         choice = choose_columns(judged, row_names, wanted, has_index=not is_leftover)
         if not choice.number_columns:
             raise ValueError("it holds no column of numbers")
+        rows: Names | None
         if choice.name_column is not None and fields[choice.name_column] in source.flat:
             rows = _read_names(source, fields[choice.name_column])
         else:
