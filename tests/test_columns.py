@@ -96,6 +96,10 @@ def test_row_numbers_give_way_to_the_names_beside_them(write):
         assert_holds(read(write(text))[0], COUNTS)
 
 
+def test_names_may_come_after_the_numbers(write):
+    assert_holds(gh.read(write(COUNTS.assign(gene=GENES).to_csv(index=False))), COUNTS)
+
+
 @pytest.mark.parametrize("title", ["Respondent", "respondent_no", "ResponseId", "No."])
 def test_numbers_of_respondents_are_names(write, title):
     frame = COUNTS.set_axis(pd.Index([*map(str, WHOLE)], name=title))

@@ -274,6 +274,13 @@ def test_an_order_export_is_read_by_its_titles(tmp_path, name, step):
     assert contents(matrix) == (["85123", "71053", "22752"], [[1, 1, 0], [1, 0, 1]])
 
 
+@pytest.mark.parametrize("line", ["Total,,3", ",Grand total,3", ",,3", ",,kg"])
+def test_a_line_of_totals_is_no_order(write, line):
+    with pytest.warns(UserWarning, match="1 line of totals or units, first line 4"):
+        matrix = gh.read(write(f"order,item,qty\n7,tea,1\n7,jam,2\n{line}\n"), "long")
+    assert contents(matrix) == (["tea", "jam"], [[1, 2]])
+
+
 def test_quantities_are_mined_as_they_are(write):
     text = "qty,item,order\n6,jam,1\n0.5,tea,1\n1,jam,2\n2,tea,2\n-1,rye,2\n3,rye,1\n0,oat,1\n"
     sets = gh.closed_itemsets(gh.read(write(text), "long"), 1).to_frame()

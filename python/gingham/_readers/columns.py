@@ -103,10 +103,12 @@ def choose_columns(
     row_names = False if has_index else row_names
     numbering = [] if row_names is not None else _find_numbering(head, free, named or ())
     free = free[len(numbering) :]
+    name_column = free[0] if row_names and free else None
     if row_names is None and free:
         is_asked_for = named is not None and free[0] in named and not head.holds_text(free[0])
-        row_names = _holds_names(head, free, remarks, is_asked_for=is_asked_for)
-    name_column = free.pop(0) if row_names and free else None
+        is_first = not is_asked_for and _holds_names(head, free, remarks)
+        name_column = free[0] if is_first else _find_later_names(head, free)
+    free = [at for at in free if at != name_column]
 
     if named is not None:
         kept = [at for at in named if at != name_column]
@@ -168,10 +170,17 @@ def _find_numbering(head: Head, free: list[int], named: Sequence[int]) -> list[i
     return []
 
 
-def _holds_names(head: Head, free: list[int], remarks: list[str], *, is_asked_for: bool) -> bool:
+def _find_later_names(head: Head, free: list[int]) -> int | None:
+    for at in free:
+        if head.holds_text(at) and means(IDENTIFIER, str(head.title(at))):
+            cells = head.cells_of(at)
+            if 2 * len(set(cells)) > len(cells):
+                return at
+    return None
+
+
+def _holds_names(head: Head, free: list[int], remarks: list[str]) -> bool:
     """Whether the first of the ``free`` columns does."""
-    if is_asked_for:
-        return False
     cells, title = head.cells_of(free[0]), head.title(free[0])
     kinds = Counter(map(kind_of, cells))
     if kinds[Kind.TEXT] > kinds[Kind.NUMBER] or title == "":

@@ -22,6 +22,7 @@ from gingham._readers.titles import (
     LONG_NOT_VALUES,
     LONG_TIMES,
     ROW_NUMBER,
+    TOTAL,
     find_long_columns,
     means,
 )
@@ -53,6 +54,7 @@ def read_long(
         raise ValueError("it has a header but no rows")
     width = len(titles) if titles else width
     places = _choose_places(titles, width, records[:_ROWS_JUDGED], wanted)
+    records = _without_totals(records, places)
     _check_lines(records, width, places)
 
     rows, ids = encode([cells[places.owner] for _, cells in records], sort=False)
@@ -181,6 +183,18 @@ def _choose_places(
 
 def _describe_titles(titles: list[str] | None) -> str:
     return f"the titles {listed(titles, 10)} do not tell their parts" if titles else "no header"
+
+
+def _without_totals(records: list[Record], places: _Places) -> list[Record]:
+    """A line of totals or of units lacks an id or an item, and the other is empty or says so."""
+
+    def is_spare(cells: list[str]) -> bool:
+        owner, item = (cells[at] if at < len(cells) else "" for at in places[:2])
+        return not (owner and item) and means(TOTAL, owner or item)
+
+    if spare := {line for line, cells in records if is_spare(cells)}:
+        warn(f"set aside {counted(len(spare), 'line')} of totals or units, first line {min(spare)}")
+    return [record for record in records if record.line not in spare]
 
 
 def _check_lines(records: list[Record], width: int, places: _Places) -> None:
