@@ -204,6 +204,9 @@ def test_h5ad_layers(tmp_path):
     [
         save_10x_folder,
         lambda folder: save_10x_folder(folder, "GSM1_", "features.tsv"),
+        lambda folder: (save_10x_folder(folder, "GSM1_") / "GSM1_matrix.mtx").rename(
+            folder / "GSM1_count_matrix.mtx"
+        ),
         lambda folder: save_10x_h5(folder / "a.h5"),
         lambda folder: save_10x_h5(folder / "a.h5", is_old=True),
     ],

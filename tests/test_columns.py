@@ -54,7 +54,11 @@ def assert_holds(matrix, frame):
         ["NCBI_tax_id"],
         ["taxID"],
         ["Length"],
-        ["gene_length", "effective_length"],
+        ["length", "EffectiveLength"],
+        ["chromosome_name", "start_position", "end_position", "strand"],
+        ["annotation.Chr", "annotation.Start", "annotation.Length"],
+        ["CHR", "MAPINFO"],
+        ["Respondent ID"],
     ],
     ids=" ".join,
 )
@@ -71,14 +75,23 @@ def test_columns_that_describe_a_row_are_set_aside(save, titles, step):
     [
         ["length", "width", "height"],
         ["start", "speed", "score"],
-        ["able", "length", "order", "product", "zebra"],
         ["Age", "Position", "Goals"],
+        ["Start", "Week1", "End"],
+        ["Length", "Weight", "d13C"],
+        ["cases", "response", "users", "cell number"],
+        ["first_strand", "second_strand"],
     ],
     ids=" ".join,
 )
 def test_measurements_with_such_titles_are_data(save, titles):
-    cells = np.random.default_rng(0).integers(3, size=(6, len(titles)))
+    cells = np.random.default_rng(0).integers(1, 900, size=(6, len(titles)))
     frame = pd.DataFrame(cells, pd.Index(GENES, name="name"), titles)
+    assert_holds(gh.read(save(frame)), frame)
+
+
+def test_counts_of_words_are_data(save):
+    terms = ["case", "chromosome", "gene", "id", "length", "order", "product", "start", "user"]
+    frame = pd.DataFrame(3 * np.eye(6, 9, 3, int), pd.Index(GENES, name="doc"), terms)
     assert_holds(gh.read(save(frame)), frame)
 
 
@@ -134,6 +147,20 @@ def test_a_second_header_is_set_aside(write, is_above):
     matrix, said = read(write("\n".join([*rows, body])))
     assert_holds(matrix, COUNTS)
     assert "as a second header: 'group'" in said
+
+
+def test_a_row_of_the_samples_classes_is_a_second_header(write):
+    matrix, said = read(write(COUNTS.to_csv().replace("\n", "\nclass,0,0,1\n", 1)))
+    assert_holds(matrix, COUNTS)
+    assert "as a second header: 'class'" in said
+    levels = pd.MultiIndex.from_tuples([("wt", 1), ("wt", 2), ("ko", 1)], names=["strain", "mouse"])
+    matrix, _ = read(write(COUNTS.set_axis(levels, axis=1).to_csv()))
+    assert_holds(matrix, COUNTS.set_axis(["wt", "wt", "ko"], axis=1))
+
+
+def test_years_are_a_header_and_a_footnote_is_no_row(write):
+    frame = COUNTS.set_axis(["2021", "2020", "2019"], axis=1).rename_axis("country")
+    assert_holds(read(write(frame.to_csv() + "* p < 0.05,,,\n"))[0], frame)
 
 
 def test_the_user_decides(save):

@@ -101,8 +101,9 @@ def test_a_folder_without_a_manifest_is_known_by_its_content(tmp_path, write):
 
 
 def test_mine_spares_a_users_files(tmp_path, write):
-    write("to buy\n", "itemsets.txt")
-    assert_refused(tmp_path, ["mine", "data.csv", "--out", "."], "replace 'itemsets.txt'")
+    for text in ("1 2 (40)\nmy note\n", "1 2 (4)\n1 (9)\n"):
+        write(text, "itemsets.txt")
+        assert_refused(tmp_path, ["mine", "data.csv", "--out", "."], "replace 'itemsets.txt'")
     (tmp_path / "itemsets.parquet").mkdir()
     pd.DataFrame({"x": [1]}).to_parquet(tmp_path / "itemsets.parquet" / "part-00000000.parquet")
     assert_refused(tmp_path, ["mine", "data.csv", "--out", ".", "--parquet"], "part-00000000")

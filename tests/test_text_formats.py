@@ -227,6 +227,7 @@ def test_baskets_with_a_header_and_ids(write):
         "order_id,product\n" + LONG,
         "Sales,\n,\nTransaction,Item\n" + LONG,
         '"","id","item"\n' + "".join(f"{at},{row}\n" for at, row in enumerate(LONG.splitlines())),
+        '"id","item"\n' + "".join(f"{at},{row}\n" for at, row in enumerate(LONG.splitlines())),
     ],
 )
 def test_long_tables_as_people_save_them(write, text):
@@ -279,6 +280,13 @@ def test_a_line_of_totals_is_no_order(write, line):
     with pytest.warns(UserWarning, match="1 line of totals or units, first line 4"):
         matrix = gh.read(write(f"order,item,qty\n7,tea,1\n7,jam,2\n{line}\n"), "long")
     assert contents(matrix) == (["tea", "jam"], [[1, 2]])
+
+
+@pytest.mark.parametrize("title", ["reordered", "customer", "UNITPRICE", "line"])
+def test_a_third_column_of_another_kind_is_no_quantity(write, title):
+    with pytest.warns(UserWarning, match=f"set aside '{title}'"):
+        matrix = gh.read(write(f"order,item,{title}\n7,tea,0\n7,jam,70\n"), "long")
+    assert contents(matrix) == (["tea", "jam"], [[1, 1]])
 
 
 def test_quantities_are_mined_as_they_are(write):

@@ -9,6 +9,7 @@ use crate::errors::to_python;
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type OddRow = (usize, usize, Vec<String>);
+type Rows<'py, 'text> = (Vec<String>, Floats<'py>, Vec<OddRow>, usize, &'text str);
 type Stop<'text> = Option<(usize, &'text str)>;
 
 /// Reads the pieces of one delimited table.
@@ -30,11 +31,7 @@ impl RowParser {
         Self(Layout { separator, decimal_comma, columns, name_column, number_columns, words })
     }
 
-    fn parse<'py, 'text>(
-        &self,
-        py: Python<'py>,
-        text: &'text str,
-    ) -> PyResult<(Vec<String>, Floats<'py>, Vec<OddRow>, usize, &'text str)> {
+    fn parse<'py, 'text>(&self, py: Python<'py>, text: &'text str) -> PyResult<Rows<'py, 'text>> {
         let rows = py.detach(|| self.0.read(text)).map_err(to_python)?;
         let odd = rows.odd.into_iter().map(|row| (row.n_above, row.line, row.cells)).collect();
         Ok((rows.names, into_array(py, rows.values), odd, rows.n_lines, rows.rest))

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from gingham._drafts import writing
@@ -27,7 +28,8 @@ _BESIDE_RESULT = {
     "feature_views.tsv": rb"feature\tview\tn_clusters\n",
     "sample_clusters.tsv": rb"sample(\tview_\d+\tprobability_\d+)*\n",
 }
-_ITEMSET = rb"[^\n]* \(\d+\)\n|\Z"
+_ITEMSET = re.compile(rb"[^\n]* \((\d{1,20})\)\n")
+_MAX_SORTED = 100_000
 _SHEETS = {name.removesuffix(".tsv").encode() for name in _BESIDE_RESULT}
 
 RESULT_FILES = (*_SIGNED, *_BESIDE_RESULT, "result.xlsx")
@@ -75,8 +77,10 @@ def _read_manifest(folder: Path) -> dict[str, Iterable[str]] | None:
 
 
 def _looks_own(folder: Path, name: str) -> bool:
-    if name in _SIGNED or name in ITEMSET_FILES:
-        return _starts_with(folder / name, _SIGNED.get(name, _ITEMSET))
+    if name in ITEMSET_FILES:
+        return _lists_itemsets(folder / name)
+    if name in _SIGNED:
+        return _starts_with(folder / name, _SIGNED[name])
     if not _starts_with(folder / "result.json", _SIGNED["result.json"]):
         return False
     if name in _BESIDE_RESULT:
@@ -89,6 +93,17 @@ def _looks_own(folder: Path, name: str) -> bool:
         is_untouched = b"<fileVersion" not in index
         return is_untouched and sheets[:2] == [b"biclusters", b"members"] and {*sheets} <= _SHEETS
     return False
+
+
+def _lists_itemsets(path: Path) -> bool:
+    """Other miners write the same lines, but they do not sort a short list by support."""
+    supports = []
+    with path.open("rb") as file:
+        for line in islice(iter(lambda: file.readline(1 << 20), b""), _MAX_SORTED + 1):
+            if (found := _ITEMSET.fullmatch(line)) is None:
+                return False
+            supports.append(int(found[1]))
+    return len(supports) > _MAX_SORTED or supports == sorted(supports, reverse=True)
 
 
 def _starts_with(path: Path, pattern: bytes) -> bool:

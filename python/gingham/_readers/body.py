@@ -15,6 +15,7 @@ from gingham._matrix import Matrix
 from gingham._readers.cells import WORDS, Kind, kind_of, parse_number
 from gingham._readers.layout import Layout
 from gingham._readers.pieces import parse_pieces
+from gingham._readers.titles import FOOTNOTE
 from gingham._text import counted, shown
 from gingham._values import Floats
 
@@ -108,8 +109,8 @@ class _Body:
         row = _parse_row(line, cells, layout)
         if layout.name_column is not None:
             name = cells[layout.name_column].strip()
-            if not name.strip("-") and all(map(isnan, row)):
-                return  # A rule of dashes holds neither a name nor a value.
+            if (not name.strip("-") or FOOTNOTE.fullmatch(name)) and all(map(isnan, row)):
+                return  # A rule of dashes or a footnote holds neither a name nor a value.
             self.names.append(name)
         self.values.extend(row)
 

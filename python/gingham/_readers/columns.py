@@ -6,15 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
+from statistics import median_high
 from typing import NamedTuple
 
 from gingham._errors import warn
 from gingham._matrix import Matrix
-from gingham._readers.cells import Kind, are_fractions, are_ids, kind_of
+from gingham._readers.cells import Kind, are_fractions, are_ids, kind_of, parse_number
 from gingham._readers.titles import (
+    COUNTED,
     IDENTIFIER,
+    ITEM_CODES,
+    LONG_IDS,
+    LONG_VALUES,
     ROW_NUMBER,
+    Describing,
     find_describing,
     find_long_columns,
     means,
@@ -117,7 +124,8 @@ def choose_columns(
         return Choice(name_column, kept, remarks)
     is_text = {at: head.holds_text(at) for at in free}
     numeric = [at for at in free if not is_text[at]]
-    describing = find_describing(head.titles or (), numeric, lambda at: _is_whole(head, at))
+    describing = find_describing(head.titles or (), numeric, partial(_holds, head))
+    describing.update(takewhile(partial(_is_row_number, head), numeric))
     describing -= set(numeric if len(describing) == len(numeric) else first_as_data)
     remarks += describe_text_columns([head.title(at) for at in free if is_text[at]])
     if aside := [head.title(at) for at in (*numbering, *sorted(describing))]:
@@ -141,17 +149,23 @@ def warn_of_each(remarks: Sequence[str]) -> None:
 def _refuse_long_table(head: Head, free: list[int]) -> None:
     """Read as a matrix, an export of orders would give a fit of its prices and invoice numbers."""
     titles = [str(head.title(at)) for at in free]
-    owner, item, _ = find_long_columns(titles)
-    if owner is None or item is None:
+    owner, item, value = find_long_columns(titles)
+    if owner is None or len(set(ids := head.cells_of(free[owner]))) == len(ids):
         return
-    ids, items = head.cells_of(free[owner]), head.cells_of(free[item])
-    # In a table of words, "order" and "product" are counts, which are mostly zeros.
-    are_counts = "0" in ids and "0" in items and not head.holds_text(free[item])
-    if len(set(ids)) < len(ids) and len(set(items)) > 1 and not are_counts:
+    if item is None:
+        is_long = value is not None and means(LONG_IDS[0], titles[owner])
+        is_long = is_long and means(LONG_VALUES[0], titles[value or 0]) and "0" not in ids
+    else:
+        # "Order" and "product" may also head ratings, or counts of words.
+        is_item = head.holds_text(free[item]) or means("|".join(ITEM_CODES), titles[item])
+        # A site and a species may also describe a specimen with many measurements.
+        has_amounts = value is not None or not means(LONG_IDS[-1], titles[owner])
+        is_varied = len(set(head.cells_of(free[item]))) > 1
+        is_long = is_varied and ((is_item and has_amounts) or len(free) <= 2 + (value is not None))
+    if is_long:
         raise ValueError(
-            f"it looks like a long table, with a line for each {shown(titles[item])} of each "
-            f'{shown(titles[owner])}; use format="long" or, if it is a matrix, name its numbers '
-            "with columns=[...]"
+            f"it looks like a long table, with several lines for each {shown(titles[owner])}; use "
+            'format="long" or, if it is a matrix, name its numbers with columns=[...]'
         )
 
 
@@ -172,7 +186,7 @@ def _find_numbering(head: Head, free: list[int], named: Sequence[int]) -> list[i
 
 def _find_later_names(head: Head, free: list[int]) -> int | None:
     for at in free:
-        if head.holds_text(at) and means(IDENTIFIER, str(head.title(at))):
+        if head.holds_text(at) and means(f"{IDENTIFIER.pattern}|group", str(head.title(at))):
             cells = head.cells_of(at)
             if 2 * len(set(cells)) > len(cells):
                 return at
@@ -186,7 +200,10 @@ def _holds_names(head: Head, free: list[int], remarks: list[str]) -> bool:
     if kinds[Kind.TEXT] > kinds[Kind.NUMBER] or title == "":
         return True
     if isinstance(title, str) and means(IDENTIFIER, title):
-        return kinds[Kind.TEXT] > 0 or _is_whole(head, free[0])
+        if kinds[Kind.TEXT] > 0 or not means(COUNTED, title):
+            return kinds[Kind.TEXT] > 0 or _is_whole(head, free[0])
+        if are_ids(cells) and _are_serial(cells, is_titled=True, enough=2):
+            return True
     others = [head.cells_of(at) for at in free[1:_COLUMNS_JUDGED]]
     if len(cells) < 2 or len(set(cells)) < len(cells) or not others:
         return False
@@ -210,10 +227,23 @@ def _holds_names(head: Head, free: list[int], remarks: list[str]) -> bool:
     return False
 
 
-def _are_serial(ids: list[str], *, is_titled: bool) -> bool:
+def _is_row_number(head: Head, column: int) -> bool:
+    title, cells = head.title(column), head.cells_of(column)
+    is_titled = isinstance(title, str) and not title.isdecimal() and means(ROW_NUMBER, title)
+    return is_titled and are_ids(cells) and _are_serial(cells, is_titled=False)
+
+
+def _holds(head: Head, column: int, rule: Describing) -> bool:
+    cells = (cell for cell in head.cells_of(column) if kind_of(cell) is Kind.NUMBER)
+    sizes = [abs(parse_number(cell, ".") or parse_number(cell, ",") or 0) for cell in cells]
+    is_large = not sizes or median_high(sizes) >= rule.least
+    return is_large and (not rule.is_whole or _is_whole(head, column))
+
+
+def _are_serial(ids: list[str], *, is_titled: bool, enough: int = _ENOUGH_ROWS) -> bool:
     """Measurements seldom rise on every line, and without a tie."""
     steps = {float(below) - float(above) for above, below in pairwise(ids)}
-    return len(ids) >= _ENOUGH_ROWS and (min(steps) > 0 if is_titled else steps == {1})
+    return len(ids) >= enough and (min(steps) > 0 if is_titled else steps == {1})
 
 
 def _is_whole(head: Head, column: int) -> bool:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from gingham._errors import warn
 from gingham._readers.cells import Kind, are_fractions, are_ids, is_fraction, kinds_of, parse_number
-from gingham._readers.titles import IDENTIFIER, means
+from gingham._readers.titles import DESIGN_ROW, IDENTIFIER, are_of_genes, means
 
 # The layout is judged on the first lines: at least this many, and this many characters.
 _HEAD_LINES = 20
@@ -18,6 +19,7 @@ _HEAD_CHARACTERS = 1 << 16
 _FEWEST_LINES, _MOST_CHARACTERS = 8, 1 << 19
 _MOST_LINES, _MOST_SPARE = 1 << 18, 1 << 23
 _MAX_TITLE_LINES = 100
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def take_head(lines: Iterator[str]) -> list[str]:
@@ -131,6 +133,7 @@ class Split:
             (is_alone_in_rising and (has_names or set(steps) == {1}))
             or (self.width > 2 and row.cells == [*map(str, range(self.width))])
             or self._is_whole_above_fractions(row)
+            or (has_names and self._are_years(row) and not any(map(self._are_years, below)))
         )
         if is_header:
             warn(
@@ -143,15 +146,31 @@ class Split:
     def find_stacked(self, top: int) -> list[Row]:
         """The header, and any rows of words just below it, such as units or classes."""
         stacked = [self.rows[top]]
-        for row in self.rows[top + 1 : _MAX_TITLE_LINES]:
+        for position, row in enumerate(self.rows[top + 1 : _MAX_TITLE_LINES], top + 1):
             kinds = [row.kinds[at] for at in self.numeric if at < len(row.kinds)]
             is_words = Kind.NUMBER not in kinds and kinds.count(Kind.TEXT) > 1
             # Below a header of several levels, pandas gives the corner a row of its own.
             is_corner = len(stacked) > 1 and row.filled == [self.first_column]
-            if not (self._fits(row) and (is_words or is_corner)):
+            if not (self._fits(row) and (is_words or is_corner or self._is_design(top, position))):
                 break
             stacked.append(row)
         return stacked
+
+    def _is_design(self, top: int, position: int) -> bool:
+        """Whether a row of numbers says which class, time or replicate each sample is."""
+        header, (row, *below) = self.rows[top], self.rows[position:]
+        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        if not below or len(set(cells)) == len(cells) or self.first_column in self.numeric:
+            return False
+        if below[0].filled == [self.first_column] and len({*header.cells}) < len(header.cells):
+            return True
+        return means(DESIGN_ROW, row.cells[self.first_column]) and (
+            are_of_genes(self.align_header(header)[self.first_column])
+            or (not any(map(is_fraction, cells)) and self._are_fractions(below))
+        )
+
+    def _are_fractions(self, rows: list[Row]) -> bool:
+        return are_fractions(cell for at in self.numeric[1:] for cell in column_of(rows, at))
 
     def choose_header(self, stacked: list[Row]) -> Row:
         """The first that names each column differently, or is the first with a usual corner."""
@@ -191,11 +210,7 @@ class Split:
             cell for cell, kind in zip(row.cells, row.kinds, strict=True) if kind is Kind.NUMBER
         ]
         below = [other for other in self.data if other.line > row.line]
-        return (
-            len(titles) > 1
-            and are_ids(titles)
-            and are_fractions(cell for at in self.numeric[1:] for cell in column_of(below, at))
-        )
+        return len(titles) > 1 and are_ids(titles) and self._are_fractions(below)
 
     def _is_plainly_header(self, row: Row) -> bool:
         if self._is_one_short(row):
@@ -233,6 +248,10 @@ class Split:
             return row.is_comment or 2 * row.kinds.count(Kind.TEXT) > len(row.filled)
         is_lone_text = len(row.filled) == 1 and Kind.TEXT in row.kinds
         return is_lone_text or (row.is_comment and not self._fits(row))
+
+    def _are_years(self, row: Row) -> bool:
+        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        return len(cells) > 1 and are_ids(cells) and all(map(_YEAR.fullmatch, cells))
 
     def _steps(self, row: Row) -> list[float]:
         cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]

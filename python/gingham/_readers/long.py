@@ -11,7 +11,7 @@ from scipy import sparse
 from gingham._errors import warn
 from gingham._matrix import Matrix
 from gingham._names import encode
-from gingham._readers.cells import Kind, find_decimal, kind_of, parse_number
+from gingham._readers.cells import Kind, are_ids, find_decimal, kind_of, parse_number
 from gingham._readers.columns import Wanted
 from gingham._readers.items import Record, read_records, warn_of_lookalikes
 from gingham._readers.titles import (
@@ -79,7 +79,10 @@ def read_long(
 
 def _square(records: list[Record]) -> tuple[list[Record], int]:
     """The rows without a margin or the row numbers that R and pandas add, and their width."""
-    first = records[0].cells
+    first, below = records[0].cells, [cells for _, cells in records[1:_ROWS_JUDGED]]
+    is_one_short = all(len(cells) == len(first) + 1 for cells in below)
+    if len(first) > 1 and len(below) > 1 and is_one_short and are_ids([row[0] for row in below]):
+        first.insert(0, "")
     is_numbered = not first[0] and len(first) > 2 and all(first[1:3])
     if is_numbered or not any(cells[0] for _, cells in records):
         records = [Record(line, cells[1:] or [""]) for line, cells in records]
@@ -170,6 +173,8 @@ def _choose_places(
         kinds = {kind_of(cells[rest[0]]) for _, cells in head if len(cells) > rest[0]}
         is_value = Kind.NUMBER in kinds and not means(LONG_NOT_VALUES, titles[rest[0]])
         value = rest[0] if is_value else None
+        if value is not None:
+            warn(f"took {shown(titles[value])} as the values; to choose, use columns=[...]")
     elif value is None and rest and not is_by_title:
         value = rest[0]
     if titles and (aside := [titles[at] for at in free if at not in (owner, item, value)]):

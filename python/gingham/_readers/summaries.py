@@ -73,5 +73,6 @@ def _sums_up(
         return False
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         expected = summarise(values, axis=0, dtype=np.float64, where=is_part[:, None])
-        is_close = np.isclose(line, expected, rtol=_ROUNDING, atol=_ROUNDING)
+        slack = _ROUNDING * min(1.0, float(np.abs(line[is_known]).max()))
+        is_close = np.isclose(line, expected, rtol=_ROUNDING, atol=slack)
     return bool(is_close[is_known].all())

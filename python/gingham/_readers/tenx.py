@@ -78,8 +78,15 @@ def _find_beside(matrix: Path, stems: tuple[str, ...]) -> Path | None:
     before, word, after = name.rpartition("matrix")
     if not word:
         before, after = name.removesuffix("counts"), ""
-    before, after = re.escape(before.rstrip("._-")), re.escape(after)
-    patterns = [rf"{before}[._-]?{stem}{after}\.(tsv|csv|txt)" for stem in stems]
+    # They may share just the start of the name, as GSE1_count_matrix and GSE1_barcodes do.
+    starts = [before[: mark.start()] for mark in re.finditer(r"[._-]|\Z", before)][::-1]
+    if word or name.startswith("uniqueandmult"):  # STARsolo's further matrices
+        starts.append("")
+    patterns = [
+        rf"{re.escape(start)}[._-]?{stem}{re.escape(after)}\.(tsv|csv|txt)"
+        for start in starts
+        for stem in stems
+    ]
     files = {plain_name(path): path for path in reversed(_list_files(matrix.parent))}
     return next((files[name] for p in patterns for name in files if re.fullmatch(p, name)), None)
 
@@ -108,7 +115,10 @@ def _read_beside(
         if len(rows) == length + 1:
             warn(f"took the first line of {path.name!r} as a header: {listed(rows.pop(0))}")
         if len(rows) != length:
-            raise ValueError(f"it has {counted(len(rows), 'name')}, but the matrix has {length:,}")
+            raise ValueError(
+                f"it has {counted(len(rows), 'name')}, but the matrix has {length:,}; to read the "
+                'matrix without names, name its file with format="mtx"'
+            )
         # R and pandas number the rows that they write.
         if all(len(row) > 1 for row in rows) and any(
             all(row[0] == str(at) for at, row in enumerate(rows, start)) for start in (0, 1)
@@ -120,10 +130,10 @@ def _read_beside(
 
 
 def _split_names(lines: list[str], suffix: str) -> list[list[str]]:
-    last = "".join(lines[-1:])
-    # R's write.table parts quoted cells with spaces, whatever the file is called.
-    separator = (
-        "\t" if "\t" in last else "," if suffix == ".csv" else " " if '" "' in last else "\t"
+    # R's write.table parts cells with spaces, whatever the file is called.
+    marks = ("\t", "," if suffix == ".csv" else " ")
+    separator = next(
+        (mark for mark in marks if all(mark in line.strip() for line in lines[1:] or lines)), "\t"
     )
     try:
         return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator)]
