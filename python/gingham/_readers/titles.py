@@ -5,7 +5,7 @@ A pattern matches a whole title as ``plain_title`` spells it, so ``Gene_ID`` is 
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from itertools import compress, count
 from typing import NamedTuple
 
 _NUMBERED = r" ?(id|no|nr|num|number|code|key|serial)s?"
@@ -145,7 +145,6 @@ LONG_NOT_VALUES = "|".join(
 )
 
 
-@lru_cache(maxsize=1 << 16)
 def plain_title(title: str) -> str:
     """The words of a title, in lower case: ``gene id`` for ``#geneID`` and ``Gene.Id``."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)
@@ -156,25 +155,27 @@ def means(pattern: str | re.Pattern[str], title: str) -> bool:
     return re.fullmatch(pattern, plain_title(title)) is not None
 
 
-def find_titled(pattern: str, titles: Sequence[str]) -> list[int]:
-    matches = re.compile(pattern).fullmatch
-    return [at for at, title in enumerate(titles) if matches(plain_title(title))]
+def _finder(titles: Sequence[str]) -> Callable[[str], list[int]]:
+    """A function that gives the places of the titles that match a pattern."""
+    plain = [*map(plain_title, titles)]
+    return lambda pattern: [*compress(count(), map(re.compile(pattern).fullmatch, plain))]
 
 
 def find_describing(
     titles: Sequence[str], numeric: Sequence[int], holds: Callable[[int, Describing], bool]
 ) -> set[int]:
     """Which of the ``numeric`` columns describe their rows."""
+    find_titled = _finder(titles)
     for signature, families in MEASURED.items():
-        if find_titled(signature, titles):
+        if find_titled(signature):
             for family in families:
-                if measured := set(find_titled(family, titles)):
+                if measured := set(find_titled(family)):
                     return set(numeric) - measured
     describing, numbers = set[int](), set(numeric)
     for rule in DESCRIBING:
-        found = numbers.intersection(find_titled(rule.titles, titles))
-        if found and not (rule.unless and find_titled(rule.unless, titles)):
-            others = None if rule.beside is None else set(find_titled(rule.beside, titles))
+        found = numbers.intersection(find_titled(rule.titles))
+        if found and not (rule.unless and find_titled(rule.unless)):
+            others = None if rule.beside is None else set(find_titled(rule.beside))
             beside = (at for at in found if others is None or len(others) > (at in others))
             describing.update(at for at in beside if holds(at, rule))
     return describing
@@ -186,9 +187,10 @@ def are_of_genes(title: str) -> bool:
 
 def find_long_columns(titles: Sequence[str]) -> tuple[int | None, int | None, int | None]:
     """The id, the item and the value of a long table, as far as their titles tell."""
+    find_titled = _finder(titles)
 
     def first(*patterns: str) -> int | None:
-        return next((at for pattern in patterns for at in find_titled(pattern, titles)), None)
+        return next((at for pattern in patterns for at in find_titled(pattern)), None)
 
     # Shopify calls an order's number its name.
     names = ["name"] if first("lineitem name") is not None else []
