@@ -1,6 +1,5 @@
 """The rows below a header. The engine reads the plain ones, and the rest are judged here."""
 
-from array import array
 from collections.abc import Iterable
 from contextlib import closing
 from math import isnan
@@ -14,6 +13,7 @@ from gingham._limits import MAX_LINES
 from gingham._matrix import Matrix
 from gingham._readers.cells import WORDS, Kind, kind_of, parse_number
 from gingham._readers.layout import Layout
+from gingham._readers.numbers import Numbers
 from gingham._readers.pieces import parse_pieces
 from gingham._readers.titles import FOOTNOTE
 from gingham._text import counted, shown
@@ -42,7 +42,7 @@ def read_body(lines: Iterable[str], layout: Layout) -> Matrix:
         )
     if body.second_header:
         warn(f"set aside the header where it comes again, first on line {body.second_header}")
-    table = np.frombuffer(body.values).reshape(-1, len(layout.number_columns))
+    table = body.values.finish().reshape(-1, len(layout.number_columns))
     columns = [layout.header[at] for at in layout.number_columns] if layout.header else None
     if layout.name_column is None:
         return Matrix(table, None, columns)
@@ -55,7 +55,7 @@ class _Body:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.line = layout, layout.first_data_line
-        self.values = array("d")
+        self.values = Numbers()
         self.names: list[str] = []
         self.gap: int | None = None
         self.inner_gap: int | None = None
@@ -82,7 +82,7 @@ class _Body:
         for n_above, line, cells in [*odd_rows, (len(values) // width, 0, [])]:
             if n_above > n_added:
                 self.names += names[n_added:n_above]
-                self.values.frombytes(values[n_added * width : n_above * width].data.cast("B"))
+                self.values.extend(values[n_added * width : n_above * width])
                 n_added, self.inner_gap = n_above, self.gap
             self._add_row(self.line + line, cells)
         self.line += n_lines
@@ -112,7 +112,7 @@ class _Body:
             if (not name.strip("-") or FOOTNOTE.fullmatch(name)) and all(map(isnan, row)):
                 return  # A rule of dashes or a footnote holds neither a name nor a value.
             self.names.append(name)
-        self.values.extend(row)
+        self.values.extend(np.array(row))
 
 
 def _holds_rows(cell: str, layout: Layout) -> bool:
