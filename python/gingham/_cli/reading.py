@@ -97,8 +97,7 @@ def read_file(options: dict[str, Any]) -> Source:
     path = options.pop("file")
     reading, preparing = _take_given(options, READING), _take_given(options, PREPARING)
     with showing_progress(is_watched()):
-        unsaid: dict[str, Any] = {"transpose": None}
-        matrix, found = read_with_format(path, **unsaid | reading)
+        matrix, found = read_with_format(path, **reading)
     if found.has_genes_in_rows and "transpose" not in reading:
         reading["transpose"] = True
         note(

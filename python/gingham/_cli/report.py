@@ -38,7 +38,7 @@ def report(result: Path, **options: Any) -> None:
     record, source_of = read_record(saved), click.get_current_context().get_parameter_source
     inputs = [saved, options["file"], options["gene_sets"], options["annotations"]]
     folder = Folder.claim(options["out"] or saved.parent, ["report.html"], (), inputs)
-    if find_own(folder.path).get("result.json", digest(saved)) != digest(saved):
+    if (held := find_own(folder.path).get("result.json")) and held != digest(saved):
         raise ValueError(
             f"{str(folder.path / 'result.json')!r} is another result, which the page would not "
             "match; choose another --out"

@@ -117,7 +117,7 @@ def read(
 def read_with_format(
     path: PathLike,
     format: str | None = None,
-    transpose: bool | None = False,
+    transpose: bool | None = None,
     *,
     encoding: str = _ENCODING,
     columns: Iterable[Hashable] | None = None,

@@ -127,18 +127,14 @@ def choose_columns(
     describing = find_describing(head.titles or (), numeric, partial(_holds, head))
     describing.update(takewhile(partial(_is_row_number, head), numeric))
     describing -= set(numeric if len(describing) == len(numeric) else first_as_data)
-    remarks += describe_text_columns([head.title(at) for at in free if is_text[at]])
+    if texts := [head.title(at) for at in free if is_text[at]]:
+        remarks.append(f"set aside {counted(len(texts), 'column')} of text: {listed(texts, 10)}")
     if aside := [head.title(at) for at in (*numbering, *sorted(describing))]:
         remarks.append(
             f"set aside {counted(len(aside), 'column')} of ids or descriptions: "
             f"{listed(aside, 10)}; to choose the columns yourself, use columns=[...]"
         )
     return Choice(name_column, [at for at in numeric if at not in describing], remarks)
-
-
-def describe_text_columns(titles: Sequence[object]) -> list[str]:
-    count = counted(len(titles), "column")
-    return [f"set aside {count} of text: {listed(titles, 10)}"] if titles else []
 
 
 def warn_of_each(remarks: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ from gingham._readers.excel import read_xlsx, sheet_lines
 from gingham._readers.expression import read_cluster, read_gct, read_geo, read_soft
 from gingham._readers.fimi import read_fimi
 from gingham._readers.gmt import read_gmt
-from gingham._readers.hdf5 import REMEDIES
+from gingham._readers.hdf5 import describe_unsupported
 from gingham._readers.long import read_long
 from gingham._readers.market import read_market
 from gingham._readers.parquet import find_parts, parquet_lines, read_parquet
@@ -90,7 +90,7 @@ def format_by_name(path: Path) -> Format | None:
     suffix = plain_suffix(path)
     with naming(path):
         if name := _NAMED_SUFFIXES.get(suffix):
-            raise ValueError(f"{name} files are not supported; {REMEDIES[name]}")
+            raise ValueError(describe_unsupported(name))
         if suffix in _REMEDIES:
             raise ValueError(f"{suffix} files are not supported; {_REMEDIES[suffix]}")
     if suffix == ".mtx" and has_names_beside(path):
@@ -110,7 +110,7 @@ def _format_of_folder(folder: Path) -> Format:
 
 def format_by_content(first_line: str) -> Format:
     if first_line.startswith('{"') and "Biological Observation Matrix" in first_line:
-        raise ValueError(f"BIOM files are not supported; {REMEDIES['BIOM']}")
+        raise ValueError(describe_unsupported("BIOM"))
     marked = (
         one for one in FORMATS.values() if one.first_line and re.match(one.first_line, first_line)
     )

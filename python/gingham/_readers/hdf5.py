@@ -11,10 +11,14 @@ from gingham._limits import check_count, count_values, size_of
 
 # Other formats that are stored as HDF5, by a group that each has.
 _OTHER_FORMATS = {"observation": "BIOM", "row_attrs": "loom"}
-REMEDIES = {
+_REMEDIES = {
     "BIOM": "turn it into a table with: biom convert --to-tsv",
     "loom": "open it with anndata.io.read_loom, and save it as h5ad",
 }
+
+
+def describe_unsupported(name: str) -> str:
+    return f"{name} files are not supported; {_REMEDIES[name]}"
 
 
 @contextmanager
@@ -25,7 +29,7 @@ def open_hdf5(path: Path, kind: str) -> Iterator[tuple[Any, int]]:
         with h5py.File(file, "r") as root:
             for group, name in _OTHER_FORMATS.items():
                 if group in root:
-                    raise ValueError(f"{name} files are not supported; {REMEDIES[name]}")
+                    raise ValueError(describe_unsupported(name))
             yield root, size_of(file)
 
 

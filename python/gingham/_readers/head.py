@@ -159,7 +159,7 @@ class Split:
     def _is_design(self, top: int, position: int) -> bool:
         """Whether a row of numbers says which class, time or replicate each sample is."""
         header, (row, *below) = self.rows[top], self.rows[position:]
-        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        cells = self._numeric_cells(row)
         if not below or len(set(cells)) == len(cells) or self.first_column in self.numeric:
             return False
         if below[0].filled == [self.first_column] and len({*header.cells}) < len(header.cells):
@@ -249,12 +249,15 @@ class Split:
         is_lone_text = len(row.filled) == 1 and Kind.TEXT in row.kinds
         return is_lone_text or (row.is_comment and not self._fits(row))
 
+    def _numeric_cells(self, row: Row) -> list[str]:
+        return [row.cells[at] for at in self.numeric if at < len(row.cells)]
+
     def _are_years(self, row: Row) -> bool:
-        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        cells = self._numeric_cells(row)
         return len(cells) > 1 and are_ids(cells) and all(map(_YEAR.fullmatch, cells))
 
     def _steps(self, row: Row) -> list[float]:
-        cells = [row.cells[at] for at in self.numeric if at < len(row.cells)]
+        cells = self._numeric_cells(row)
         values = [parse_number(cell.replace(",", "."), None) or 0.0 for cell in cells]
         return [right - left for left, right in pairwise(values)]
 

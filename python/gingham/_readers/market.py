@@ -1,6 +1,5 @@
 """Matrix Market files, as https://math.nist.gov/MatrixMarket/formats.html specifies them."""
 
-from array import array
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
@@ -12,6 +11,7 @@ from scipy import sparse
 from gingham import _core
 from gingham._limits import check_shape
 from gingham._matrix import Matrix
+from gingham._readers.numbers import Numbers
 from gingham._readers.pieces import parse_pieces
 from gingham._text import counted, shown
 from gingham._values import Floats
@@ -70,12 +70,12 @@ def _take_sizes(lines: Iterator[str], count: int) -> tuple[int, list[int]]:
 
 def _take_entries(lines: Iterator[str], line: int, width: int, n_declared: int) -> Floats:
     """Memory follows what the file holds, whatever it declares."""
-    numbers = array("d")
+    numbers = Numbers()
     with closing(parse_pieces(lines, lambda piece: _core.parse_words(piece, width))) as pieces:
         for _, (values, n_lines, fault) in pieces:
             if fault is not None:
                 raise ValueError(_describe_line(line + fault[0], fault[1], width))
-            numbers.frombytes(values.data.cast("B"))
+            numbers.extend(values)
             line += n_lines
             if len(numbers) > n_declared * width:
                 raise ValueError(f"it holds more values than the {n_declared:,} that it declares")
@@ -84,7 +84,7 @@ def _take_entries(lines: Iterator[str], line: int, width: int, n_declared: int) 
             f"it holds {n_held:,} of the {n_declared:,} values that it declares, so it may be cut "
             "short"
         )
-    return np.frombuffer(numbers).reshape(-1, width)
+    return numbers.finish().reshape(-1, width)
 
 
 def _describe_line(number: int, text: str, width: int) -> str:
