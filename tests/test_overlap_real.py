@@ -46,6 +46,15 @@ def test_yeast_gives_many_processes(data, name, share, n_terms):
     assert score.n_distinct_terms >= n_terms
 
 
+def test_two_seeds_agree_on_the_first_modules(data):
+    for study in read_studies(data, "regulons"):
+        first, second = (fit(study.X, seed).columns_.astype(int) for seed in (0, 1))
+        for one, other in ((first[:20], second), (second[:20], first)):
+            shared = one @ other.T
+            jaccard = shared / (one.sum(axis=1)[:, None] + other.sum(axis=1) - shared)
+            assert np.median(jaccard.max(axis=1)) >= 0.9
+
+
 def test_blood_cells_have_their_markers(data):
     X, labels = read_cells(data, "pbmc3k")
     model = fit(X)
