@@ -20,7 +20,7 @@ import atheris
 
 with atheris.instrument_imports(include=["gingham"], enable_loader_override=False):
     import gingham as gh
-    from gingham._results.annotations import as_label_sets
+    from gingham._analysis.labels import as_label_sets
 
 MARKET = "%%MatrixMarket matrix coordinate integer general\n% note\n2 3 2\n1 1 5\n2 3 7\n"
 TEXTS = {

@@ -4,10 +4,13 @@ import importlib as _importlib
 import typing as _typing
 
 from gingham import datasets, metrics, reference
+from gingham._analysis.enrichment import Enrichment, enrich
 from gingham._core import __version__
-from gingham._errors import LimitError
-from gingham._itemsets.binarize import binarize
-from gingham._itemsets.mining import (
+from gingham._data.matrix import Matrix
+from gingham._data.preprocess import preprocess
+from gingham._io.read import read
+from gingham._methods.itemsets.binarize import binarize
+from gingham._methods.itemsets.mining import (
     closed_itemsets,
     count_closed_itemsets,
     iter_closed_itemsets,
@@ -16,26 +19,42 @@ from gingham._itemsets.mining import (
     top_k_itemsets,
     write_closed_itemsets,
 )
-from gingham._itemsets.sets import Itemsets
-from gingham._matrix import Matrix
-from gingham._preprocess import preprocess
-from gingham._readers import read
+from gingham._methods.itemsets.sets import Itemsets
 from gingham._results.biclusters import Bicluster, Biclusters, load
-from gingham._results.enrichment import Enrichment, enrich
+from gingham._util.errors import (
+    CutShortWarning,
+    DataWarning,
+    EmptyResultWarning,
+    FitWarning,
+    GinghamWarning,
+    LimitError,
+    ParameterError,
+    ParameterTypeError,
+    ReadWarning,
+)
 
 __all__ = [
     "Bicluster",
     "Biclusters",
     "BregmanCoclustering",
     "BregmanSelection",
+    "ConvergenceWarning",
+    "CutShortWarning",
+    "DataWarning",
+    "EmptyResultWarning",
     "Enrichment",
     "FeaturePartitionMixture",
+    "FitWarning",
     "GaussianMixture",
+    "GinghamWarning",
     "ItemsetBiclustering",
     "Itemsets",
     "LimitError",
     "Matrix",
     "OverlappingCoclustering",
+    "ParameterError",
+    "ParameterTypeError",
+    "ReadWarning",
     "View",
     "__version__",
     "annotate",
@@ -62,31 +81,33 @@ __all__ = [
 
 # These load on first use, because scikit-learn and matplotlib take longer to import than the rest.
 _LAZY = {
-    "BregmanCoclustering": "gingham._bregman.estimator",
-    "BregmanSelection": "gingham._bregman.selection",
-    "FeaturePartitionMixture": "gingham._partition.estimator",
-    "GaussianMixture": "gingham._mixture.estimator",
-    "ItemsetBiclustering": "gingham._itemsets.estimator",
-    "OverlappingCoclustering": "gingham._overlap.estimator",
-    "View": "gingham._partition.views",
-    "annotate": "gingham._annotate",
-    "select_bregman": "gingham._bregman.selection",
-    "stability": "gingham._stability",
+    "BregmanCoclustering": "gingham._methods.bregman.estimator",
+    "BregmanSelection": "gingham._methods.bregman.selection",
+    "ConvergenceWarning": "gingham._methods.convergence",
+    "FeaturePartitionMixture": "gingham._methods.partition.estimator",
+    "GaussianMixture": "gingham._methods.mixture.estimator",
+    "ItemsetBiclustering": "gingham._methods.itemsets.estimator",
+    "OverlappingCoclustering": "gingham._methods.overlap.estimator",
+    "View": "gingham._methods.partition.views",
+    "annotate": "gingham._analysis.annotate",
+    "select_bregman": "gingham._methods.bregman.selection",
+    "stability": "gingham._analysis.stability",
     "write_report": "gingham._report",
 }
 
 if _typing.TYPE_CHECKING:
     from gingham import plot
-    from gingham._annotate import annotate
-    from gingham._bregman.estimator import BregmanCoclustering
-    from gingham._bregman.selection import BregmanSelection, select_bregman
-    from gingham._itemsets.estimator import ItemsetBiclustering
-    from gingham._mixture.estimator import GaussianMixture
-    from gingham._overlap.estimator import OverlappingCoclustering
-    from gingham._partition.estimator import FeaturePartitionMixture
-    from gingham._partition.views import View
+    from gingham._analysis.annotate import annotate
+    from gingham._analysis.stability import stability
+    from gingham._methods.bregman.estimator import BregmanCoclustering
+    from gingham._methods.bregman.selection import BregmanSelection, select_bregman
+    from gingham._methods.convergence import ConvergenceWarning
+    from gingham._methods.itemsets.estimator import ItemsetBiclustering
+    from gingham._methods.mixture.estimator import GaussianMixture
+    from gingham._methods.overlap.estimator import OverlappingCoclustering
+    from gingham._methods.partition.estimator import FeaturePartitionMixture
+    from gingham._methods.partition.views import View
     from gingham._report import write_report
-    from gingham._stability import stability
 else:
     # A type checker that saw this would accept any misspelt name.
     def __getattr__(name: str) -> object:

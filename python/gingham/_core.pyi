@@ -6,16 +6,7 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._bregman.model import Model
-from gingham._bregman.settings import Settings
-from gingham._dask.bregman import Outline
-from gingham._dask.rounds import Round
-from gingham._mixture.components import Components
-from gingham._mixture.plan import Plan
-from gingham._overlap.model import Blocks, Scale
-from gingham._overlap.settings import Settings as OverlapSettings
-from gingham._partition.settings import Settings as PartitionSettings
-from gingham._types import Flag
+from gingham._util.types import Flag
 
 __all__ = [
     "BinaryMatrix",
@@ -46,6 +37,8 @@ __all__ = [
 ]
 __version__: str
 
+# An object of a method's own package, whose attributes the engine reads by name.
+_Fields: TypeAlias = object
 _Parts: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32]]
 _Sets: TypeAlias = tuple[_Parts, NDArray[np.uint64]]
 _Part: TypeAlias = tuple[list[int], int, int, float]
@@ -215,13 +208,13 @@ class Cells:
 
     def digest(self, runner: Runner) -> int: ...
 
-def fit_bregman(cells: Cells, settings: Settings, runner: Runner) -> dict[str, Any]:
+def fit_bregman(cells: Cells, settings: _Fields, runner: Runner) -> dict[str, Any]:
     """The fields of a Model. The cells must lie in the divergence's domain."""
 
 def lead_bregman(
-    outline: Outline,
-    ask: Callable[[Round | None, list[bytes]], Round],
-    settings: Settings,
+    outline: _Fields,
+    ask: Callable[[Any, list[bytes]], object],
+    settings: _Fields,
     runner: Runner,
 ) -> tuple[dict[str, Any], int]:
     """As fit_bregman, with the digest. ``ask`` takes one message for all blocks, or one each."""
@@ -243,36 +236,36 @@ def join_replies(replies: list[bytes]) -> bytes:
     """One reply for some blocks that follow each other."""
 
 def predict_bregman(
-    cells: Cells, model: Model, runner: Runner
+    cells: Cells, model: _Fields, runner: Runner
 ) -> tuple[NDArray[np.float64], float]:
     """The memberships of new rows, and their inertia."""
 
 def fit_overlap(
     cells: Cells,
     design: NDArray[np.float64],
-    settings: OverlapSettings,
+    settings: _Fields,
     restart: int,
     runner: Runner,
 ) -> dict[str, Any]:
     """The model, its findings and its history. The cells must lie in the divergence's domain."""
 
 def place_in_overlap(
-    cells: Cells, design: NDArray[np.float64], scale: Scale, blocks: Blocks, runner: Runner
+    cells: Cells, design: NDArray[np.float64], scale: _Fields, blocks: _Fields, runner: Runner
 ) -> list[NDArray[np.float64]]:
     """For each block, the nats that each new row saves by belonging."""
 
 def project_in_overlap(
-    cells: Cells, scale: Scale, projection: NDArray[np.float64], runner: Runner
+    cells: Cells, scale: _Fields, projection: NDArray[np.float64], runner: Runner
 ) -> NDArray[np.float64]:
     """The rows on the working scale, less the columns' means, times the projection."""
 
 def fit_mixture(
-    values: NDArray[np.float64], weights: NDArray[np.float64], plan: Plan, runner: Runner
+    values: NDArray[np.float64], weights: NDArray[np.float64], plan: _Fields, runner: Runner
 ) -> dict[str, Any] | None:
     """The chosen mixture and every candidate's scores, or None if every run failed."""
 
 def place_in_mixture(
-    values: NDArray[np.float64], components: Components, runner: Runner
+    values: NDArray[np.float64], components: _Fields, runner: Runner
 ) -> NDArray[np.float64]:
     """For each row, its probability in each component and then its log density."""
 
@@ -280,7 +273,7 @@ def fit_partition(
     values: NDArray[np.float64],
     starts: list[list[int]],
     first_chain: int,
-    settings: PartitionSettings,
+    settings: _Fields,
     runner: Runner,
 ) -> dict[str, Any]:
     """The views, the chains and the criterion, for standardised columns."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._errors import LimitError
-from gingham._parameters import as_list, check_flag, check_integer, check_number, check_seed
+from gingham._data.values import MAX_SCALE
 from gingham._results.biclusters import Biclusters
-from gingham._text import shown
-from gingham._types import Seed
-from gingham._values import MAX_SCALE
+from gingham._util.errors import LimitError, ParameterError, ParameterTypeError
+from gingham._util.parameters import as_list, check_flag, check_integer, check_number, check_seed
+from gingham._util.types import Seed
+from gingham._util.wording import Message, Parameter, shown
 
 __all__ = ["PlantedViews", "make_overlapping_blocks", "make_views"]
 
@@ -66,7 +66,10 @@ def make_overlapping_blocks(
     overlap = check_number("overlap", overlap, 0, 1)
     signal = check_number("signal", signal, -MAX_SCALE, MAX_SCALE)
     noise, shuffle = check_number("noise", noise, 0, MAX_SCALE), check_flag("shuffle", shuffle)
-    _check_size("shape and n_clusters", max(math.prod(sides), n_clusters * max(sides)))
+    _check_size(
+        (Parameter("shape"), " and ", Parameter("n_clusters")),
+        max(math.prod(sides), n_clusters * max(sides)),
+    )
     if block_shape is None:
         sizes = [max(1, side // (2 * max(1, n_clusters))) for side in sides]
     else:
@@ -77,9 +80,12 @@ def make_overlapping_blocks(
     for noun, side, size in zip(("rows", "columns"), sides, sizes, strict=True):
         step = size - round(overlap * size) if size <= side else size
         if (needed := max(0, n_clusters - 1) * step + size) > side:
-            raise ValueError(
-                f"the blocks need {needed} {noun}, but shape gives {side}; lower n_clusters or "
-                "block_shape, or raise overlap"
+            raise ParameterError(
+                f"the blocks need {needed} {noun}, but shape gives {side}; lower ",
+                Parameter("n_clusters"),
+                " or ",
+                Parameter("block_shape"),
+                ", or raise overlap",
             )
         starts = np.arange(n_clusters)[:, None] * step
         places = generator.permutation(side) if shuffle else np.arange(side)
@@ -156,11 +162,19 @@ def make_views(
     counts = [check_integer("n_components", n) for n in as_list("n_components", n_components)]
     widths = [check_integer("n_features", n) for n in as_list("n_features", n_features)]
     if len(widths) not in (1, len(counts)):
-        raise ValueError(f"n_features is for {len(widths)} views, but n_components {len(counts)}")
+        raise ParameterError(
+            Parameter("n_features"),
+            f" is for {len(widths)} views, but ",
+            Parameter("n_components"),
+            f" {len(counts)}",
+        )
     separation = check_number("separation", separation, 0, MAX_SCALE)
     correlated, shuffle = check_flag("correlated", correlated), check_flag("shuffle", shuffle)
     width = max(widths) * len(counts) + n_noise
-    _check_size("n_samples, n_features, n_components and n_noise", max(n_samples, *counts) * width)
+    _check_size(
+        (Parameter("n_samples"), ", n_features, n_components and n_noise"),
+        max(n_samples, *counts) * width,
+    )
 
     generator = _make_generator(random_state)
     owners = np.repeat([*range(len(counts)), -1], [*np.resize(widths, len(counts)), n_noise])
@@ -185,13 +199,11 @@ def make_views(
         X[:, columns] *= np.sqrt(1 - loadings**2)[labels]
         X[:, columns] += loadings[labels] * generator.standard_normal((n_samples, 1))
         X[:, columns] += truth.means[-1][labels]
-        truth.covariances.append(
-            _spread_factors(loadings) if correlated else np.ones(levels.T.shape)
-        )
+        truth.covariances.append(_correlations(loadings) if correlated else np.ones(levels.T.shape))
     return X, truth
 
 
-def _spread_factors(loadings: NDArray[np.float64]) -> NDArray[np.float64]:
+def _correlations(loadings: NDArray[np.float64]) -> NDArray[np.float64]:
     products = loadings[:, :, None] * loadings[:, None, :]
     return np.where(np.eye(loadings.shape[1], dtype=bool), 1.0, products)
 
@@ -202,12 +214,14 @@ def _make_generator(random_state: Seed) -> np.random.Generator:
     return np.random.default_rng(check_seed(random_state))
 
 
-def _check_size(parameters: str, n_cells: int) -> None:
+def _check_size(parameters: Message, n_cells: int) -> None:
     if n_cells > _MAX_CELLS:
-        raise LimitError(f"{parameters} ask for more than {_MAX_CELLS:,} cells; lower them")
+        raise LimitError(parameters, f" ask for more than {_MAX_CELLS:,} cells; lower them")
 
 
 def _check_shape(name: str, shape: object) -> list[int]:
     if not isinstance(shape, tuple | list) or len(shape) != 2:
-        raise TypeError(f"{name} must be a pair, (rows, columns), not {shown(shape)}")
-    return [check_integer(f"each side of {name}", side) for side in shape]
+        raise ParameterTypeError(
+            Parameter(name), f" must be a pair, (rows, columns), not {shown(shape)}"
+        )
+    return [check_integer(name, side) for side in shape]

@@ -7,9 +7,9 @@ Each runs from 0 to 1, which is perfect. Two empty results agree, and score 1.
 import numpy as np
 from numpy.typing import NDArray
 
-from gingham._names import may_be_same
+from gingham._analysis.comparison import count_shared_cells, jaccard
+from gingham._data.names import may_be_same
 from gingham._results.biclusters import ResultLike, record_of
-from gingham._results.matching import count_shared_cells, jaccard
 from gingham._results.members import Members
 from gingham._results.record import Record
 

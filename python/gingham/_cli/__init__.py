@@ -2,14 +2,14 @@
 
 import click
 
-from gingham._cli.bregman import bregman
-from gingham._cli.demo import demo
-from gingham._cli.info import info
-from gingham._cli.itemsets import itemsets
-from gingham._cli.mine import mine
-from gingham._cli.overlap import overlap
-from gingham._cli.partition import partition
-from gingham._cli.report import report
+from gingham._cli.commands.bregman import bregman
+from gingham._cli.commands.demo import demo
+from gingham._cli.commands.info import info
+from gingham._cli.commands.itemsets import itemsets
+from gingham._cli.commands.mine import mine
+from gingham._cli.commands.overlap import overlap
+from gingham._cli.commands.partition import partition
+from gingham._cli.commands.report import report
 from gingham._core import __version__
 
 

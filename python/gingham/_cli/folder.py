@@ -17,7 +17,7 @@ import click
 
 from gingham._cli.messages import note
 from gingham._cli.ownership import digest, find_own, write_manifest
-from gingham._drafts import filling, replacing
+from gingham._util.atomic import filling, replacing
 
 Writer: TypeAlias = Callable[[TextIO], object]
 

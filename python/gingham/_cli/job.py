@@ -10,29 +10,29 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gingham._cli.cluster import connect
-from gingham._cli.folder import Folder, Writer
-from gingham._cli.messages import note
-from gingham._cli.output import print_table
-from gingham._cli.ownership import RESULT_FILES
-from gingham._cli.reading import Source, read_file
-from gingham._errors import warn
-from gingham._extras import require
-from gingham._matrix import Matrix
-from gingham._readers.gmt import GeneSet, as_gene_sets
-from gingham._results.annotations import as_label_sets
-from gingham._results.biclusters import Biclusters, from_record, record_of
-from gingham._results.enrichment import (
+from gingham._analysis.enrichment import (
     Enrichment,
     choose_axis,
     find_enrichment,
     find_labels,
     name_term,
 )
+from gingham._analysis.labels import as_label_sets
+from gingham._cli.folder import Folder, Writer
+from gingham._cli.messages import note
+from gingham._cli.output import print_table
+from gingham._cli.ownership import RESULT_FILES
+from gingham._cli.reading import Source, read_file
+from gingham._cli.scheduler import connect
+from gingham._data.matrix import Matrix
+from gingham._io.items.gmt import GeneSet, as_gene_sets
+from gingham._results.biclusters import Biclusters, from_record, record_of
 from gingham._results.export import find_unfit_for_gmt, write_gmt, write_table, write_workbook
 from gingham._results.record import Record
 from gingham._results.storage import to_json
-from gingham._text import counted, shown, signed
+from gingham._util.errors import DataWarning, warn
+from gingham._util.extras import require
+from gingham._util.wording import counted, format_detail, shown
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -94,10 +94,11 @@ class Job:
         result: Biclusters,
         tables: Mapping[str, pd.DataFrame] | None = None,
         print_first: Callable[[], None] = lambda: None,
+        score_title: str | None = None,
     ) -> None:
         """Write the files, with the method's own ``tables``, and then print the first rows.
 
-        In that order, a closed stdout loses no result.
+        In that order, a closed stdout loses no result. Scores are printed under a ``score_title``.
         """
         record = record_of(result)
         record = replace(record, origin=replace(record.origin, source=self.source.record))
@@ -105,7 +106,7 @@ class Job:
         if self.out is not None:
             self.out.write(self._writers(record, terms, labels, tables or {}))
         print_first()
-        _print_result(result, terms, labels, self.top)
+        _print_result(result, terms, labels, self.top, score_title)
 
     def _writers(
         self,
@@ -132,7 +133,10 @@ class Job:
         if (unfit := find_unfit_for_gmt(record.columns)) is None:
             writers["biclusters.gmt"] = partial(write_gmt, record.columns, record.describe_each())
         else:
-            warn(f"left out biclusters.gmt, since that format cannot hold the name {shown(unfit)}")
+            warn(
+                DataWarning,
+                f"left out biclusters.gmt, since that format cannot hold the name {shown(unfit)}",
+            )
         if self.xlsx:
             writers["result.xlsx"] = lambda file: write_workbook(tables, file.buffer)
         return writers
@@ -145,7 +149,11 @@ def claim_for_result(
 
 
 def _print_result(
-    result: Biclusters, terms: Enrichment | None, labels: Enrichment | None, top: int
+    result: Biclusters,
+    terms: Enrichment | None,
+    labels: Enrichment | None,
+    top: int,
+    score_title: str | None,
 ) -> None:
     """The first ``top`` co-clusters: their sizes, their directions and their best terms."""
     summary = result[:top].summary()
@@ -153,10 +161,10 @@ def _print_result(
     if summary["n_up"].any() or summary["n_down"].any():
         columns |= {"up": summary["n_up"], "down": summary["n_down"]}
     table = {title: [str(cell) for cell in cells] for title, cells in columns.items()}
-    for title, cells in record_of(result[:top]).details().items():
-        table[title] = [signed(cell) if title == "effect" else str(cell) for cell in cells]
-    if result.method == "OverlappingCoclustering":
-        table["bits"] = [f"{bits:,.0f}" for bits in summary["score"]]
+    for title, cells in record_of(result[:top]).details.table.items():
+        table[title] = [*map(format_detail, cells)]
+    if score_title is not None:
+        table[score_title] = [f"{score:,.0f}" for score in summary["score"]]
     for found, q_title, title in ((labels, "label q", "best label"), (terms, "q", "best term")):
         if found is not None:
             best = found.best().to_dict("index")

@@ -1,20 +1,21 @@
 """Turns the library's errors and warnings into single lines that speak of flags."""
 
 import os
-import re
+import shlex
 import sys
 import warnings
 from typing import Any
 
 import click
 
-from gingham._errors import LimitError
-from gingham._values import TRANSACTIONS_HINT
+from gingham._data.values import TRANSACTIONS_HINT
+from gingham._util.errors import LimitError, parts_of
+from gingham._util.wording import Message, Parameter, flatten
 
-# Quoted text is the user's own, so it is matched first and left as it is.
-_PARAMETER = re.compile(
-    r"""'[^']*'|"[^"]*"|\b(?P<name>[a-z_]+)(?:=(?P<value>"[^"]*"|\w+|\[\.+\]))?"""
-)
+# What to say in place of advice that only a Python program can follow.
+_FOR_FILES: dict[str, Message] = {
+    TRANSACTIONS_HINT: ("for lists of items, use ", Parameter("format", "fimi"))
+}
 
 
 def note(message: str) -> None:
@@ -26,7 +27,7 @@ def note(message: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
-def is_watched() -> bool:
+def is_terminal() -> bool:
     """Whether progress bars would be seen."""
     return sys.stderr is not None and sys.stderr.isatty()
 
@@ -47,7 +48,7 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         def show(message: Warning | str, *_: object, **__: object) -> None:
-            note(f"Warning: {self._reword(message)}")
+            note(f"Warning: {self._describe(message)}")
 
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
@@ -60,22 +61,24 @@ class Command(click.Command):
                 problem = f"{error.filename!r}: {error.strerror}" if error.filename else str(error)
                 raise click.ClickException(problem) from None
             except (ValueError, TypeError, LimitError, MemoryError, ImportError) as error:
-                raise click.ClickException(self._reword(error) or "out of memory") from None
+                raise click.ClickException(self._describe(error) or "out of memory") from None
 
-    def _reword(self, message: object) -> str:
-        options = {
-            option.name: option for option in self.params if isinstance(option, click.Option)
-        }
+    def _describe(self, problem: BaseException | str) -> str:
+        options = {each.name: each for each in self.params if isinstance(each, click.Option)}
+        parts = flatten(tuple(_FOR_FILES.get(str(part), part) for part in parts_of(problem)))
+        words = (
+            _as_flag(part, options[part.name])
+            if isinstance(part, Parameter) and part.name in options
+            else str(part)
+            for part in parts
+        )
+        return " ".join("".join(words).splitlines())
 
-        def as_flag(match: re.Match[str]) -> str:
-            option, value = options.get(match["name"]), match["value"]
-            if option is None or (value is None and "_" not in match["name"]):
-                return match[0]
-            flag = (option.secondary_opts if value == "False" else option.opts)[-1]
-            if value in (None, "[...]") or option.is_flag:
-                return flag
-            word = value.strip('"').lower()
-            return f"{flag} {word if word[:1].isalnum() else repr(word)}"
 
-        text = str(message).replace(TRANSACTIONS_HINT, 'for lists of items, use format="fimi"')
-        return " ".join(_PARAMETER.sub(as_flag, text).splitlines())
+def _as_flag(parameter: Parameter, option: click.Option) -> str:
+    flag = (option.secondary_opts if parameter.value is False else option.opts)[-1]
+    if not parameter.has_value or parameter.value is ... or option.is_flag:
+        return flag
+    word = "none" if parameter.value is None else parameter.format_value()
+    # Bare, a decimal mark would read as the sentence's own.
+    return f"{flag} {shlex.quote(word) if word[:1].isalnum() else repr(word)}"

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import click
 
-from gingham._cli.cluster import scheduler_option
-from gingham._itemsets.query import DEFAULT_MAX_BYTES
+from gingham._cli.scheduler import scheduler_option
+from gingham._methods.itemsets.query import DEFAULT_MAX_BYTES
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 

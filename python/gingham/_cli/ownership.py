@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from gingham._drafts import writing
+from gingham._util.atomic import writing
 
 MANIFEST = ".gingham.json"
 

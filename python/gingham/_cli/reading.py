@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import click
 
-from gingham._cli.messages import is_watched, note
+from gingham._cli.messages import is_terminal, note
 from gingham._cli.options import Decorator, Setting, together
-from gingham._matrix import Matrix
-from gingham._preprocess import preprocess
-from gingham._progress import showing_progress
-from gingham._readers import read_with_format
-from gingham._readers.formats import FORMATS, Format
-from gingham._text import counted
+from gingham._data.matrix import Matrix
+from gingham._data.preprocess import preprocess
+from gingham._io.formats import FORMATS, Format
+from gingham._io.progress import showing_progress
+from gingham._io.read import read_with_format
+from gingham._util.wording import counted
 
 READING = (
     "format",
@@ -96,7 +96,7 @@ def read_file(options: dict[str, Any]) -> Source:
     """
     path = options.pop("file")
     reading, preparing = _take_given(options, READING), _take_given(options, PREPARING)
-    with showing_progress(is_watched()):
+    with showing_progress(is_terminal()):
         matrix, found = read_with_format(path, **reading)
     if found.has_genes_in_rows and "transpose" not in reading:
         reading["transpose"] = True

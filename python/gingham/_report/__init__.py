@@ -2,15 +2,14 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 
-from gingham._drafts import writing
-from gingham._errors import warn
-from gingham._files import PathLike
-from gingham._matrix import as_matrix
+from gingham._analysis.comparison import is_fitted_matrix
+from gingham._analysis.enrichment import enrich
+from gingham._data.matrix import as_matrix
 from gingham._report.page import render
 from gingham._results.biclusters import ResultLike, record_of
-from gingham._results.enrichment import enrich
-from gingham._results.matching import is_fitted_matrix
-from gingham._types import Annotations, Key, MatrixLike
+from gingham._util.atomic import writing
+from gingham._util.errors import DataWarning, warn
+from gingham._util.types import Annotations, Key, MatrixLike, PathLike
 
 
 def write_report(
@@ -38,6 +37,6 @@ def write_report(
     labels = None if annotations is None else enrich(result, annotations=annotations)
     page = render(record, matrix, terms, labels)
     if not is_fitted_matrix(record, matrix):
-        warn("X does not hold the values that were fitted; the pictures show X")
+        warn(DataWarning, "X does not hold the values that were fitted; the pictures show X")
     with writing(path) as file:
         file.write(page)

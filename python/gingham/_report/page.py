@@ -5,24 +5,22 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from gingham._matrix import Matrix
+from gingham._analysis.enrichment import Enrichment, name_term
+from gingham._data.matrix import Matrix
+from gingham._data.values import stored
 from gingham._report.pictures import describe_scale, draw_bicluster, draw_overview
 from gingham._results.biclusters import from_record
-from gingham._results.enrichment import Enrichment, name_term
 from gingham._results.record import Record
-from gingham._text import counted, signed
-from gingham._values import stored
-from gingham.plot._cells import Cells
-from gingham.plot._heatmaps import first
+from gingham._util.wording import counted, format_detail
+from gingham.plot._scaled import ScaledMatrix
 
 _MAX_LISTED, _MAX_TERMS = 1000, 10
-_SCORES = {"OverlappingCoclustering": "bits saved", "ItemsetBiclustering": "cells"}
 
 
 def render(
     whole: Record, matrix: Matrix, terms: Enrichment | None, labels: Enrichment | None
 ) -> str:
-    record, cells = first(whole, _MAX_LISTED), Cells(matrix, whole)
+    record, cells = whole.first(_MAX_LISTED), ScaledMatrix(matrix, whole)
     result, count = from_record(record), len(record.scores)
     used = [np.unique(side.indices) for side in (record.rows, record.columns)]
     enriched = {
@@ -87,27 +85,21 @@ def _tabulate(
 ) -> list[dict[str, Any]]:
     """Each column of the table: its title, what its cells show and what they sort by."""
 
-    def column(title: str, keys: Any, style: str = ",") -> dict[str, Any]:
+    def column(title: str, keys: Any, style: str | None = ",") -> dict[str, Any]:
         texts = [
-            "" if key is None else signed(key) if style == "+" else format(key, style)
+            "" if key is None else format(key, style) if style else format_detail(key)
             for key in keys
         ]
-        return {"title": title, "keys": list(keys), "texts": texts, "is_text": style == "s"}
+        is_text = style == "s" or any(isinstance(key, str) for key in keys)
+        return {"title": title, "keys": list(keys), "texts": texts, "is_text": is_text}
 
     large = bool(len(record.scores)) and np.abs(record.scores).max() >= 100
     columns = [
         column("#", range(len(record.scores)), "d"),
         column("samples", record.rows.sizes.tolist()),
         column("features", record.columns.sizes.tolist()),
-        column(
-            _SCORES.get(record.origin.method or "", "score"),
-            record.scores.tolist(),
-            ",.0f" if large else ".3g",
-        ),
-    ]
-    styles = {"pattern": "s", "effect": "+"}
-    columns += [
-        column(title, keys, styles.get(title, "d")) for title, keys in record.details().items()
+        column(record.details.score_title, record.scores.tolist(), ",.0f" if large else ".3g"),
+        *(column(title, keys, None) for title, keys in record.details.table.items()),
     ]
     for title, lists in enriched.items():
         columns.append(

@@ -13,12 +13,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from gingham import plot
-from gingham._matrix import Matrix
+from gingham._analysis.comparison import count_shared_cells
+from gingham._data.matrix import Matrix
 from gingham._results.biclusters import Bicluster, from_record
-from gingham._results.matching import count_shared_cells
 from gingham._results.record import Record
-from gingham.plot._cells import Cells
-from gingham.plot._heatmaps import describe_side, first
+from gingham.plot._heatmaps import describe_side
+from gingham.plot._scaled import ScaledMatrix
 
 _N_COLOURS = 31
 _MAX_VIEWS = 6
@@ -28,21 +28,19 @@ _ALL_PIXELS, _MAX_SHAPE = 4_000_000, (200, 400)
 
 def draw_overview(record: Record, matrix: Matrix) -> Iterator[tuple[str, str]]:
     """The caption and the picture of each plot that has something to show."""
-    result, best = from_record(record), first(record, 30)
+    result, best = from_record(record), record.first(30)
     yield "The matrix, reordered", _draw(partial(plot.heatmap, result, matrix), (11, 5.5))
     if np.triu(count_shared_cells(best, best), 1).any():
         yield "Which co-clusters overlap", _draw(partial(plot.overlaps, result), (5.4, 4.2))
-    if record.origin.method == "FeaturePartitionMixture":
-        for at in np.flatnonzero(np.array(record.origin.fitted["n_components"]) > 1)[:_MAX_VIEWS]:
-            yield (
-                f"The clusters of view {at}",
-                _draw(partial(plot.view, result, matrix, at), (5.4, 4.2)),
-            )
+    clustered = [at for at, view in enumerate(record.details.views or ()) if view.n_clusters > 1]
+    for at in clustered[:_MAX_VIEWS]:
+        picture = _draw(partial(plot.view, result, matrix, at), (5.4, 4.2))
+        yield f"The clusters of view {at}", picture
     if any(len(trace) > 2 for trace in record.origin.traces.values()):
         yield "How the fit went", _draw(partial(plot.traces, result), (5.4, 4.2))
 
 
-def draw_bicluster(cells: Cells, found: Bicluster, n_pictures: int) -> dict[str, Any]:
+def draw_bicluster(cells: ScaledMatrix, found: Bicluster, n_pictures: int) -> dict[str, Any]:
     """A pixel for each cell. The page itself adds the frame, since a plot each would be slow."""
     rows, columns = cells.arrange(found)
     shrink = min(1.0, math.sqrt(_ALL_PIXELS / n_pictures / math.prod(_MAX_SHAPE)))
@@ -64,7 +62,7 @@ def draw_bicluster(cells: Cells, found: Bicluster, n_pictures: int) -> dict[str,
     }
 
 
-def describe_scale(cells: Cells) -> dict[str, Any]:
+def describe_scale(cells: ScaledMatrix) -> dict[str, Any]:
     colours = cells.colours(np.linspace(0, 1, 9), bytes=True)[:, :3]
     return {
         "label": cells.label,

@@ -31,8 +31,8 @@ function termTable(title, terms) {
   if (!terms.length) return element("p", {}, `No ${title} is enriched.`);
   const row = (tag, cells) =>
     element("tr", {}, ...cells.map((cell, at) => element(tag, { className: at ? "" : "text" }, cell)));
-  const lines = terms.map(({ name, overlap, fold, q }) => row("td", [name, overlap, fold, q.toExponential(0)]));
-  return element("table", {}, row("th", [`Enriched ${title}s`, "has", "fold", "q"]), ...lines);
+  const rows = terms.map(({ name, overlap, fold, q }) => row("td", [name, overlap, fold, q.toExponential(0)]));
+  return element("table", {}, row("th", [`Enriched ${title}s`, "has", "fold", "q"]), ...rows);
 }
 
 function show(row) {

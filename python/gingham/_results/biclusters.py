@@ -12,17 +12,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gingham._drafts import writing
-from gingham._files import PathLike, is_compressed, plain_suffix
-from gingham._names import Names
-from gingham._parameters import check_choice, check_index, is_integer
+from gingham._data.names import Names
+from gingham._io.files import is_compressed, plain_suffix
 from gingham._results.display import MAX_HTML_ROWS, as_html, as_text
 from gingham._results.export import write_gmt, write_table, write_workbook
 from gingham._results.members import Members
 from gingham._results.record import Origin, Plain, Record
 from gingham._results.storage import read_record, write_record
-from gingham._text import counted, listed, shown
-from gingham._types import MatrixLike
+from gingham._util.atomic import writing
+from gingham._util.errors import ParameterError
+from gingham._util.parameters import check_choice, check_index, is_integer
+from gingham._util.types import MatrixLike, PathLike
+from gingham._util.wording import Parameter, counted, listed, shown
 
 _Several: TypeAlias = slice | Sequence[int] | NDArray[np.bool_ | np.integer] | pd.Series | pd.Index
 
@@ -201,7 +202,9 @@ class Biclusters:
         A name that a spreadsheet would run as a formula gets a ``'`` in front.
         """
         if not (sep is None or (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n')):
-            raise ValueError(f"sep must be one character, not a quote or a line end: {shown(sep)}")
+            raise ParameterError(
+                Parameter("sep"), f" must be one character, not a quote or a line end: {shown(sep)}"
+            )
         with writing(path) as file:
             write_table(
                 self.to_frame(), file, sep or ("," if plain_suffix(path) == ".csv" else "\t")
@@ -291,7 +294,9 @@ def _check_scores(scores: ArrayLike, count: int) -> NDArray[np.float64]:
         ranks = np.array(scores, dtype=np.float64)
         if ranks.shape == (count,) and np.isfinite(ranks).all():
             return ranks
-    raise ValueError(f"scores must be {counted(count, 'finite number')}, one a bicluster")
+    raise ParameterError(
+        Parameter("scores"), f" must be {counted(count, 'finite number')}, one a bicluster"
+    )
 
 
 class _Fitted(Protocol):

@@ -8,10 +8,10 @@ from typing import BinaryIO, TextIO
 
 import pandas as pd
 
-from gingham._errors import LimitError
-from gingham._extras import require
 from gingham._results.members import Members
-from gingham._text import counted, shown
+from gingham._util.errors import LimitError
+from gingham._util.extras import require
+from gingham._util.wording import counted, shown
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?!\d+(\.\d+)?$)|[\t\r]")
 # A workbook spells these as _xHHHH_, and so must also escape text that already looks like that.

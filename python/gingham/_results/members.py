@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gingham._names import Names, check_names
-from gingham._values import Ones, as_table, ones_at, stored, take_spans
+from gingham._data.names import Names, check_names
+from gingham._data.values import Ones, as_table, ones_at, stored, take_spans
 
 
 @dataclass(frozen=True, eq=False)

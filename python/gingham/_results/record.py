@@ -9,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham._core import __version__
+from gingham._results.details import Details
 from gingham._results.members import Members
 
 Plain: TypeAlias = "str | int | float | bool | list[Plain] | dict[str, Plain] | None"
-
-# The fitted values that have an entry for each bicluster.
-_PER_BICLUSTER = ("patterns", "effects", "blocks")
 
 
 @dataclass(frozen=True)
@@ -37,24 +35,19 @@ class Record:
     columns: Members
     scores: NDArray[np.float64]
     origin: Origin
+    details: Details = field(default_factory=Details)
 
     def take(self, chosen: NDArray[np.intp]) -> Record:
         fitted = {
-            name: [value[at] for at in chosen] if name in _PER_BICLUSTER else value
+            name: [value[at] for at in chosen] if name in self.details.sliced else value
             for name, value in self.origin.fitted.items()
         }
         rows, columns = self.rows.take(chosen), self.columns.take(chosen)
-        return Record(rows, columns, self.scores[chosen], replace(self.origin, fitted=fitted))
+        origin, details = replace(self.origin, fitted=fitted), self.details.take(chosen.tolist())
+        return Record(rows, columns, self.scores[chosen], origin, details)
 
-    def details(self) -> dict[str, list[Any]]:
-        """What the method knows of each bicluster, beside its members and its score."""
-        fitted = self.origin.fitted
-        details = {name[:-1]: fitted[name] for name in ("patterns", "effects") if name in fitted}
-        if self.origin.method == "FeaturePartitionMixture":
-            details["view"], details["cluster"] = (
-                [block[at] for block in fitted["blocks"]] for at in (0, 1)
-            )
-        return details
+    def first(self, count: int) -> Record:
+        return self.take(np.arange(min(count, len(self.scores))))
 
     def describe_each(self) -> list[str]:
         sizes = zip(self.rows.sizes, self.columns.sizes, strict=True)

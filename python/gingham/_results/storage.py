@@ -4,21 +4,30 @@ import datetime
 import json
 import math
 from collections.abc import Hashable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
-from gingham._drafts import writing
-from gingham._errors import LimitError, warn
-from gingham._files import PathLike, reading_whole
-from gingham._names import Names, are_positions, as_names, join_levels
+from gingham._data.names import Names, are_positions, as_names, join_levels
+from gingham._io.files import reading_whole
+from gingham._results.details import Details, ViewShape
 from gingham._results.members import Members
+from gingham._results.migration import infer_details
 from gingham._results.record import Origin, Record
-from gingham._results.validation import check_origin, check_plain, is_count, is_number
-from gingham._text import listed, shown
+from gingham._results.validation import (
+    check_details,
+    check_origin,
+    check_plain,
+    is_count,
+    is_number,
+)
+from gingham._util.atomic import writing
+from gingham._util.errors import DataWarning, LimitError, warn
+from gingham._util.types import PathLike
+from gingham._util.wording import listed, shown
 
 _FORMAT = "gingham.biclusters"
 _FORMAT_VERSION = 1
@@ -31,6 +40,7 @@ def to_json(record: Record) -> str:
         "format": _FORMAT,
         "format_version": _FORMAT_VERSION,
         "origin": asdict(record.origin),
+        "details": asdict(record.details),
         "row_names": _encode_names(record.rows.names),
         "column_names": _encode_names(record.columns.names),
         "biclusters": [
@@ -82,8 +92,20 @@ def _decode_record(document: dict[str, Any]) -> Record:
     if not all(map(is_number, scores)):
         raise ValueError("a score is not a finite number")
     origin = Origin(**document["origin"])
-    check_origin(origin, len(scores), len(columns.names))
-    return Record(rows, columns, np.array(scores, dtype=np.float64), origin)
+    check_origin(origin)
+    sizes = len(scores), len(columns.names)
+    details = _decode_details(
+        document["details"] if "details" in document else infer_details(origin, *sizes)
+    )
+    check_details(details, origin, *sizes)
+    return Record(rows, columns, np.array(scores, dtype=np.float64), origin, details)
+
+
+def _decode_details(encoded: dict[str, Any]) -> Details:
+    details = Details(**encoded)
+    if details.views is None:
+        return details
+    return replace(details, views=[ViewShape(**view) for view in _as_list(details.views)])
 
 
 def _as_list(value: object) -> list[Any]:
@@ -137,7 +159,10 @@ def _encode_names(names: Names) -> dict[str, Any]:
     else:
         encoded["values"] = [_encode_name(name, unknown) for name in names.tolist()]
     if unknown:
-        warn(f"JSON has no form for the names {listed(unknown)}, so they are saved as text")
+        warn(
+            DataWarning,
+            f"JSON has no form for the names {listed(unknown)}, so they are saved as text",
+        )
     return encoded
 
 

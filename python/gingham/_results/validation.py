@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from gingham._results.details import Details
 from gingham._results.record import Origin
-from gingham._text import shown
+from gingham._util.wording import shown
 
 _Test: TypeAlias = Callable[[Any], bool]
 
@@ -32,45 +33,54 @@ def check_plain(value: object, depth: int = 0) -> None:
             check_plain(part, depth + 1)
 
 
-def check_origin(origin: Origin, n_biclusters: int, n_columns: int) -> None:
-    _check_fields(
+def check_origin(origin: Origin) -> None:
+    check_fields(
         vars(origin),
-        method=_of_type(str | None),
-        parameters=_of_type(dict),
-        fitted=_of_type(dict),
+        method=of_type(str | None),
+        parameters=of_type(dict),
+        fitted=of_type(dict),
         seed=lambda seed: seed is None or type(seed) is int,
-        version=_of_type(str),
+        version=of_type(str),
         traces=lambda traces: (
-            type(traces) is dict and all(map(_list_of(is_number), traces.values()))
+            type(traces) is dict and all(map(list_of(is_number), traces.values()))
         ),
-        matrix_hash=_of_type(str | None),
-        source=_of_type(dict),
+        matrix_hash=of_type(str | None),
+        source=of_type(dict),
     )
-    fitted = origin.fitted
-    of_each = {"patterns": _of_type(str), "effects": is_number, "blocks": _list_of(is_count, 2)}
-    _check_fields(
-        fitted,
-        **{name: _list_of(test, n_biclusters) for name, test in of_each.items() if name in fitted},
-    )
-    if origin.method == "FeaturePartitionMixture":
-        _check_fields(fitted, blocks=_of_type(list), n_components=_list_of(is_count))
-        views = range(len(fitted["n_components"]))
-        _check_fields(fitted, column_labels=_list_of(_of_type(int), n_columns))
-        if {*fitted["column_labels"]} - {-1} != {*views}:
-            raise ValueError("its column_labels do not match its views")
 
 
-def _check_fields(fields: dict[str, Any], **tests: _Test) -> None:
+def check_details(details: Details, origin: Origin, n_biclusters: int, n_columns: int) -> None:
+    def is_column(values: Any) -> bool:
+        return any(list_of(test, n_biclusters)(values) for test in (of_type(str), is_number))
+
+    check_fields(
+        vars(details),
+        score_title=of_type(str),
+        trace_titles=list_of(of_type(str), 2),
+        table=of_type(dict),
+        sliced=list_of(of_type(str)),
+    )
+    is_as_long = list_of(lambda _: True, n_biclusters)
+    check_fields(origin.fitted, **dict.fromkeys(details.sliced, is_as_long))
+    check_fields(details.table, **dict.fromkeys(details.table, is_column))
+    if details.views is not None:
+        check_fields(details.table, view=list_of(is_count), cluster=list_of(is_count))
+    are_columns = list_of(lambda at: is_count(at) and at < n_columns)
+    for view in details.views or ():
+        check_fields(vars(view), columns=lambda own: own and are_columns(own), n_clusters=is_count)
+
+
+def check_fields(fields: dict[str, Any], /, **tests: _Test) -> None:
     for name, test in tests.items():
         if not test(fields[name]):
             raise ValueError(f"its {name} cannot be {shown(fields[name])}")
 
 
-def _of_type(kind: Any) -> _Test:
+def of_type(kind: Any) -> _Test:
     return lambda value: isinstance(value, kind)
 
 
-def _list_of(test: _Test, length: int | None = None) -> _Test:
+def list_of(test: _Test, length: int | None = None) -> _Test:
     return lambda value: (
-        type(value) is list and length in (None, len(value)) and all(map(test, value))
+        isinstance(value, list | tuple) and length in (None, len(value)) and all(map(test, value))
     )

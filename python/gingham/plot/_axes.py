@@ -7,6 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 
+from gingham._util.errors import ParameterTypeError
+from gingham._util.wording import Parameter
+
 UP, DOWN, GREY = "#b2182b", "#2166ac", "#8a8a8a"
 # These stand out from the reds and blues of a heatmap.
 _COLOURS = ("#111111", "#008a3e", "#e69f00", "#8e2fc0", "#00a7b5", "#e0399b", "#7a5230", "#8aa100")
@@ -24,7 +27,9 @@ def axes_for(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
         ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
     elif not isinstance(ax, Axes):
-        raise TypeError(f"ax must be one of matplotlib's axes, not {type(ax).__name__}")
+        raise ParameterTypeError(
+            Parameter("ax"), f" must be one of matplotlib's axes, not {type(ax).__name__}"
+        )
     return ax
 
 
@@ -42,7 +47,7 @@ def as_label(name: object, max_letters: int = _MAX_LETTERS) -> str:
 
 
 def name_ticks(axis: Axis, names: Iterable[object], places: Sequence[float] | None = None) -> None:
-    """Label each line of a heatmap, if they are few enough to read."""
+    """Label each row or column of a heatmap, if they are few enough to read."""
     labels = [as_label(name) for name in names]
     if len(labels) > MAX_LABELS:
         axis.set_ticks([])

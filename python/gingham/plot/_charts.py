@@ -5,10 +5,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from gingham._parameters import check_integer
+from gingham._analysis.comparison import count_shared_cells
+from gingham._analysis.enrichment import Enrichment, name_term
 from gingham._results.biclusters import ResultLike, record_of
-from gingham._results.enrichment import Enrichment, name_term
-from gingham._results.matching import count_shared_cells
+from gingham._util.errors import ParameterTypeError
+from gingham._util.parameters import check_integer
+from gingham._util.wording import Parameter
 from gingham.plot._axes import (
     MAX_LABELS,
     UP,
@@ -21,11 +23,6 @@ from gingham.plot._axes import (
     say,
 )
 from gingham.plot._heatmaps import describe_choice, first
-
-_TRACE_LABELS = {
-    "OverlappingCoclustering": ("move", "description length, bits"),
-    "FeaturePartitionMixture": ("saved step of the annealing", "criterion"),
-}
 
 
 def overlaps(result: ResultLike, *, top: int | None = 30, ax: Axes | None = None) -> Axes:
@@ -61,7 +58,8 @@ def overlaps(result: ResultLike, *, top: int | None = 30, ax: Axes | None = None
 
 def traces(result: ResultLike, *, ax: Axes | None = None) -> Axes:
     """How the objective fell during the fit, or how each annealing chain moved."""
-    origin, ax = record_of(result).origin, axes_for(ax, (6.5, 4))
+    record, ax = record_of(result), axes_for(ax, (6.5, 4))
+    origin = record.origin
     if not any(origin.traces.values()):
         return say(ax, "This fit has no iterations")
     for number, (name, values) in enumerate(origin.traces.items()):
@@ -74,7 +72,7 @@ def traces(result: ResultLike, *, ax: Axes | None = None) -> Axes:
             linewidth=1.2,
             label=as_label(name),
         )
-    across, up = _TRACE_LABELS.get(origin.method or "", ("iteration", "objective"))
+    across, up = (as_label(title, 60) for title in record.details.trace_titles)
     ax.set(xlabel=across, ylabel=up)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.ticklabel_format(axis="y", useOffset=False)
@@ -93,7 +91,9 @@ def enrichment(
     ``terms`` is what :func:`gingham.enrich` returned.
     """
     if not isinstance(terms, Enrichment):
-        raise TypeError(f"terms must come from gingham.enrich, not be a {type(terms).__name__}")
+        raise ParameterTypeError(
+            Parameter("terms"), f" must come from gingham.enrich, not be a {type(terms).__name__}"
+        )
     table = terms.best().reset_index() if i is None else terms.to_frame()
     if i is not None:
         table = table[table["bicluster"] == check_integer("i", i, low=0)]

@@ -10,15 +10,15 @@ from matplotlib.collections import PatchCollection
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from gingham._names import Names
-from gingham._parameters import check_choice, check_index, check_integer
+from gingham._data.names import Names
 from gingham._results.biclusters import ResultLike, from_record, record_of
 from gingham._results.record import Record
-from gingham._text import counted
-from gingham._types import MatrixLike
+from gingham._util.parameters import check_choice, check_index, check_integer
+from gingham._util.types import MatrixLike
+from gingham._util.wording import counted
 from gingham.plot._axes import MAX_LABELS, add_scale, axes_for, colour_of, name_ticks, say
-from gingham.plot._cells import Cells, Standardize
-from gingham.plot._order import Lines, find_runs, order_members, sample_others, spread
+from gingham.plot._order import Positions, find_runs, order_members, sample_others, subsample
+from gingham.plot._scaled import ScaledMatrix, Standardize
 
 _PIXELS = (500, 900)
 # A gap under this share of a side is too thin to see, so an outline goes across it.
@@ -53,7 +53,7 @@ def heatmap(
     ax : matplotlib.axes.Axes, optional
     """
     whole = record_of(result)
-    record, cells = first(whole, top), Cells(X, whole, standardize)
+    record, cells = first(whole, top), ScaledMatrix(X, whole, standardize)
     inside = [order_members(record.rows), order_members(record.columns)]
     rows, columns = (
         [own, sample_others(own, n, 0.25)] for own, n in zip(inside, cells.shape, strict=True)
@@ -94,7 +94,7 @@ def bicluster(
     The parameters are those of :func:`heatmap`.
     """
     record = record_of(result)
-    cells = Cells(X, record, standardize)
+    cells = ScaledMatrix(X, record, standardize)
     if not len(record.scores):
         return say(axes_for(ax, (8, 5)), "No co-cluster")
     at = check_index("bicluster", i, len(record.scores))
@@ -121,20 +121,20 @@ def memberships(
     if not len(members.indices):
         return say(ax, "No co-cluster")
     inside = order_members(members)
-    lines = spread(inside, 2 * _PIXELS[1])
-    place = np.full(len(members.names), len(lines))
-    place[lines] = np.arange(len(lines))
-    strengths = np.full((count, len(lines) + 1), np.nan)
+    positions = subsample(inside, 2 * _PIXELS[1])
+    place = np.full(len(members.names), len(positions))
+    place[positions] = np.arange(len(positions))
+    strengths = np.full((count, len(positions) + 1), np.nan)
     strengths[members.owners, place[members.indices]] = members.strengths
     high = np.quantile(members.strengths, 0.98)
     # Even the weakest member must differ from the white of a non-member.
     colours = colormaps["viridis_r"].with_extremes(bad="white")
     image = ax.imshow(
         strengths[:, :-1], colours, aspect="auto", interpolation="nearest",
-        extent=(0, len(lines), count, 0), vmin=0, vmax=high if high > 0 else 1,
+        extent=(0, len(positions), count, 0), vmin=0, vmax=high if high > 0 else 1,
     )  # fmt: skip
     add_scale(ax, image, "strength")
-    name_ticks(ax.xaxis, members.names[lines])
+    name_ticks(ax.xaxis, members.names[positions])
     numbers = np.arange(0, count, -(-count // MAX_LABELS))
     name_ticks(ax.yaxis, numbers, (numbers + 0.5).tolist())
     noun = "sample" if axis == "rows" else "feature"
@@ -144,8 +144,7 @@ def memberships(
 
 
 def first(record: Record, top: int | None) -> Record:
-    count = len(record.scores)
-    return record.take(np.arange(count if top is None else min(count, check_integer("top", top))))
+    return record if top is None else record.first(check_integer("top", top))
 
 
 def describe_choice(chosen: Record, whole: Record) -> str:
@@ -155,7 +154,9 @@ def describe_choice(chosen: Record, whole: Record) -> str:
     return counted(total, "co-cluster") if total else "No co-cluster"
 
 
-def _draw(ax: Axes, cells: Cells, record: Record, rows: list[Lines], columns: list[Lines]) -> Axes:
+def _draw(
+    ax: Axes, cells: ScaledMatrix, record: Record, rows: list[Positions], columns: list[Positions]
+) -> Axes:
     down, across = np.concatenate(rows), np.concatenate(columns)
     image = ax.imshow(
         cells.pool(down, across, _PIXELS), cells.colours, cells.norm, aspect="auto",
@@ -167,18 +168,18 @@ def _draw(ax: Axes, cells: Cells, record: Record, rows: list[Lines], columns: li
     return ax
 
 
-def _label_side(axis: Axis, names: Names, lines: list[Lines], noun: str) -> None:
-    inside, others = lines
-    shown = np.concatenate(lines)
+def _label_side(axis: Axis, names: Names, positions: list[Positions], noun: str) -> None:
+    inside, others = positions
+    shown = np.concatenate(positions)
     name_ticks(axis, names[shown if len(shown) <= MAX_LABELS or not len(inside) else inside])
     axis.set_label_text(describe_side(len(inside), len(others), len(names), noun))
 
 
-def describe_side(n_inside: int, n_others: int, n_lines: int, noun: str) -> str:
+def describe_side(n_inside: int, n_others: int, length: int, noun: str) -> str:
     if not (n_inside and n_others):
-        return counted(n_lines, noun)
-    some = "" if n_inside + n_others == n_lines else f"{n_others:,} of "
-    return f"{counted(n_inside, noun)}, then {some}the other {n_lines - n_inside:,}"
+        return counted(length, noun)
+    some = "" if n_inside + n_others == length else f"{n_others:,} of "
+    return f"{counted(n_inside, noun)}, then {some}the other {length - n_inside:,}"
 
 
 def _runs(is_member: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -9,15 +9,15 @@ from scipy.spatial.distance import pdist
 
 from gingham._results.members import Members
 
-Lines = NDArray[np.intp]
+Positions = NDArray[np.intp]
 
 # The best order of a tree's leaves takes cubic time, and the tree itself quadratic.
 _MAX_OPTIMAL, _MAX_TREE = 600, 4000
 _MIN_OTHERS = 12
 
 
-def order_members(members: Members) -> Lines:
-    """The lines that are in any bicluster, ordered to break each bicluster into few runs."""
+def order_members(members: Members) -> Positions:
+    """The members of all the biclusters, ordered to break each bicluster into few runs."""
     used = np.unique(members.indices)
     if not len(used):
         return used
@@ -41,17 +41,17 @@ def order_members(members: Members) -> Lines:
     return used[np.lexsort((-np.sign(signs), place))]
 
 
-def sample_others(inside: Lines, n_lines: int, share: float) -> Lines:
-    """Evenly spread lines beyond those ``inside``: a ``share`` of as many, or all if none is."""
-    others = np.delete(np.arange(n_lines), inside)
-    wanted = max(_MIN_OTHERS, round(share * len(inside))) if len(inside) else n_lines
-    return spread(others, wanted)
+def sample_others(inside: Positions, length: int, share: float) -> Positions:
+    """Evenly spaced positions not ``inside``: a ``share`` of as many, or all if none is."""
+    others = np.delete(np.arange(length), inside)
+    wanted = max(_MIN_OTHERS, round(share * len(inside))) if len(inside) else length
+    return subsample(others, wanted)
 
 
-def spread(lines: NDArray[Any], wanted: int) -> NDArray[Any]:
-    if len(lines) <= wanted:
-        return lines
-    return lines[np.linspace(0, len(lines) - 1, wanted).round().astype(np.intp)]
+def subsample(positions: NDArray[Any], wanted: int) -> NDArray[Any]:
+    if len(positions) <= wanted:
+        return positions
+    return positions[np.linspace(0, len(positions) - 1, wanted).round().astype(np.intp)]
 
 
 def find_runs(is_member: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from gingham._parameters import check_index
+from gingham._data.values import Floats
 from gingham._results.biclusters import ResultLike, from_record, record_of
-from gingham._text import counted
-from gingham._types import MatrixLike
-from gingham._values import Floats
+from gingham._util.parameters import check_index
+from gingham._util.types import MatrixLike
+from gingham._util.wording import counted
 from gingham.plot._axes import (
     DOWN,
     GREY,
@@ -21,11 +21,11 @@ from gingham.plot._axes import (
     open_frame,
     say,
 )
-from gingham.plot._cells import Cells, Standardize
 from gingham.plot._heatmaps import describe_side
-from gingham.plot._order import spread
+from gingham.plot._order import subsample
+from gingham.plot._scaled import ScaledMatrix, Standardize
 
-_MAX_SAMPLES, _MAX_LINES, _MAX_POINTS = 200, 20, 5000
+_MAX_SAMPLES, _MAX_PROFILES, _MAX_POINTS = 200, 20, 5000
 
 
 def profiles(
@@ -43,18 +43,18 @@ def profiles(
     :func:`heatmap`.
     """
     record = record_of(result)
-    cells, ax = Cells(X, record, standardize), axes_for(ax, (9, 4))
+    cells, ax = ScaledMatrix(X, record, standardize), axes_for(ax, (9, 4))
     if not len(record.scores):
         return say(ax, "No co-cluster")
     at = check_index("bicluster", i, len(record.scores))
     found = from_record(record)[at]
-    inside = spread(found.rows, _MAX_SAMPLES)
-    outside = spread(np.delete(np.arange(cells.shape[0]), found.rows), max(20, 2 * len(inside)))
+    inside = subsample(found.rows, _MAX_SAMPLES)
+    outside = subsample(np.delete(np.arange(cells.shape[0]), found.rows), max(20, 2 * len(inside)))
     rows = np.concatenate([cells.rank(inside, found), cells.rank(outside, found)])
     places = np.arange(len(rows)) + 0.5
 
     ax.axvspan(0, len(inside), color="#fbf1d3", linewidth=0, label="its samples")
-    others = spread(np.delete(np.arange(cells.shape[1]), found.columns), 1000)
+    others = subsample(np.delete(np.arange(cells.shape[1]), found.columns), 1000)
     if len(others):
         values = cells.take(rows, others)
         is_known = ~np.isnan(values).all(axis=1)
@@ -66,7 +66,7 @@ def profiles(
         if len(columns := found.columns[found.column_signs == sign]):
             ax.plot(
                 places,
-                cells.take(rows, spread(columns, _MAX_LINES)),
+                cells.take(rows, subsample(columns, _MAX_PROFILES)),
                 color=colour,
                 alpha=0.15,
                 linewidth=0.6,
@@ -96,15 +96,16 @@ def view(result: ResultLike, X: MatrixLike, i: int = 0, *, ax: Axes | None = Non
     components.
     """
     record = record_of(result)
-    if record.origin.method != "FeaturePartitionMixture":
-        raise TypeError("only the result of a FeaturePartitionMixture has views")
-    fitted, ax = record.origin.fitted, axes_for(ax, (6, 4.5))
-    if not fitted["n_components"]:
+    views, table = record.details.views, record.details.table
+    if views is None:
+        raise TypeError("this result has no views, which only a feature partition gives")
+    ax = axes_for(ax, (6, 4.5))
+    if not views:
         return say(ax, "No view")
-    at = check_index("view", i, len(fitted["n_components"]))
-    columns = np.flatnonzero(np.array(fitted["column_labels"]) == at)
-    cells = Cells(X, record, standardize=len(columns) > 2)
-    rows = spread(np.arange(cells.shape[0]), _MAX_POINTS)
+    at = check_index("view", i, len(views))
+    columns = np.array(views[at].columns)
+    cells = ScaledMatrix(X, record, standardize=len(columns) > 2)
+    rows = subsample(np.arange(cells.shape[0]), _MAX_POINTS)
     points, titles = (
         cells.take(rows, columns),
         [as_label(name) for name in record.columns.names[columns[:2]]],
@@ -116,8 +117,8 @@ def view(result: ResultLike, X: MatrixLike, i: int = 0, *, ax: Axes | None = Non
             f"principal component {n + 1} ({share:.0%})" for n, share in enumerate(shares[:2])
         ]
 
-    blocks = zip(fitted["blocks"], from_record(record), strict=True)
-    clusters = {cluster: found.rows for (own, cluster), found in blocks if own == at}
+    blocks = zip(table["view"], table["cluster"], from_record(record), strict=True)
+    clusters = {cluster: found.rows for own, cluster, found in blocks if own == at}
     for cluster, members in sorted(clusters.items()) or [(0, rows)]:
         own = points[np.isin(rows, members) & ~np.isnan(points).any(axis=1)]
         style: dict[str, Any] = {
@@ -130,7 +131,7 @@ def view(result: ResultLike, X: MatrixLike, i: int = 0, *, ax: Axes | None = Non
         else:
             ax.scatter(own[:, 0], own[:, 1], s=18 if len(rows) < 1000 else 5, linewidth=0, **style)
     ax.set(xlabel=titles[0], ylabel=[*titles, "samples"][1])
-    what = counted(fitted["n_components"][at], "cluster")
+    what = counted(views[at].n_clusters, "cluster")
     ax.set_title(f"View {at}: {what} on {counted(len(columns), 'feature')}", loc="left")
     ax.legend(
         title="cluster", loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small"

@@ -80,11 +80,11 @@ def bregman_coclustering(
             y = join(y, remove(mean(z, kept), mean(y, kept)))
         return y
 
-    def refit(y: _Array, line: str) -> _Array:
+    def refit(y: _Array, side: str) -> _Array:
         if known.all():
             return from_means(added, removed)
-        blocks = ["gh"] if basis > 1 else ["g", "h"] if line == "u" else ["h", "g"]
-        return backfit(y, [kept for kept in added if line in kept] + blocks)
+        blocks = ["gh"] if basis > 1 else ["g", "h"] if side == "u" else ["h", "g"]
+        return backfit(y, [kept for kept in added if side in kept] + blocks)
 
     def assign(costs: _Array, temperature: float) -> _Array:
         hard = np.eye(costs.shape[1])[costs.argmin(axis=1)]
@@ -93,8 +93,8 @@ def bregman_coclustering(
     def losses(y: _Array) -> _Array:
         return np.asarray(known * _DIVERGENCES[divergence](z, y))
 
-    lines = [line for line in "uv" if line in "".join(added)]
-    y = refit(refit(backfit(from_means(list(lines), []), [""]), "u"), "v")
+    sides = [side for side in "uv" if side in "".join(added)]
+    y = refit(refit(backfit(from_means(list(sides), []), [""]), "u"), "v")
     history = []
     for of_rows, of_columns in temperatures:
         U = assign(np.einsum("uvgh,vh->ug", losses(y), V), of_rows)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gingham._overlap.model import Blocks
+from gingham._methods.overlap.model import Blocks
 from gingham.reference._overlap.blocks import length_with_blocks
 from gingham.reference._overlap.factors import length_with_factors
 
 if TYPE_CHECKING:
-    from gingham._overlap.estimator import OverlappingCoclustering
+    from gingham._methods.overlap.estimator import OverlappingCoclustering
 
 
 def description_length(X: ArrayLike, fitted: OverlappingCoclustering) -> float:
@@ -24,7 +24,9 @@ def description_length(X: ArrayLike, fitted: OverlappingCoclustering) -> float:
 
     This is what the last of ``objective_history_`` should be.
     """
-    fit, design, cells = fitted._fit, fitted._design.of_fitted_rows(), np.array(X, float)
+    from gingham._methods.overlap.estimator import fit_of  # It loads scikit-learn, which is slow.
+
+    (fit, design), cells = fit_of(fitted), np.array(X, float)
     divergence, (first, second) = fit.scale.divergence, fit.scale.parameters
     if divergence == "log-normal":
         cells = np.log(np.maximum((cells + second) / first, 1))

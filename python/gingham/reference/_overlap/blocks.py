@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaln, expit, xlogy
 
-from gingham._overlap.layers import Layer
-from gingham._overlap.model import Blocks
-from gingham._values import Floats
-from gingham.reference._overlap.prices import naming, stating
+from gingham._data.values import Floats
+from gingham._methods.overlap.layers import Layer
+from gingham._methods.overlap.model import Blocks
+from gingham.reference._overlap.prices import coefficient_cost, membership_cost
 
 # Whether a pattern has shifts for its rows, shifts for its columns, and slopes.
 _PATTERNS = {
@@ -88,7 +88,7 @@ def _knots() -> Floats:
 
 
 def _tie_shares(x: NDArray[np.float32], model: Blocks) -> Floats:
-    """The larger of the shares that each cell's value has in its two lines, if it is common."""
+    """The larger of the shares that each cell's value has in its row and its column, if common."""
     found = np.zeros(x.shape)
     for cells, out, margin in ((x.T, found.T, model.rows), (x, found, model.columns)):
         for values, shares in margin.ties:
@@ -104,14 +104,14 @@ def _background(model: Blocks, weights: list[Floats]) -> float:
         on_scale = 4 / 3 * len(other)
         for values, information in ((side.offsets, on_offset), (side.log_scales, on_scale)):
             if len(given := values[values != 0].astype(float)):
-                nats += math.log(len(values)) + naming(len(values), len(given))
-                nats += stating(given, information)
+                nats += math.log(len(values)) + membership_cost(len(values), len(given))
+                nats += coefficient_cost(given, information)
                 nats += math.log1p(information * len(given) * given.mean() ** 2) / 2
     return nats
 
 
 def _layer(layer: Layer, weights: list[Floats], unit: float) -> float:
-    """``unit`` is the information in one of its cells whose lines have weights of 1."""
+    """``unit`` is the information in one of its cells whose row and column have weights of 1."""
     *has_shifts, has_slopes = _PATTERNS[layer.pattern]
     sides = layer.rows, layer.columns
     totals = [weight[side.members].sum() for weight, side in zip(weights, sides, strict=True)]
@@ -128,9 +128,12 @@ def _layer(layer: Layer, weights: list[Floats], unit: float) -> float:
     nats += math.log1p(information * squares[0] * squares[1]) / 2
     for at, side in enumerate(sides):
         minority = min(sizes[at], (len(weights[at]) + 1) // 2)
-        nats += naming(len(weights[at]), minority) + 0.5 * (sizes[at] - minority) * sizes[1 - at]
+        nats += (
+            membership_cost(len(weights[at]), minority)
+            + 0.5 * (sizes[at] - minority) * sizes[1 - at]
+        )
         if has_shifts[at]:
-            nats += stating(side.shifts, information / sizes[at])
+            nats += coefficient_cost(side.shifts, information / sizes[at])
         if has_slopes:
-            nats += stating(side.slopes, information / sizes[at] * squares[1 - at])
+            nats += coefficient_cost(side.slopes, information / sizes[at] * squares[1 - at])
     return nats

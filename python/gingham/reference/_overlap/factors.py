@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gingham._overlap.layers import Layer
-from gingham._overlap.model import Factors
-from gingham._values import Floats
-from gingham.reference._overlap.prices import naming
+from gingham._data.values import Floats
+from gingham._methods.overlap.layers import Layer
+from gingham._methods.overlap.model import Factors
+from gingham.reference._overlap.prices import membership_cost
 
 
 def length_with_factors(
@@ -36,7 +36,9 @@ def length_with_factors(
             regressors = np.hstack([background, members[:, owners[column]]])
             left[:, column] = _residuals(z[:, column], regressors)
             gains.append((before - left[:, column] @ left[:, column]) / 2)
-        nats += naming(n_rows, len(layer.rows.members)) + naming(n_columns, len(gains))
+        nats += membership_cost(n_rows, len(layer.rows.members)) + membership_cost(
+            n_columns, len(gains)
+        )
         # The rows could have been chosen to suit any one column, so the best earns nothing.
         nats += 1.5 * len(gains) - sum(gains) + max(gains)
 

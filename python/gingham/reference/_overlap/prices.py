@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.special import gammaln
 
 
-def naming(n: int, n_chosen: int) -> float:
+def membership_cost(n: int, n_chosen: int) -> float:
     return float(gammaln(n + 1) - gammaln(n_chosen + 1) - gammaln(n - n_chosen + 1))
 
 
-def stating(values: NDArray[Any], information: float) -> float:
+def coefficient_cost(values: NDArray[Any], information: float) -> float:
     """Coefficients under the cheapest normal law, each stated as finely as its cells can tell."""
     signal = float(values.var(dtype=float)) * information
     width = (signal + math.sqrt(signal * (signal + 4))) / 2

@@ -1,0 +1,1 @@
+"""What is done with a result: enrichment, comparison, stability and AnnData."""

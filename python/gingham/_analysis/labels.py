@@ -1,0 +1,36 @@
+"""Labels of the samples, such as a diagnosis, as sets that enrichment can test."""
+
+from typing import Any
+
+import pandas as pd
+
+from gingham._data.names import Names
+from gingham._io.items.gmt import GeneSet
+from gingham._io.traits import MAX_NUMBERED_LABELS, as_traits, is_missing
+from gingham._util.errors import DataWarning, warn
+from gingham._util.wording import listed
+
+
+def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
+    """For each label, the positions among ``names`` that have it."""
+    table = as_traits(annotations, names, "annotation")
+    sets, skipped = [], []
+    for title, column in table.items():
+        labels = column[~is_missing(column)].astype(str).str.strip()
+        if (
+            labels.nunique() > MAX_NUMBERED_LABELS
+            and pd.to_numeric(labels.str.replace(",", "."), errors="coerce").notna().all()
+        ):
+            skipped.append(title)
+            continue
+        prefix = f"{title}=" if table.shape[1] > 1 else ""
+        for label, group in labels.groupby(labels.to_numpy(), sort=False):
+            sets.append(GeneSet(f"{prefix}{label}", "", list(group.index)))
+    if not sets:
+        raise ValueError("the annotations hold no labels; cut any measurements into classes first")
+    if skipped:
+        warn(
+            DataWarning,
+            f"set aside the annotations {listed(skipped)}, which are measurements and not labels",
+        )
+    return sets

@@ -1,0 +1,1 @@
+"""The Matrix, its names and its kinds of values, and preprocessing."""

@@ -1,0 +1,1 @@
+"""Reads matrices, gene sets and sample sheets from files."""

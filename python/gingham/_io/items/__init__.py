@@ -1,0 +1,1 @@
+"""Lists of items: baskets, FIMI files, long tables and gene sets."""

@@ -1,0 +1,1 @@
+"""Matrices without names: Matrix Market, NumPy and SciPy files."""

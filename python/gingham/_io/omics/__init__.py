@@ -1,0 +1,1 @@
+"""The formats of expression data: GCT, GEO, 10x and AnnData."""

@@ -1,0 +1,75 @@
+"""AnnData, as an ``.h5ad`` file or a Zarr folder. Only one matrix and its names are loaded."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from gingham._data.matrix import Matrix
+from gingham._io.files import parsing
+from gingham._io.limits import check_shape
+from gingham._io.omics.hdf5 import as_texts, checked, open_hdf5
+from gingham._io.progress import following
+from gingham._util.errors import ParameterError
+from gingham._util.extras import require
+from gingham._util.wording import Parameter, listed, shown
+
+
+def read_h5ad(path: Path, *, layer: str | None = None) -> Matrix:
+    with open_hdf5(path, "an h5ad file") as (root, n_bytes):
+        return _read_matrix(root, n_bytes, layer)
+
+
+def read_zarr(path: Path, *, layer: str | None = None) -> Matrix:
+    path.stat()  # A folder that is absent is not damaged.
+    with parsing(path, "AnnData in Zarr"), following(path, 1, "matrix") as advance:
+        zarr = require("zarr", "anndata", "reading a Zarr folder")
+        n_bytes = sum(part.stat().st_size for part in path.rglob("*") if part.is_file())
+        # The listing that Zarr keeps beside the arrays goes stale when one of them is replaced.
+        root = zarr.open_group(path, mode="r", use_consolidated=False)
+        matrix = _read_matrix(root, n_bytes, layer)
+        advance(1)
+        return matrix
+
+
+def _read_matrix(root: Any, n_bytes: int, layer: str | None) -> Matrix:
+    anndata = require("anndata", "anndata", "reading AnnData")
+    with warnings.catch_warnings(action="ignore", category=anndata.OldFormatWarning):
+        # Zarr warns of the files that macOS leaves in a folder.
+        warnings.filterwarnings("ignore", "Object at .* is not recognized")
+        if "obs" not in root or "var" not in root:
+            raise ParameterError(
+                "it lacks obs or var; if Cell Ranger wrote it, use ", Parameter("format", "10x")
+            )
+        key, features = _locate(root, layer)
+        element = checked(root[key], n_bytes)
+        shape = getattr(element, "shape", None) or element.attrs.get("h5sparse_shape")
+        check_shape(element.attrs["shape"] if shape is None else shape)
+        rows, columns = (
+            _read_index(root[side], n_bytes, anndata.io.read_elem) for side in ("obs", features)
+        )
+        return Matrix(anndata.io.read_elem(element), rows, columns)
+
+
+def _locate(root: Any, layer: str | None) -> tuple[str, str]:
+    """Where the matrix is, and the table of its features."""
+    raw = "raw." if "raw.X" in root else "raw/"  # The first is how it was before anndata 0.7.
+    layers = {"raw": (f"{raw}X", f"{raw}var")} if f"{raw}X" in root else {}
+    layers |= {name: (f"layers/{name}", "var") for name in root.get("layers", ())}
+    if layer in layers:
+        return layers[layer]
+    others = f"its layers are {listed([*layers], 10)}" if layers else "it has no layers"
+    if layer is not None:
+        raise ValueError(f"it has no layer {shown(layer)}; {others}")
+    if "X" not in root or root["X"].attrs.get("encoding-type") == "null":
+        if layers:
+            raise ParameterError(
+                f"it has no X, but {others}; choose one, as with ", Parameter("layer", min(layers))
+            )
+        raise ValueError("it is a valid AnnData, but holds no values: it has no X and no layers")
+    return "X", "var"
+
+
+def _read_index(table: Any, n_bytes: int, read_element: Any) -> list[str]:
+    if hasattr(table, "dtype"):  # Before anndata 0.7 a table was one dataset, its index first.
+        return as_texts(checked(table, n_bytes)[table.dtype.names[0]])
+    return as_texts(read_element(checked(table[table.attrs["_index"]], n_bytes)))

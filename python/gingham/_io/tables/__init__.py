@@ -1,0 +1,1 @@
+"""Tables with a row for each sample or feature: delimited text, workbooks and Parquet."""

@@ -1,0 +1,28 @@
+"""Delimited tables, as R, pandas and spreadsheets write them."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from gingham._data.matrix import Matrix
+from gingham._io.tables.body import read_body
+from gingham._io.tables.columns import Wanted, warn_of_each
+from gingham._io.tables.layout import SEPARATORS, find_layout
+from gingham._io.tables.summaries import without_summaries
+from gingham._io.text.lines import take_head
+
+
+def read_table(
+    lines: Iterator[str],
+    separators: str = SEPARATORS,
+    *,
+    wanted: Wanted,
+    header: bool | None = None,
+    row_names: bool | None = None,
+    decimal: str | None = None,
+) -> Matrix:
+    head = take_head(lines)
+    layout, remarks = find_layout(head, separators, header, row_names, decimal, wanted)
+    # Titles are not parsed, since prose may hold stray quotes.
+    matrix = read_body(chain(head[layout.first_data_line - 1 :], lines), layout)
+    warn_of_each(remarks)
+    return without_summaries(matrix, keep_columns=wanted.columns is not None)

@@ -1,0 +1,119 @@
+"""Traits of the samples, such as a diagnosis or a batch, matched to the rows by name."""
+
+import csv
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gingham._data.names import Names, are_positions
+from gingham._io.files import reading
+from gingham._util.wording import counted, listed, shown
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+# A column of more distinct numbers than this is a measurement, and not a label.
+MAX_NUMBERED_LABELS = 30
+
+
+def find_names(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
+    """For each of ``names``, its first position among the ``wanted``, or -1.
+
+    They match as text, and letter case counts only where it tells two of ``names`` apart.
+    """
+    own = [str(name).strip() for name in names]
+    fold = str.casefold if len(set(map(str.casefold, own))) == len(set(own)) else str
+    places: dict[str, int] = {}
+    for at, name in enumerate(wanted):
+        places.setdefault(fold(str(name).strip()), at)
+    return np.array([places.get(fold(name), -1) for name in own], dtype=np.intp)
+
+
+def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
+    return column.isna() | column.astype(str).str.strip().str.lower().isin(_MISSING)
+
+
+def as_traits(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
+    """The traits, indexed by the positions of their samples. Errors use the ``noun``."""
+    if isinstance(annotations, str | os.PathLike):
+        with reading(annotations) as lines:
+            return _parse([*lines], names, noun)
+    if isinstance(annotations, Mapping):
+        annotations = pd.Series(annotations, dtype=object)
+    elif hasattr(annotations, "columns") and not isinstance(annotations, pd.DataFrame):
+        annotations = pd.DataFrame(
+            {title: list(annotations[title]) for title in annotations.columns}
+        )
+    elif not isinstance(annotations, pd.Series | pd.DataFrame):
+        annotations = np.asarray(annotations, dtype=object)
+        if annotations.ndim not in (1, 2):
+            raise TypeError(
+                f"{noun}s must be labels, a frame or a file, not {shown(annotations.tolist())}"
+            )
+    table = pd.DataFrame(annotations)
+    if not are_positions(table.index):
+        return _align(table, table.index, names, noun)
+    # A sample sheet has the names in one of its columns, in an order of its own.
+    key, n_found = _find_key(table, names)
+    if (
+        table.shape[1] > 1
+        and not are_positions(names)
+        and 2 * n_found > min(len(table), len(names))
+    ):
+        return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names, noun)
+    if len(table) != len(names):
+        raise ValueError(
+            f"there are {counted(len(table), noun)} without names, but "
+            f"{len(names):,} are needed; give one for each, or index them by name"
+        )
+    return table
+
+
+def _find_key(table: pd.DataFrame, names: Names) -> tuple[int, int]:
+    """The column that holds the most of the ``names``, and how many."""
+    counts = [int((find_names(column, names) >= 0).sum()) for _, column in table.items()]
+    return int(np.argmax(counts or [0])), max(counts, default=0)
+
+
+def _align(table: pd.DataFrame, keys: Iterable[object], names: Names, noun: str) -> pd.DataFrame:
+    places = find_names(keys, names)
+    if (places < 0).all():
+        raise ValueError(
+            f"no name matches the {noun}s; the samples have names like {listed(names[:2].tolist())}"
+        )
+    return table.iloc[places[places >= 0]].set_axis(np.flatnonzero(places >= 0))
+
+
+def _parse(lines: list[str], names: Names, noun: str) -> pd.DataFrame:
+    def split(separator: str) -> pd.DataFrame:
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        cells = [[cell.strip() for cell in row] for row in rows if any(row)]
+        # pandas 3 no longer pads short rows without a warning.
+        width = max(map(len, cells), default=0)
+        return pd.DataFrame([[*row, *[None] * (width - len(row))] for row in cells], dtype=object)
+
+    try:
+        tables = [table for table in map(split, "\t;,| ") if table.shape[1] > 1]
+    except csv.Error as error:
+        raise ValueError(str(error)) from None
+    if not tables:
+        raise ValueError("each line needs a sample's name and its labels")
+    table = max(tables, key=lambda table: _find_key(table, names)[1])
+    key, _ = _find_key(table, names)
+    places = find_names(table[key], names)
+    body = _align(table, table[key], names, noun).dropna(axis=1, how="all")
+    # R leaves the header one cell short, and a title above it fills one cell at most.
+    above = (row.dropna().tolist() for _, row in table[: places[places >= 0].min()].iterrows())
+    header = next(
+        (row for row in above if sum(map(bool, row)) > 1 and len(row) >= body.shape[1] - 1), []
+    )
+    titles = ["", *header][-body.shape[1] :]
+    # The first line may instead be a sample that the matrix lacks.
+    if not header or any(
+        title and title in set(body[at]) for at, title in zip(body, titles, strict=True)
+    ):
+        titles = [str(at) for at in body]
+    kept = [at != key and title != "" for at, title in zip(body, titles, strict=True)]
+    return body.set_axis(titles, axis=1).loc[:, kept]

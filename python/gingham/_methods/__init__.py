@@ -1,0 +1,1 @@
+"""The estimators' base, and a package for each method."""

@@ -1,0 +1,152 @@
+"""Runs a graph of tasks without blocking, on a cluster or on Dask's own threads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from sys import getsizeof
+from threading import Event
+from typing import Any, Protocol
+
+from dask.base import compute
+from dask.delayed import Delayed
+from distributed.system import MEMORY_LIMIT
+
+from gingham import _core
+from gingham._methods.bregman.blocks import RowBlocks
+from gingham._runtime.call import Call
+from gingham._runtime.cluster import POLL_SECONDS, Cluster, distributing
+from gingham._runtime.task import defer
+
+# Blocks stay in memory until a worker uses this share of its limit, short of where Dask spills, or
+# without workers until they take this share of the machine. The rest are read in every round.
+_WORKER_SHARE, _MACHINE_SHARE = 0.5, 0.25
+
+
+class Round(Protocol):
+    # What later rounds may take as arguments. It is there once `wait` has given the results.
+    kept: Sequence[object]
+
+    def wait(self) -> list[Any] | None:
+        """The wanted results, or None if they have not come within a moment."""
+
+
+class Executor(Protocol):
+    runner: _core.Runner
+    n_slots: int
+
+    def start(self, wanted: Sequence[Delayed], kept: Sequence[Delayed] = ()) -> Round: ...
+
+    def persist(self, rows: RowBlocks) -> list[object]:
+        """The blocks, with as many as there is room for kept in memory."""
+
+
+@contextmanager
+def executing(call: Call, task: str | None) -> Iterator[Executor]:
+    if call.client is not None:
+        with distributing(call, task) as cluster:
+            yield _ClusterExecutor(cluster)
+        return
+    with call.searching(task) as runner, ThreadPoolExecutor(1) as pool:
+        executor = _ThreadExecutor(runner, pool, call.n_threads)
+        try:
+            yield executor
+        finally:
+            executor.has_ended.set()
+
+
+def finish(executor: Executor, tasks: Sequence[Delayed]) -> list[Any]:
+    started = executor.start(tasks)
+    while (results := started.wait()) is None:
+        executor.runner.check()
+    return results
+
+
+def _count_resident(executor: Executor, block: object, room: float) -> int:
+    """How many blocks like this one fit in so many bytes."""
+    (n_bytes,) = finish(executor, [defer(getsizeof)(block)])
+    return max(0, int(room / n_bytes))
+
+
+class _ClusterExecutor:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster, self.runner, self.n_slots = cluster, cluster.runner, cluster.n_slots
+
+    def start(self, wanted: Sequence[Delayed], kept: Sequence[Delayed] = ()) -> Round:
+        return _ClusterRound(self._cluster, wanted, kept)
+
+    def persist(self, rows: RowBlocks) -> list[object]:
+        cluster, blocks, threads = self._cluster, rows.blocks, self._cluster.threads
+        # Neighbours share a worker, so that their replies can be added up there.
+        slots = [worker for worker, n_threads in threads.items() for _ in range(n_threads)]
+        shares: dict[str | None, list[int]] = {}
+        for at in range(len(blocks)):
+            is_free = slots and not rows.is_placed
+            shares.setdefault(
+                slots[at * len(slots) // len(blocks)] if is_free else None, []
+            ).append(at)
+
+        def start_each(count: Callable[[str | None], int]) -> dict[int, object]:
+            futures: dict[int, object] = {}
+            for worker, share in shares.items():
+                if first := share[: count(worker)]:
+                    started = cluster.start([blocks[at] for at in first], worker)
+                    futures.update(zip(first, started, strict=True))
+            return futures
+
+        rooms = [
+            _WORKER_SHARE * worker["memory_limit"] - worker["metrics"]["memory"]
+            for worker in cluster.client.scheduler_info(n_workers=-1)["workers"].values()
+            if worker["memory_limit"]
+        ]
+        n_kept = len(blocks)
+        if rows.can_reread and not rows.is_placed and rooms:
+            # One block tells the size, but no thread need idle while it is read.
+            early = start_each(lambda worker: threads.get(worker or "", 1))
+            n_kept = _count_resident(self, early[0], min(rooms))
+        kept = start_each(lambda _: n_kept)
+        return [kept.get(at, block) for at, block in enumerate(blocks)]
+
+
+class _ClusterRound:
+    def __init__(
+        self, cluster: Cluster, wanted: Sequence[Delayed], kept: Sequence[Delayed]
+    ) -> None:
+        futures = cluster.start([*wanted, *kept])
+        self._results = cluster.fetch(futures[: len(wanted)])
+        self.kept: Sequence[object] = futures[len(wanted) :]
+
+    def wait(self) -> list[Any] | None:
+        return self._results.result() if wait([self._results], POLL_SECONDS).done else None
+
+
+class _ThreadExecutor:
+    def __init__(self, runner: _core.Runner, pool: ThreadPoolExecutor, n_threads: int) -> None:
+        self.runner, self._pool, self.n_slots, self.has_ended = runner, pool, n_threads, Event()
+
+    def start(self, wanted: Sequence[Delayed], kept: Sequence[Delayed] = ()) -> Round:
+        callbacks = [(None, None, self._before_task, None, None)]
+        options = {"scheduler": "threads", "num_workers": self.n_slots, "callbacks": callbacks}
+        return _ThreadRound(self._pool.submit(compute, list(wanted), list(kept), **options))
+
+    def persist(self, rows: RowBlocks) -> list[object]:
+        (first,) = finish(self, rows.blocks[:1])
+        n_kept = max(1, _count_resident(self, first, _MACHINE_SHARE * MEMORY_LIMIT))
+        return [first, *finish(self, rows.blocks[1:n_kept]), *rows.blocks[n_kept:]]
+
+    def _before_task(self, *_: object) -> None:
+        if self.has_ended.is_set():
+            raise CancelledError
+
+
+class _ThreadRound:
+    def __init__(self, future: Any) -> None:
+        self._future = future
+        self.kept: Sequence[object] = []
+
+    def wait(self) -> list[Any] | None:
+        if not wait([self._future], POLL_SECONDS).done:
+            return None
+        wanted, self.kept = self._future.result()
+        return list(wanted)

@@ -1,0 +1,225 @@
+"""The whole pipeline, from measurements to ranked biclusters."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gingham import _core
+from gingham._data.matrix import as_matrix
+from gingham._data.values import ones_at
+from gingham._data.zscores import Sides
+from gingham._methods.estimator import Coclustering
+from gingham._methods.itemsets.binarize import Binarizer, Items, Scheme
+from gingham._methods.itemsets.query import (
+    DEFAULT_MAX_BYTES,
+    check_tolerance,
+    count_support,
+    make_miner,
+)
+from gingham._methods.itemsets.searches import gather_sets
+from gingham._methods.itemsets.thresholds import choose_thresholds, explain_nothing_found
+from gingham._results.details import Details
+from gingham._results.members import Members
+from gingham._runtime.call import Call
+from gingham._runtime.cells import hash_values, to_pattern
+from gingham._util.errors import EmptyResultWarning, ParameterError, warn
+from gingham._util.parameters import check_integer, check_number, is_auto, is_integer
+from gingham._util.types import Flag, MatrixLike
+from gingham._util.wording import Message, Parameter
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_MAX_AUTO_SETS = 2_000_000
+
+
+class ItemsetBiclustering(Coclustering):
+    """Overlapping biclusters as closed itemsets, after Gupta and Chandola (2006).
+
+    Rows are samples and columns are features, such as genes. Each extreme cell becomes an item,
+    and a bicluster is a closed set of items with all the rows that hold it. The biclusters rank
+    by their number of cells, and those that repeat a larger one are dropped.
+
+    Parameters
+    ----------
+    normalize : {"both", "rows", "columns"} or None, default="both"
+        What to turn into z-scores. ``"both"`` does the rows and then the columns.
+    binarize : {"signed", "absolute", "ternary"} or None, default="signed"
+        ``"signed"`` has an item for a column above the threshold, and another for below its
+        negative. ``"absolute"`` has one for either. ``"ternary"`` adds one for neither, which
+        makes the data dense. None mines zeros and ones, or quantities, as they are.
+    threshold : float or "auto", default="auto"
+        The magnitude that a cell must exceed. By default an eighth of the cells do, or more if
+        there are under 64 rows.
+    percentile : float, optional
+        Sets the threshold instead, to this percentile of the magnitudes, from 0 to 100.
+    min_support : int, float or "auto", default="auto"
+        The fewest rows in a bicluster: a count, or as a float a share of them all.
+    min_size : int or "auto", default="auto"
+        The fewest columns in a bicluster. Both automatic values start where chance stops
+        explaining a set, and rise if the search would be long.
+    row_tolerance, column_tolerance : float, default=0.0
+        The largest share of cells without their item in each row of a bicluster, and in each
+        column. Above 0, closed sets are grown as in :func:`tolerant_itemsets`.
+    n_clusters : int or None, default=100
+        The most biclusters to keep.
+    max_overlap : float or None, default=0.25
+        Drop a bicluster if more than this share of its cells lie in any one that ranks higher.
+    max_bytes : int or None, default=2**30
+        The most memory for the mined sets, and again for the kept ones.
+    max_time : float, optional
+        Seconds after which the search returns its best so far, with a warning.
+    n_jobs : int, optional
+        Threads. By default, all that the process may use. The result does not depend on it.
+    verbose : int, default=0
+        Whether to show progress on stderr.
+
+    Attributes
+    ----------
+    result_ : Biclusters
+        A score is a number of cells, and a strength is the mean magnitude of a member's cells.
+    rows_, columns_ : boolean arrays of shapes (n_clusters_, n_rows) and (n_clusters_, n_columns)
+    n_clusters_ : int
+        How many biclusters were kept.
+    n_itemsets_ : int
+        How many closed sets were mined or, with a tolerance, how many blocks were grown.
+    threshold_ : float or None
+    min_support_, min_size_ : int
+        The values that were used, the support as a count.
+
+    Examples
+    --------
+    >>> from gingham import datasets, metrics
+    >>> X, truth = datasets.make_overlapping_blocks(random_state=0)
+    >>> model = ItemsetBiclustering(normalize=None, n_clusters=5).fit(X)
+    >>> metrics.ce_score(model, truth)
+    1.0
+    """
+
+    def __init__(
+        self,
+        *,
+        normalize: Sides | None = "both",
+        binarize: Scheme | None = "signed",
+        threshold: float | Literal["auto"] = "auto",
+        percentile: float | None = None,
+        min_support: int | float | Literal["auto"] = "auto",
+        min_size: int | Literal["auto"] = "auto",
+        row_tolerance: float = 0.0,
+        column_tolerance: float = 0.0,
+        n_clusters: int | None = 100,
+        max_overlap: float | None = 0.25,
+        max_bytes: int | None = DEFAULT_MAX_BYTES,
+        max_time: float | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.normalize = normalize
+        self.binarize = binarize
+        self.threshold = threshold
+        self.percentile = percentile
+        self.min_support = min_support
+        self.min_size = min_size
+        self.row_tolerance = row_tolerance
+        self.column_tolerance = column_tolerance
+        self.n_clusters = n_clusters
+        self.max_overlap = max_overlap
+        self.max_bytes = max_bytes
+        self.max_time = max_time
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: MatrixLike,
+        y: object = None,
+        *,
+        cancel: Flag | None = None,
+        client: Client | None = None,
+    ) -> Self:
+        """Find the biclusters of ``X``. If there are none, a warning says what to lower.
+
+        Setting ``cancel`` from another thread raises ``concurrent.futures.CancelledError`` here.
+        Given a Dask ``client`` and no tolerance, the cluster does the mining.
+        """
+        call = Call(self.n_jobs, self.verbose, cancel, self.max_time, client)
+        matrix = as_matrix(X)
+        limit = 2**31 if self.n_clusters is None else check_integer("n_clusters", self.n_clusters)
+        overlap = 1.0 if self.max_overlap is None else self.max_overlap
+        overlap = check_number("max_overlap", overlap, 0, 1)
+        n_rows = matrix.shape[0]
+        support = None if is_auto(self.min_support) else count_support(self.min_support, n_rows)
+        size = None if is_auto(self.min_size) else check_integer("min_size", self.min_size)
+        tolerance = check_tolerance(self.row_tolerance, self.column_tolerance)
+        if tolerance[1] >= 0.5 and self.binarize in ("signed", "ternary"):
+            raise ParameterError(
+                Parameter("column_tolerance"),
+                f" is {self.column_tolerance}, so a column could be both up and down in one "
+                "bicluster; give a share below 0.5",
+            )
+        binarizer, items = Binarizer.fit(
+            matrix, self.normalize, self.binarize, self.threshold, self.percentile
+        )
+
+        ones = to_pattern(items.ones)
+        matrix_hash = hash_values(matrix.values, call.runner)
+        support, size = choose_thresholds(items.ones, ones, support, size, _MAX_AUTO_SETS, call)
+        miner = make_miner(support, size, max_bytes=self.max_bytes, tolerance=tolerance)
+        mined = None
+        if call.client is not None and not any(tolerance):
+            sets, supports = gather_sets(ones, miner, call, share=0.5)
+            mined = _core.BinaryMatrix(items.ones.shape[1], *sets), supports
+        with call.searching("mining" if mined is None else "selecting") as runner:
+            n_itemsets, of_rows, of_items = miner.bicluster(
+                ones, items.weights, min(limit, 2**31), overlap, mined, runner
+            )
+        call.warn_if_late()
+        if not (n_itemsets or call.was_late):
+            warn(
+                EmptyResultWarning,
+                "found no bicluster: ",
+                self._explain_nothing_found(items, support, size),
+            )
+
+        (indptr, indices), strengths = of_rows
+        positions, signs = indices.astype(np.intp), np.zeros(len(indices), dtype=np.int8)
+        rows = Members(matrix.row_names, indptr.astype(np.intp), positions, signs, strengths)
+        (indptr, indices), strengths = of_items
+        positions, signs = binarizer.describe(indices.astype(np.intp))
+        columns = Members(matrix.column_names, indptr.astype(np.intp), positions, signs, strengths)
+
+        self._binarizer = binarizer
+        self._itemsets = ones_at(columns.indptr, indices, items.ones.shape[1])
+        self.threshold_, self.min_support_, self.min_size_ = binarizer.threshold, support, size
+        self.n_itemsets_, self.n_clusters_ = n_itemsets, len(rows.sizes)
+        names = ("threshold", "min_support", "min_size", "n_itemsets")
+        fitted = {name: getattr(self, f"{name}_") for name in names}
+        areas = (rows.sizes * columns.sizes).astype(np.float64)
+        details = Details(score_title="cells")
+        self._keep_result(rows, columns, areas, details, fitted=fitted, matrix_hash=matrix_hash)
+        return self
+
+    def transform(self, X: MatrixLike) -> NDArray[np.float64]:
+        """The share of each bicluster's items that each row has, of shape (n_rows, n_clusters_).
+
+        A member has at least ``1 - row_tolerance``. Rows are binarised with the fit's scales and
+        threshold.
+        """
+        matrix = self._read_new_rows(X)
+        held = self._binarizer.apply(matrix).ones.astype(np.float64) @ self._itemsets.T
+        return np.asarray(held.toarray() / np.diff(self._itemsets.indptr))
+
+    def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
+        if is_integer(self.min_support):
+            refit.min_support = max(1, int(share * self.min_support))
+        return {}
+
+    def _explain_nothing_found(self, items: Items, min_support: int, min_size: int) -> Message:
+        cut = Parameter("threshold" if self.percentile is None else "percentile")
+        lowering_helps = self.binarize in ("signed", "absolute")
+        return explain_nothing_found(
+            items.ones, min_support, min_size, cut if lowering_helps else None
+        )
