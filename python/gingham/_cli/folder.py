@@ -73,12 +73,9 @@ class Folder:
                 )
         return own
 
-    def write(self, writers: Mapping[str, Writer]) -> None:
-        """Replace the named files only once all are written."""
-        from filelock import SoftFileLock  # It is slow to import.
-
+    def write(self, writers: Mapping[str, Writer], then: Callable[[], None] = lambda: None) -> None:
+        """Replace the named files only once all are written. ``then`` runs under the same lock."""
         self.path.mkdir(parents=True, exist_ok=True)
-        held: list[int] = []
         with _handling(_ENDINGS, _unwind), ExitStack() as drafts:
             new = {}
             for name, writer in writers.items():
@@ -88,20 +85,31 @@ class Folder:
                 with filling(draft, self.path / name) as file:
                     writer(file)
                 new[name] = digest(draft)
-            # To stop, or to let another run in, between two of these steps would leave a mixture.
-            with (
-                SoftFileLock(self.path / ".gingham.lock", timeout=600),
-                _handling([*_ENDINGS, signal.SIGINT], held.append),
-            ):
-                own = self._check(new)
-                write_manifest(self.path, own, new)
+            with self.committing(new):
                 drafts.close()
-                for name in {*self.family} & own.keys() - new.keys():
-                    (self.path / name).unlink()
-                    del own[name]
-                write_manifest(self.path, own | new)
-        if writers:
-            note(f"Wrote {', '.join(writers)} to {self.path}")
+                then()
+        note(f"Wrote {', '.join(writers)} to {self.path}")
+
+    @contextmanager
+    def committing(self, new: Mapping[str, str]) -> Iterator[None]:
+        """The block puts files of the ``new`` digests in place. The family's others then go.
+
+        To stop, or to let another run in, between two of these steps would leave a mixture.
+        """
+        from filelock import SoftFileLock  # It is slow to import.
+
+        held: list[int] = []
+        with (
+            SoftFileLock(self.path / ".gingham.lock", timeout=600),
+            _handling([*_ENDINGS, signal.SIGINT], held.append),
+        ):
+            own = self._check(new)
+            write_manifest(self.path, own, new)
+            yield
+            for name in {*self.family} & own.keys() - new.keys():
+                (self.path / name).unlink()
+                del own[name]
+            write_manifest(self.path, {**own, **new})
         for number in held:
             signal.raise_signal(number)
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -117,13 +118,11 @@ def mine(
     elif folder is None:
         listing.write(sys.stdout.buffer)
     elif parquet:
-        listing.n_sets = write_all(source, miner, folder.path / _PARTS, call)
-        folder.write({})
+        listing.n_sets = write_all(source, miner, folder.path / _PARTS, call, folder.committing({}))
         note(f"Wrote {_PARTS} to {out}")
     else:
-        folder.write({"itemsets.txt": lambda file: listing.write(file.buffer)})
-        if holds_own_parts(folder.path / _PARTS):
-            shutil.rmtree(folder.path / _PARTS)
+        remove_parts = partial(_remove_own_parts, folder.path / _PARTS)
+        folder.write({"itemsets.txt": lambda file: listing.write(file.buffer)}, remove_parts)
 
     kind = "maximal" if maximal else "tolerant" if is_tolerant else "closed"
     note(f"Found {counted(listing.n_sets, f'{kind} itemset')} (support {support}, size {min_size})")
@@ -150,6 +149,11 @@ def _claim(out: Path, source: Path, is_parquet: bool) -> Folder:
         folder.refuse_input(_PARTS)
         check_parts_folder(out / _PARTS)
     return folder
+
+
+def _remove_own_parts(parts: Path) -> None:
+    if holds_own_parts(parts):
+        shutil.rmtree(parts)
 
 
 def _refuse_together(options: dict[str, object]) -> None:

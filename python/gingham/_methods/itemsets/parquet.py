@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,8 +68,13 @@ def check_parts_folder(folder: Path) -> None:
 
 
 @contextmanager
-def writing_parts(target: Path, source: Transactions) -> Iterator[tuple[PartWriter, list[str]]]:
-    """Yield a writer, and a list for its parts in order. Only a whole result takes the folder."""
+def writing_parts(
+    target: Path, source: Transactions, lock: AbstractContextManager[None]
+) -> Iterator[tuple[PartWriter, list[str]]]:
+    """Yield a writer, and a list for its parts in order. Only a whole result takes the folder.
+
+    The ``lock`` is held while it does.
+    """
     check_parts_folder(target)
     folder, names = target.resolve(), source.column_names
     draft = name_draft(folder)
@@ -81,10 +86,11 @@ def writing_parts(target: Path, source: Transactions) -> Iterator[tuple[PartWrit
             yield write, parts
             for at, name in enumerate(parts or [write(join_runs([]))]):
                 (draft / name).rename(draft / "new" / _PART.format(at))
-            check_parts_folder(target)  # The search may have taken hours.
-            if folder.exists():
-                folder.rename(draft / "old")
-            (draft / "new").rename(folder)
+            with lock:
+                check_parts_folder(target)  # The search may have taken hours.
+                if folder.exists():
+                    folder.rename(draft / "old")
+                (draft / "new").rename(folder)
     finally:
         if (draft / "old").exists() and not folder.exists():
             (draft / "old").rename(folder)

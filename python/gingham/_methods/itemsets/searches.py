@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -70,8 +70,14 @@ def stream(
     call.warn_if_late(_INCOMPLETE)
 
 
-def write_all(source: Transactions, miner: _core.Miner, folder: Path, call: Call) -> int:
-    with writing_parts(folder, source) as (write, parts):
+def write_all(
+    source: Transactions,
+    miner: _core.Miner,
+    folder: Path,
+    call: Call,
+    lock: AbstractContextManager[None] | None = None,
+) -> int:
+    with writing_parts(folder, source, lock or nullcontext()) as (write, parts):
         written: Iterable[tuple[str, int]]
         if call.client is None:
             batches = _search_in_batches(source, miner, 2**31, call)
