@@ -46,7 +46,8 @@ def find_examples():
         text = "\n".join(blocks(page, "pycon"))
         yield doctest.DocTestParser().get_doctest(text, {}, name_of(page), str(page), 0)
     for module in pkgutil.walk_packages(gingham.__path__, "gingham."):
-        yield from doctest.DocTestFinder().find(importlib.import_module(module.name))
+        # Without the module's own names, as when an example is pasted.
+        yield from doctest.DocTestFinder().find(importlib.import_module(module.name), globs={})
 
 
 COMMANDS = [

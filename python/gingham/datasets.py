@@ -57,7 +57,8 @@ def make_overlapping_blocks(
 
     Examples
     --------
-    >>> X, truth = make_overlapping_blocks((60, 90), 3, random_state=0)
+    >>> import gingham as gh
+    >>> X, truth = gh.datasets.make_overlapping_blocks((60, 90), 3, random_state=0)
     >>> [block.shape for block in truth]
     [(10, 15), (10, 15), (10, 15)]
     """
@@ -154,7 +155,10 @@ def make_views(
 
     Examples
     --------
-    >>> X, truth = make_views(100, [3, 2], [2, 4], n_noise=1, shuffle=False, random_state=0)
+    >>> import gingham as gh
+    >>> X, truth = gh.datasets.make_views(
+    ...     100, [3, 2], [2, 4], n_noise=1, shuffle=False, random_state=0
+    ... )
     >>> X.shape, truth.column_labels.tolist(), truth.row_labels.shape
     ((100, 6), [0, 0, 0, 1, 1, -1], (100, 2))
     """

@@ -24,8 +24,9 @@ def ce_score(found: ResultLike, truth: ResultLike) -> float:
     It is the number of cells shared under the best one-to-one matching, over the sum across cells
     of the greater of the times found and the times planted.
 
+    >>> import gingham as gh
     >>> truth = ([[1, 1, 0]], [[1, 1]])
-    >>> ce_score(([[1, 0, 0]], [[1, 1]]), truth)
+    >>> gh.metrics.ce_score(([[1, 0, 0]], [[1, 1]]), truth)
     0.5
     """
     ours, theirs = _comparable(found, truth)

@@ -31,7 +31,7 @@ def stability(
     """Each co-cluster's best match in refits on random subsets of the rows.
 
     A match is the Jaccard index of the cells, within the rows that the refit saw. Above about 0.75
-    a co-cluster is firm, and below 0.5 it is doubtful.
+    a co-cluster is reliable, and below 0.5 it is doubtful.
 
     Parameters
     ----------

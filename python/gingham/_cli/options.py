@@ -66,7 +66,7 @@ running_options = together(
         type=click.IntRange(min=0),
         default=0,
         metavar="N",
-        help="For methods that use chance. Mining uses none.",
+        help="For the random choices. Mining makes none.",
     ),
 )
 

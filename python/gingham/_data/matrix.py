@@ -43,7 +43,8 @@ class Matrix:
 
     Examples
     --------
-    >>> Matrix([[1, 0, 2], [0, 3, 0]], row_names=["heat", "cold"])
+    >>> import gingham as gh
+    >>> gh.Matrix([[1, 0, 2], [0, 3, 0]], row_names=["heat", "cold"])
     <Matrix: 2 rows × 3 columns, dense>
     """
 
@@ -85,7 +86,8 @@ class Matrix:
         The keys of a mapping or a pandas Series name the rows. Repeats count once, and None or
         NaN is no item.
 
-        >>> Matrix.from_transactions([["tea", "milk"], ["milk"]]).column_names.tolist()
+        >>> import gingham as gh
+        >>> gh.Matrix.from_transactions([["tea", "milk"], ["milk"]]).column_names.tolist()
         ['milk', 'tea']
         """
         if isinstance(lists, pd.DataFrame):
@@ -115,7 +117,8 @@ class Matrix:
         It has a row for each id, as first seen, and a column for each item, sorted. Repeated
         pairs count once, and None or NaN is no item.
 
-        >>> Matrix.from_pairs([7, 7, 9], ["tea", "milk", "milk"]).shape
+        >>> import gingham as gh
+        >>> gh.Matrix.from_pairs([7, 7, 9], ["tea", "milk", "milk"]).shape
         (2, 2)
         """
         check_list("ids", ids, "names")

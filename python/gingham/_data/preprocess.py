@@ -51,7 +51,8 @@ def preprocess(
 
     Examples
     --------
-    >>> preprocess([[1, 3, 0], [14, 2, 0]], library_size=8, most_variable=2).values
+    >>> import gingham as gh
+    >>> gh.preprocess([[1, 3, 0], [14, 2, 0]], library_size=8, most_variable=2).values
     array([[2., 6.],
            [7., 1.]])
     """

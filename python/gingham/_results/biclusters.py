@@ -82,7 +82,8 @@ class Biclusters:
 
     Examples
     --------
-    >>> result = Biclusters([[1, 1, 0]], [[0, 1, 1, 1]], row_names=["a", "b", "c"])
+    >>> import gingham as gh
+    >>> result = gh.Biclusters([[1, 1, 0]], [[0, 1, 1, 1]], row_names=["a", "b", "c"])
     >>> result[0]
     <Bicluster: rows 'a', 'b' × columns 1, 2, 3>
     """
@@ -146,7 +147,7 @@ class Biclusters:
 
     @property
     def seed(self) -> int | None:
-        """The seed that repeats the fit, if the method uses chance."""
+        """The seed that repeats the fit, if the method makes random choices."""
         return self._record.origin.seed
 
     @property

@@ -1,6 +1,6 @@
-"""Plain NumPy twins of the engines: slow, and short enough to check by eye.
+"""Plain NumPy versions of the methods: slow, and short enough to check by eye.
 
-They never call the extension. The tests compare each engine with its twin.
+They never call the extension. The tests compare each engine with its version here.
 """
 
 from gingham.reference._bregman import bregman_coclustering

@@ -48,8 +48,9 @@ def bregman_coclustering(
 
     It neither reseeds nor floors, so no cluster may empty and no mean may reach the domain's edge.
 
+    >>> import gingham as gh
     >>> halves = [[1, 0], [1, 0], [0, 1]]
-    >>> fit = bregman_coclustering([[1, 1, 5], [3, 3, 5], [9, 9, 0]], halves, halves, [(0, 0)])
+    >>> fit = gh.reference.bregman_coclustering([[1, 1, 5], [3, 3, 5], [9, 9, 0]], halves, halves, [(0, 0)])
     >>> fit.objective_history
     [4.0]
     """

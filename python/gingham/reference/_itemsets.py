@@ -9,7 +9,8 @@ def closed_itemsets(
 ) -> dict[tuple[int, ...], int]:
     """The columns of each closed itemset of a dense 0/1 matrix, and its support.
 
-    >>> closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], min_support=2)
+    >>> import gingham as gh
+    >>> gh.reference.closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], min_support=2)
     {(0, 1): 2, (1,): 3, (1, 2): 2}
     """
     ones = np.asarray(X) == 1

@@ -34,7 +34,8 @@ def gaussian_mixture(
 ) -> MixtureFit:
     """Take ``n_iter`` steps of unguarded EM from the given mixture, marginalising NaN.
 
-    >>> fit = gaussian_mixture([[0], [2], [50], [54]], [0.5, 0.5], [[0], [50]], [[[1]]] * 2, 1)
+    >>> import gingham as gh
+    >>> fit = gh.reference.gaussian_mixture([[0], [2], [50], [54]], [0.5, 0.5], [[0], [50]], [[[1]]] * 2, 1)
     >>> fit.means.ravel().tolist(), fit.covariances.ravel().tolist()
     ([1.0, 52.0], [1.0, 4.0])
     """
@@ -90,7 +91,8 @@ def best_feature_partition(
 ) -> tuple[_Partition, float]:
     """The views whose criteria have the least sum, and that sum.
 
-    >>> best_feature_partition(3, lambda view: 1 if view == (0, 2) else len(view))
+    >>> import gingham as gh
+    >>> gh.reference.best_feature_partition(3, lambda view: 1 if view == (0, 2) else len(view))
     ([(0, 2), (1,)], 2)
     """
     score = cache(criterion)

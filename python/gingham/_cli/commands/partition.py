@@ -55,8 +55,8 @@ def _words(*words: str) -> dict[str, Any]:
     default="0.2",
     help="The share of steps that split or merge views.",
 )
-@click.option("--polish/--no-polish", default=True, help="Descend greedily after each chain.")
-@click.option("--refit/--no-refit", default=True, help="Descend again, on careful fits.")
+@click.option("--polish/--no-polish", default=True, help="Search greedily after each chain.")
+@click.option("--refit/--no-refit", default=True, help="Search again, on careful fits.")
 @result_options
 @running_options
 def partition(seed: int, **options: Any) -> None:

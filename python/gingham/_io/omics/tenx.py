@@ -51,7 +51,7 @@ def has_names_beside(matrix: Path) -> bool:
 
 
 def _list_files(folder: Path) -> list[Path]:
-    """Without the ``._`` twins that macOS adds to an archive or a shared disk."""
+    """Without the ``._`` files that macOS adds to an archive or a shared disk."""
     return sorted(path for path in folder.glob("[!.]*") if path.is_file())
 
 

@@ -97,8 +97,9 @@ class BregmanCoclustering(Coclustering):
 
     Examples
     --------
+    >>> import gingham as gh
     >>> X = [[9, 8, 0, 1], [8, 9, 1, 0], [0, 1, 5, 4], [1, 0, 4, None]]
-    >>> model = BregmanCoclustering(2, 2, temperature=0, random_state=0).fit(X)
+    >>> model = gh.BregmanCoclustering(2, 2, temperature=0, random_state=0).fit(X)
     >>> model.result_[0]
     <Bicluster: rows 0, 1 × columns 0, 1>
     >>> print(model.reconstruct()[3].round(1))

@@ -40,7 +40,8 @@ def binarize(
     Otherwise each becomes two or three in a row, named ``(name, "up")``, ``(name, "down")`` and,
     with ``"ternary"``, ``(name, "unchanged")``.
 
-    >>> items = binarize([[2.0, -3.0], [0.5, 2.0]], normalize=None, threshold=1)
+    >>> import gingham as gh
+    >>> items = gh.binarize([[2.0, -3.0], [0.5, 2.0]], normalize=None, threshold=1)
     >>> items.values.toarray().astype(int).tolist()
     [[1, 0, 0, 1], [0, 0, 1, 0]]
     """

@@ -92,10 +92,10 @@ class ItemsetBiclustering(Coclustering):
 
     Examples
     --------
-    >>> from gingham import datasets, metrics
-    >>> X, truth = datasets.make_overlapping_blocks(random_state=0)
-    >>> model = ItemsetBiclustering(normalize=None, n_clusters=5).fit(X)
-    >>> metrics.ce_score(model, truth)
+    >>> import gingham as gh
+    >>> X, truth = gh.datasets.make_overlapping_blocks(random_state=0)
+    >>> model = gh.ItemsetBiclustering(normalize=None, n_clusters=5).fit(X)
+    >>> gh.metrics.ce_score(model, truth)
     1.0
     """
 

@@ -45,9 +45,10 @@ def closed_itemsets(
     cancel: Flag | None = None,
     client: Client | None = None,
 ) -> Itemsets:
-    """Find every set of columns that enough rows hold, and that no column can join for free.
+    """Find every closed set of columns that enough rows hold.
 
-    The order of the sets depends on ``X`` and the thresholds alone.
+    A set is closed if adding any column would lose some of its rows. The order of the sets depends
+    on ``X`` and the thresholds alone.
 
     Parameters
     ----------
@@ -79,7 +80,8 @@ def closed_itemsets(
 
     Examples
     --------
-    >>> sets = closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=2, min_size=2)
+    >>> import gingham as gh
+    >>> sets = gh.closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=2, min_size=2)
     >>> sets.columns(0).tolist(), sets.rows(0).tolist()
     ([0, 1], [0, 1])
     """
@@ -103,7 +105,8 @@ def count_closed_itemsets(
 ) -> int:
     """How many sets :func:`closed_itemsets` would find. It stores none, so it has no limit.
 
-    >>> count_closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=1)
+    >>> import gingham as gh
+    >>> gh.count_closed_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=1)
     3
     """
     call = Call(n_jobs, verbose, cancel, max_time, client)
@@ -129,8 +132,9 @@ def iter_closed_itemsets(
     A batch has ``batch_size`` sets, unless it is the last or has reached 32 MiB. The search pauses
     between batches, so it costs nothing to stop early.
 
+    >>> import gingham as gh
     >>> X = [[1, 1, 0], [1, 1, 1], [0, 0, 1]]
-    >>> [len(batch) for batch in iter_closed_itemsets(X, min_support=1, batch_size=2)]
+    >>> [len(batch) for batch in gh.iter_closed_itemsets(X, min_support=1, batch_size=2)]
     [2, 1]
     """
     call = Call(n_jobs, verbose, cancel, client=client)
@@ -181,7 +185,8 @@ def maximal_itemsets(
 
     The parameters are those of :func:`closed_itemsets`.
 
-    >>> sets = maximal_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], min_support=2)
+    >>> import gingham as gh
+    >>> sets = gh.maximal_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], min_support=2)
     >>> sorted(sets.columns(i).tolist() for i in range(len(sets)))
     [[0, 1], [1, 2]]
     """
@@ -208,7 +213,8 @@ def top_k_itemsets(
     Sets of equal support come in the order of their columns, as words do in a dictionary. The
     other parameters are those of :func:`closed_itemsets`.
 
-    >>> sets = top_k_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], k=2)
+    >>> import gingham as gh
+    >>> sets = gh.top_k_itemsets([[1, 1, 0], [1, 1, 1], [0, 1, 1]], k=2)
     >>> sets.columns(0).tolist(), sets.columns(1).tolist(), sets.supports.tolist()
     ([1], [0, 1], [3, 2])
     """
@@ -246,8 +252,8 @@ def tolerant_itemsets(
 
     Examples
     --------
-    >>> import numpy as np
-    >>> sets = tolerant_itemsets(1 - np.eye(4), min_support=2)
+    >>> import numpy as np, gingham as gh
+    >>> sets = gh.tolerant_itemsets(1 - np.eye(4), min_support=2)
     >>> sets.rows(0).tolist(), sets.columns(0).tolist()
     ([0, 1, 2, 3], [0, 1, 2, 3])
     """

@@ -18,7 +18,7 @@ from gingham._util.wording import counted, listed
 
 
 class Itemsets:
-    """Sets of columns in flat arrays, as :func:`closed_itemsets` and its kin return them.
+    """Sets of columns in flat arrays, as :func:`closed_itemsets` and the other miners return them.
 
     Attributes
     ----------

@@ -85,8 +85,9 @@ class GaussianMixture(DensityMixin, Estimator):
 
     Examples
     --------
+    >>> import numpy as np, gingham as gh
     >>> X = np.random.default_rng(0).normal(np.repeat([[0], [8]], [120, 80], axis=0), 1, (200, 3))
-    >>> model = GaussianMixture(random_state=0).fit(X)
+    >>> model = gh.GaussianMixture(random_state=0).fit(X)
     >>> model.n_components_, model.covariance_type_, model.weights_.round(2).tolist()
     (2, 'spherical', [0.6, 0.4])
     >>> model.predict([[7, None, 9]]).tolist()

@@ -97,10 +97,11 @@ class OverlappingCoclustering(Coclustering):
 
     Examples
     --------
+    >>> import numpy as np, gingham as gh
     >>> X = np.random.default_rng(0).normal(size=(60, 40))
     >>> X[:20, :10] += 4
     >>> X[15:30, 5:25] -= 4
-    >>> model = OverlappingCoclustering(random_state=0).fit(X)
+    >>> model = gh.OverlappingCoclustering(random_state=0).fit(X)
     >>> [found.shape for found in model.result_], model.patterns_, model.overlap_
     ([(15, 20), (20, 10)], ['constant', 'constant'], 'add')
     >>> print(model.effects_.round())

@@ -56,7 +56,7 @@ class Margin(NamedTuple):
 
 @dataclass(frozen=True)
 class Blocks:
-    """Layers without echoes, from the bottom up. Values are ``(link - centre) / unit``."""
+    """Layers for data without trends, from the bottom up. Values are ``(link - centre) / unit``."""
 
     overlap: str
     centre: float
@@ -92,7 +92,7 @@ class Blocks:
 
 @dataclass(frozen=True)
 class Factors:
-    """Layers with echoes. A working value is its column's mean plus the product of its terms."""
+    """Layers beside trends. A working value is its column's mean plus the product of its terms."""
 
     overlap: ClassVar[str] = "add"
     unit: ClassVar[float] = 1.0

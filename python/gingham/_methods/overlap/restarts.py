@@ -31,7 +31,7 @@ def find_best_fit(
 
 
 def _choose(fits: Iterable[tuple[int, Fit]]) -> Fit:
-    # As within one search, blocks that leave no echoes come before factors.
+    # As within one search, blocks that leave no trends come before factors.
     def order(numbered: tuple[int, Fit]) -> tuple[bool, float, int]:
         number, fit = numbered
         return isinstance(fit.model, Factors), fit.history[-1], number

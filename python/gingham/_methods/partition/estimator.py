@@ -72,9 +72,9 @@ class FeaturePartitionMixture(Coclustering):
     split_merge : float, default=0.2
         The share of the steps that split or merge views. The rest move one feature.
     polish : bool, default=True
-        Whether a greedy descent follows each chain.
+        Whether a greedy search follows each chain.
     refit : bool, default=True
-        Whether a second descent follows, on careful fits of the nearby partitions.
+        Whether a second one follows, on careful fits of the nearby partitions.
     max_time : float, optional
         Seconds after which the search returns its best so far, with a warning.
     random_state : int, RandomState or Generator, optional
@@ -107,9 +107,9 @@ class FeaturePartitionMixture(Coclustering):
 
     Examples
     --------
-    >>> from gingham.datasets import make_views
-    >>> X, truth = make_views(300, [3, 2], [2, 3], shuffle=False, random_state=0)
-    >>> FeaturePartitionMixture(random_state=0).fit(X).views_
+    >>> import gingham as gh
+    >>> X, truth = gh.datasets.make_views(300, [3, 2], [2, 3], shuffle=False, random_state=0)
+    >>> gh.FeaturePartitionMixture(random_state=0).fit(X).views_
     [<View: 2 clusters on 0, 1, 2>, <View: 3 clusters on 3, 4>]
     """
 

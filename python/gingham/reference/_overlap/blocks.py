@@ -1,4 +1,4 @@
-"""The nats for layers without echoes."""
+"""The nats for layers in data without trends."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""The nats for layers with echoes."""
+"""The nats for layers beside trends."""
 
 import math
 
