@@ -50,7 +50,8 @@ def bregman_coclustering(
 
     >>> import gingham as gh
     >>> halves = [[1, 0], [1, 0], [0, 1]]
-    >>> fit = gh.reference.bregman_coclustering([[1, 1, 5], [3, 3, 5], [9, 9, 0]], halves, halves, [(0, 0)])
+    >>> X = [[1, 1, 5], [3, 3, 5], [9, 9, 0]]
+    >>> fit = gh.reference.bregman_coclustering(X, halves, halves, [(0, 0)])
     >>> fit.objective_history
     [4.0]
     """

@@ -35,7 +35,8 @@ def gaussian_mixture(
     """Take ``n_iter`` steps of unguarded EM from the given mixture, marginalising NaN.
 
     >>> import gingham as gh
-    >>> fit = gh.reference.gaussian_mixture([[0], [2], [50], [54]], [0.5, 0.5], [[0], [50]], [[[1]]] * 2, 1)
+    >>> X = [[0], [2], [50], [54]]
+    >>> fit = gh.reference.gaussian_mixture(X, [0.5, 0.5], [[0], [50]], [[[1]]] * 2, 1)
     >>> fit.means.ravel().tolist(), fit.covariances.ravel().tolist()
     ([1.0, 52.0], [1.0, 4.0])
     """

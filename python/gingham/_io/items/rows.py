@@ -76,10 +76,10 @@ def warn_of_near_duplicates(items: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for item in items:
         plain = unicodedata.normalize("NFKC", item).casefold().replace("_", " ").rstrip(".")
-        if (earlier := seen.setdefault(" ".join(plain.split()), item)) != item:
+        if (other := seen.setdefault(" ".join(plain.split()), item)) != item:
             warn(
                 ReadWarning,
-                f"kept {shown(earlier)} and {shown(item)} as two items; if they are one, spell such "
+                f"kept {shown(other)} and {shown(item)} as two items; if they are one, spell such "
                 "names alike",
             )
             return
