@@ -1,7 +1,11 @@
-"""What the benchmarks share: their data folder, their timer and their tables."""
+"""What the benchmarks share: their data folder, their timer and their tables.
+
+Importing this makes ``tests.support`` importable, which has the data sets and their scores.
+"""
 
 import argparse
 import platform
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,10 +15,13 @@ from threadpoolctl import threadpool_limits
 import gingham as gh
 from gingham import _core
 
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(1, str(ROOT))
+
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    default = ROOT.parent / "shared" / "data"
     parser.add_argument("--data", type=Path, default=default, help="the folder of test data")
     return parser
 

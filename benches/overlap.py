@@ -1,37 +1,21 @@
 """Scores OverlappingCoclustering on planted data and on noise, and times it."""
 
-import json
 import multiprocessing
-import re
 import resource
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row, race
-from yardstick import read_yeast
-
-Array = NDArray[np.float64]
-
-
-def read_planted(data: Path, pattern: str = "*/*") -> Iterator[tuple[str, Array, gh.Biclusters]]:
-    """Each matrix whose path matches, with the name of its suite and its truth."""
-    for path in sorted((data / "planted").glob(f"{pattern}.json")):
-        X = np.array(gh.read(path.with_suffix(".tsv.gz")).values, float)
-        planted = json.loads(path.read_text())["biclusters"]
-        rows = [np.isin(np.arange(X.shape[0]), each["rows"]) for each in planted]
-        columns = [np.isin(np.arange(X.shape[1]), each["cols"]) for each in planted]
-        kind = re.search(r"type[IV]+|constup|plaid|shift", path.stem)
-        suite = f"{path.parent.name} {kind[0]}" if kind else path.parent.name
-        yield suite, X, gh.Biclusters(rows, columns)
+from tests.support.planted import read_planted
+from tests.support.simulated import Array, make_digits
+from tests.support.yeast import read_yeast
 
 
 def fit(X: object, seed: int = 0, **options: int) -> gh.OverlappingCoclustering:
@@ -67,16 +51,6 @@ def run_noise(_: Path, seed: int) -> None:
                 offsets = np.add.outer(*(rng.normal(0, spread, side) for side in shape))
                 n_empty += fit(rng.standard_t(freedom, shape) + offsets).n_clusters_ == 0
             print_row(name, spread, f"{n_empty} of {len(shapes)}")
-
-
-def make_digits(
-    rng: np.random.Generator, block_shape: tuple[int, int], digit: int
-) -> tuple[Array, gh.Biclusters]:
-    """Ten by ten random digits, with one ``digit`` throughout a block."""
-    X = rng.integers(10, size=(10, 10)).astype(float)
-    rows, columns = (rng.permutation(10) < side for side in block_shape)
-    X[np.ix_(rows, columns)] = digit
-    return X, gh.Biclusters([rows], [columns])
 
 
 def run_digits(_: Path, seed: int) -> None:

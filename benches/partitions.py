@@ -1,56 +1,32 @@
 """Scores and times feature partitions, beside mclust and k-means."""
 
-import json
 import subprocess
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row, race
+from tests.support.simulated import make_wide
+from tests.support.views import (
+    CHAIN_ALONE,
+    FIVE_STARTS,
+    JOINED,
+    PAPER,
+    SYNTHETIC,
+    read_views,
+    score_views,
+)
 
-SYNTHETIC = ["s1", "s2", "s2x", "s3"]
-JOINED = ["concat_iris_faithful_penguins", "concat_banknote_thyroid_crabs"]
-FIVE_STARTS = [("singletons", 0), ("single", 0), ("random", 1), ("random", 2), ("random", 3)]
-CHAIN_ALONE = {"polish": False, "refit": False}
-PAPER = {"criterion": "aic", "em": "daem", "split_merge": 0, **CHAIN_ALONE}
 MCLUST = """
     suppressMessages(library(mclust))
     table <- read.csv(commandArgs(TRUE))
     cat(system.time(Mclust(table, verbose = FALSE))[["elapsed"]])
 """
-
-
-def read_views(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    """The table, each feature's view, and each row's label in each view."""
-    truth = json.loads((data / "views" / f"{name}.truth.json").read_text())
-    table = pd.read_csv(data / "views" / f"{name}.csv")
-    return table, np.array(truth["feature_view"]), np.transpose(truth["row_labels"])
-
-
-def score_views(model: Any, columns: np.ndarray, rows: np.ndarray) -> tuple[float, float]:
-    """The features' ARI, and the rows' in the view that holds most of each clustered true view."""
-    row_scores = []
-    for view, labels in enumerate(rows.T):
-        if np.ptp(labels) > 0:
-            found = np.bincount(model.column_labels_[columns == view] + 1).argmax() - 1
-            score = adjusted_rand_score(labels, model.row_labels_[:, found]) if found >= 0 else 0
-            row_scores.append(score)
-    return adjusted_rand_score(columns, model.column_labels_), float(np.mean(row_scores))
-
-
-def make_wide(seed: int) -> tuple[np.ndarray, gh.datasets.PlantedViews]:
-    """173 rows, eight views of two to four clusters, and a quarter of 3,000 features noise."""
-    sizes, counts = [282, 282, 281, 281, 281, 281, 281, 281], [2, 3, 4, 2, 3, 4, 2, 3]
-    return gh.datasets.make_views(
-        173, sizes, counts, n_noise=750, correlated=False, random_state=seed
-    )
 
 
 def try_five_starts(data: Path, name: str, options: dict[str, Any]) -> str:

@@ -20,7 +20,7 @@ from sklearn.preprocessing import normalize, scale
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row, race
-from known_groups import N_SCORED, Sets, Study, read_studies
+from tests.support.known_groups import N_SCORED, Sets, Study, read_studies
 
 
 def log_normalised(counts: sparse.csr_array) -> sparse.csr_array:

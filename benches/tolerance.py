@@ -3,22 +3,10 @@
 import time
 
 import numpy as np
-from numpy.typing import NDArray
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row
-
-Bits = NDArray[np.bool_]
-
-
-def make_noisy_blocks(seed: int) -> tuple[Bits, tuple[Bits, Bits]]:
-    """A shuffled chain of five 40 × 30 blocks in 300 × 200, with a tenth of all cells flipped."""
-    chance, blocks = np.random.default_rng(seed), np.arange(5)[:, None]
-    rows, columns = (
-        np.isin(chance.permutation(side) - (size - shared) * blocks, np.arange(size))
-        for side, size, shared in ((300, 40, 10), (200, 30, 8))
-    )
-    return (rows.T @ columns) ^ (chance.random((300, 200)) < 0.1), (rows, columns)
+from tests.support.simulated import make_noisy_blocks
 
 
 def main() -> None:

@@ -5,7 +5,13 @@ from sklearn.cluster import KMeans
 
 import gingham as gh
 from common import make_parser, prepare_machine, print_header, print_row
-from yardstick import median_score, read_yeast, score_biclusters, score_gene_groups, score_grid
+from tests.support.yeast import (
+    median_score,
+    read_yeast,
+    score_biclusters,
+    score_gene_groups,
+    score_grid,
+)
 
 
 def main() -> None:

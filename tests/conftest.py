@@ -1,5 +1,4 @@
 import sys
-from pathlib import Path
 
 import matplotlib as mpl
 import pytest
@@ -7,7 +6,7 @@ import scipy.linalg  # noqa: F401
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+from tests.support.paths import DATA
 
 mpl.use("agg")
 # The idle threads of NumPy's and SciPy's BLAS spin, and would starve tests on other workers.

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import consensus_score
 
 import gingham as gh
-from strategies import seeds
+from tests.support.strategies import seeds
 
 SCORES = [getattr(gh.metrics, name) for name in gh.metrics.__all__]
 

@@ -49,7 +49,7 @@ jobs:
         if: matrix.python != '3.11'
         run: |
           pip install dist/*.whl hypothesis psutil pytest
-          python -m pytest tests/test_engine.py tests/test_hosting.py tests/test_layouts.py
+          python -m pytest tests/runtime/test_{engine,processes}.py tests/data/test_layouts.py
       - run: gingham demo
       - uses: actions/upload-artifact@v4
         with:

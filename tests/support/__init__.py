@@ -1,0 +1,1 @@
+"""What tests share with each other, with their child processes and with the benchmarks."""
