@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.support.paths import DATA
 
+pytest.register_assert_rewrite("tests.support.cluster", "tests.support.tables")
 mpl.use("agg")
 # The idle threads of NumPy's and SciPy's BLAS spin, and would starve tests on other workers.
 threadpool_limits(1, "blas")
@@ -39,3 +40,20 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture(scope="module")
+def running_client():
+    from tests.support.cluster import start_client  # Some tests run without Dask.
+
+    with start_client() as client:
+        yield client
+
+
+@pytest.fixture
+def client(running_client):
+    """However a call ends, it leaves no task running and nothing in the workers' memory."""
+    from tests.support.cluster import wait_until_idle
+
+    yield running_client
+    wait_until_idle(running_client)

@@ -1,12 +1,16 @@
 import subprocess
 import sys
 
+import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import gingham as gh
-from gingham._cli import job
+from gingham._cli import job, main
 from tests.support.commands import FIT, TABLE, contents, run
+from tests.support.endless import ALL_CLOSED
 
 FILES = ["biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
 BASKETS = "1 2\n1 2 3\n2 3\n2\n"
@@ -176,3 +180,22 @@ def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     assert len(set(zip(samples[f"view_{view}"], truth.row_labels[:, 0], strict=True))) == 3
     run("itemsets", tmp_path / "table.csv", "--out", tmp_path / "out")
     assert sorted(contents(tmp_path / "out")) == FILES
+
+
+def test_the_command_line_adds_a_workbook(write, tmp_path):
+    run("itemsets", write(TABLE), *FIT, "--out", tmp_path, "--xlsx")
+    names = openpyxl.load_workbook(tmp_path / "result.xlsx")["members"]["C"]
+    assert [cell.value for cell in names] == ["name", "s1", "s2", "=SUM(1)", "-x"]
+
+
+def test_no_command_has_two_parameters_of_one_name():
+    for command in main.commands.values():
+        assert len({option.name for option in command.params}) == len(command.params)
+
+
+def test_the_command_line_names_its_own_flag_when_time_is_up(tmp_path):
+    np.save(tmp_path / "X.npy", ALL_CLOSED)
+    words = ["mine", str(tmp_path / "X.npy"), "--min-support", "1", "--count", "--max-time", "0.1"]
+    ended = CliRunner().invoke(main, words)
+    assert (ended.exit_code, int(ended.stdout) < 2**60 - 2) == (0, True)
+    assert "cut short by --max-time" in ended.stderr

@@ -1,8 +1,6 @@
 """No run costs the user a file."""
 
-import csv
 import errno
-import gzip
 import os
 import subprocess
 import sys
@@ -10,13 +8,13 @@ import threading
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import gingham as gh
-from gingham._cli import job, main
+from gingham._cli import job
 from gingham._cli.folder import Folder
 from gingham._cli.ownership import MANIFEST, RESULT_FILES
 from gingham._report import page
+from tests.support.commands import run
 
 TABLE = "sample,a,b,c\ns1,1,1,0\ns2,1,1,1\ns3,0,1,1\ns4,0,1,0\n"
 LABELS = "sample\tkind\ns1\till\ns2\till\ns3\twell\ns4\twell\n"
@@ -38,10 +36,6 @@ def quick(monkeypatch):
 @pytest.fixture
 def no_fit(monkeypatch):
     monkeypatch.setattr(gh.ItemsetBiclustering, "fit", lambda *_, **__: pytest.fail("it fitted"))
-
-
-def run(*words):
-    return CliRunner().invoke(main, words, catch_exceptions=False)
 
 
 def contents(folder):
@@ -163,18 +157,3 @@ def test_an_error_of_the_disk_names_the_users_file(quick, monkeypatch):
         gh.Biclusters([[1]], [[1]]).save("absent/a.json")
     monkeypatch.setattr(job, "write_table", fail)
     assert "'biclusters.tsv': No space left" in run(*FIT).stderr
-
-
-def test_a_packed_export_records_its_own_name(tmp_path):
-    gh.Biclusters([[1]], [[1]]).to_csv("members.tsv.gz")
-    packed = (tmp_path / "members.tsv.gz").read_bytes()
-    assert packed[10:].startswith(b"members.tsv\0")
-    assert gzip.decompress(packed).startswith(b"bicluster\t")
-
-
-@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
-def test_a_carriage_return_stays_within_its_cell(tmp_path, name, separator):
-    gh.Biclusters([[1]], [[1]], row_names=["a\r=1+1"], column_names=["b\r\n"]).to_csv(name)
-    with (tmp_path / name).open(newline="") as file:
-        names = [row["name"] for row in csv.DictReader(file, delimiter=separator)]
-    assert names == ["a\r=1+1", "b\r\n"]

@@ -1,5 +1,4 @@
 import contextlib
-import os
 import shutil
 import signal
 import subprocess
@@ -90,12 +89,3 @@ def test_a_signal_leaves_all_the_earlier_files_or_all_the_new(tmp_path):
         assert (status, sorted(files)) == (expected, NAMES)
         assert not {*earlier.values()} & {files[name] for name in NAMES if name != "biclusters.tsv"}
         assert len(gh.load(tmp_path / case / "result.json"))
-
-
-def test_a_draft_is_whole_and_on_the_disk_before_it_is_renamed(tmp_path, monkeypatch):
-    path, synced = tmp_path / "result.json.gz", []
-    monkeypatch.setattr(
-        os, "fsync", lambda fd: synced.append((os.fstat(fd).st_size, path.exists()))
-    )
-    gh.Biclusters([[1]], [[1]]).save(path)
-    assert synced == [(path.stat().st_size, False)]

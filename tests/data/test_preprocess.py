@@ -1,17 +1,9 @@
-import json
-
-import click
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from scipy import sparse
 
 import gingham as gh
-from gingham._cli import main
-from gingham._cli.reading import read_file, reading_options
-
-GCT = "#1.2\n3\t2\nName\tDescription\ts1\ts2\na\t\t1\t0\nb\t\t3\t8\nc\t\t4\t8\n"
 
 
 @pytest.fixture
@@ -20,12 +12,6 @@ def counts():
     cells = rng.poisson(rng.gamma(1, 2, 12), (20, 12)).astype(float)
     cells[rng.random(cells.shape) < 0.1] = np.nan
     return pd.DataFrame(cells).add_prefix("cell", axis=0).add_prefix("gene", axis=1)
-
-
-def run(*words):
-    result = CliRunner().invoke(main, [*map(str, words)], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result
 
 
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
@@ -84,50 +70,3 @@ def test_a_sample_without_counts_stays_zero():
 def test_bad_input_names_the_cause(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         gh.preprocess([[1, -0.5]], **options)
-
-
-@pytest.mark.parametrize(
-    ("flags", "given"),
-    [
-        ("--no-transpose", {"transpose": False}),
-        (
-            "--transpose --library-size 1e4 --log --most-variable 2 --standardize",
-            {"transpose": True, "library_size": 1e4, "log": True, "most_variable": 2}
-            | {"standardize": True},
-        ),
-    ],
-)
-def test_a_record_of_the_flags_reads_the_same_matrix(write, flags, given):
-    path, command = write(GCT, "a.gct"), click.command()(reading_options(lambda **options: options))
-    options = command.main([str(path), *flags.split()], standalone_mode=False)
-    source = read_file(options)
-    assert (options, source.record) == ({}, {"file": "a.gct", **given})
-
-    steps = {name: value for name, value in given.items() if name != "transpose"}
-    expected = gh.preprocess(gh.read(path, transpose=given["transpose"]), **steps).to_frame()
-    again = read_file(json.loads(json.dumps(source.record)) | {"file": path})
-    assert source.matrix.to_frame().equals(expected)
-    assert again.matrix.to_frame().equals(expected)
-
-
-def test_no_command_has_two_parameters_of_one_name():
-    for command in main.commands.values():
-        assert len({option.name for option in command.params}) == len(command.params)
-
-
-def test_genes_in_rows_become_the_features(write):
-    path = write(GCT, "a.gct")
-    assert gh.read(path).shape == (3, 2)
-    said = run("bregman", path, "-k", 1, "-l", 1).stderr
-    assert "Transposed the file, since GCT files keep genes in rows" in said
-    assert "Read 2 samples × 3 features" in said
-    assert run("info", path, "--transpose").stderr == "Read 2 samples × 3 features\n"
-    assert run("info", path, "--no-transpose").stderr == "Read 3 samples × 2 features\n"
-
-
-def test_info_counts_the_zeros_of_a_sparse_matrix(tmp_path):
-    sparse.save_npz(tmp_path / "a.npz", sparse.csr_array([[2, 0, np.nan], [0, 8, 0]]))
-    assert run("info", tmp_path / "a.npz").stdout.splitlines()[-2:] == [
-        "values    from 0 to 8, mean 2; sparse, with 3 zeros (50.00% of the cells)",
-        "missing   1 cell",
-    ]

@@ -18,20 +18,12 @@ import pytest
 from scipy import io, sparse
 
 import gingham as gh
+from tests.support.tables import assert_matrix
 
 COUNTS = np.array([[1, 0, 2], [0, 3, 0]])
 GENES, SYMBOLS, CELLS = ["E1", "E2"], ["TP53", "NA"], ["AA-1", "AC-1", "AG-1"]
 SHEET = [["gene", "heat", "cold"], ["007", 1.234, None], ["NA", -2, True]]
 HUGE = 1_000_000
-
-
-def check(matrix, values, rows, columns):
-    assert (list(matrix.row_names), list(matrix.column_names)) == (list(rows), list(columns))
-    cells = matrix.values
-    if sparse.issparse(cells):
-        assert cells.indices.dtype == cells.indptr.dtype == np.int32
-        cells = cells.toarray()
-    assert np.array_equal(cells, values, equal_nan=True)
 
 
 def save_workbook(path, **sheets):
@@ -90,12 +82,12 @@ def save_10x_folder(folder, prefix="", genes="genes.tsv"):
 )
 def test_a_sheet_follows_the_rules_for_tables(tmp_path, rows):
     matrix = gh.read(save_workbook(tmp_path / "a.xlsx", data=rows))
-    check(matrix, [[1.234, np.nan], [-2, 1]], ["007", "NA"], ["heat", "cold"])
+    assert_matrix(matrix, [[1.234, np.nan], [-2, 1]], ["007", "NA"], ["heat", "cold"])
 
 
 def test_choosing_a_sheet(tmp_path):
     path = save_workbook(tmp_path / "a.xlsx", one=SHEET, two=[["id", "x"], ["a", 5]])
-    check(gh.read(path, sheet="two"), [[5]], "a", "x")
+    assert_matrix(gh.read(path, sheet="two"), [[5]], "a", "x")
     with pytest.warns(UserWarning, match="first of 2 sheets, 'one', 'two'"):
         assert gh.read(path).shape == (2, 2)
     with pytest.raises(ValueError, match="no sheet 'three'; its sheets are"):
@@ -142,7 +134,7 @@ def test_the_size_that_a_sheet_declares_is_not_trusted(tmp_path):
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_matrix, sparse.csc_matrix])
 def test_h5ad_files(tmp_path, layout):
     matrix = gh.read(save_h5ad(tmp_path / "a.h5ad", layout(COUNTS)))
-    check(matrix, COUNTS, GENES, CELLS)
+    assert_matrix(matrix, COUNTS, GENES, CELLS)
     assert sparse.issparse(matrix.values) == (layout is not np.array)
 
 
@@ -153,8 +145,8 @@ def test_anndata_in_zarr(tmp_path, layout):
     with warnings.catch_warnings(action="ignore"):
         adata.write_zarr(tmp_path / "cells")
     (tmp_path / "cells" / "layers" / ".DS_Store").touch()
-    check(gh.read(tmp_path / "cells"), COUNTS, GENES, CELLS)
-    check(gh.read(tmp_path / "cells", layer="twice"), 2 * COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(tmp_path / "cells"), COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(tmp_path / "cells", layer="twice"), 2 * COUNTS, GENES, CELLS)
 
 
 def test_h5ad_compressed_by_a_plugin_needs_no_import_by_the_user(tmp_path):
@@ -183,15 +175,15 @@ def test_h5ad_files_from_before_anndata_0_7(tmp_path):
         for part in ("data", "indices", "indptr"):
             file[f"raw.X/{part}"] = getattr(counts, part)
         file["raw.X"].attrs.update(h5sparse_format="csr", h5sparse_shape=counts.shape)
-    check(gh.read(tmp_path / "a.h5ad"), 2 * COUNTS, GENES, CELLS)
-    check(gh.read(tmp_path / "a.h5ad", layer="raw"), COUNTS, GENES, "abc")
+    assert_matrix(gh.read(tmp_path / "a.h5ad"), 2 * COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(tmp_path / "a.h5ad", layer="raw"), COUNTS, GENES, "abc")
 
 
 def test_h5ad_layers(tmp_path):
     raw = {"X": COUNTS[:, :1], "var": pd.DataFrame(index=["only"])}
     path = save_h5ad(tmp_path / "a.h5ad", None, layers={"counts": 2 * COUNTS}, raw=raw)
-    check(gh.read(path, layer="counts"), 2 * COUNTS, GENES, CELLS)
-    check(gh.read(path, layer="raw"), COUNTS[:, :1], GENES, ["only"])
+    assert_matrix(gh.read(path, layer="counts"), 2 * COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(path, layer="raw"), COUNTS[:, :1], GENES, ["only"])
     for layer in (None, "spliced"):
         with pytest.raises(ValueError, match="its layers are 'raw', 'counts'"):
             gh.read(path, layer=layer)
@@ -213,8 +205,8 @@ def test_h5ad_layers(tmp_path):
 )
 def test_10x_data(tmp_path, save):
     path = save(tmp_path)
-    check(gh.read(path), COUNTS, GENES, CELLS)
-    check(gh.read(path, transpose=True, gene_symbols=True), COUNTS.T, CELLS, SYMBOLS)
+    assert_matrix(gh.read(path), COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(path, transpose=True, gene_symbols=True), COUNTS.T, CELLS, SYMBOLS)
 
 
 @pytest.mark.parametrize(
@@ -232,20 +224,20 @@ def test_10x_genes_as_other_programs_save_them(tmp_path, write, name, text):
     write(text, name)
     for twin in ("._matrix.mtx", "._genes.tsv"):
         write(b"\0\5\x16\7", twin)
-    check(gh.read(tmp_path, gene_symbols=True), COUNTS, SYMBOLS, CELLS)
+    assert_matrix(gh.read(tmp_path, gene_symbols=True), COUNTS, SYMBOLS, CELLS)
 
 
 def test_10x_names_may_have_a_header(tmp_path, write):
     save_10x_folder(tmp_path)
     write("id\tsymbol\nE1\tTP53\nE2\tNA\n", "genes.tsv")
     with pytest.warns(UserWarning, match="first line of 'genes.tsv' as a header"):
-        check(gh.read(tmp_path), COUNTS, GENES, CELLS)
+        assert_matrix(gh.read(tmp_path), COUNTS, GENES, CELLS)
 
 
 def test_cell_rangers_whole_output_gives_the_filtered_cells(tmp_path):
     (folder := tmp_path / "outs" / "filtered_feature_bc_matrix").mkdir(parents=True)
     save_10x_folder(folder)
-    check(gh.read(tmp_path), COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(tmp_path), COUNTS, GENES, CELLS)
 
 
 def test_of_mixed_features_the_genes_are_kept(tmp_path, write):
@@ -255,9 +247,9 @@ def test_of_mixed_features_the_genes_are_kept(tmp_path, write):
         file["matrix/features/feature_type"][1] = b"Peaks"
     for path, other in ((tmp_path, "Antibody Capture"), (tmp_path / "a.h5", "Peaks")):
         with pytest.warns(UserWarning, match=f"set aside 1 feature of the types '{other}'"):
-            check(gh.read(path), COUNTS[:1], GENES[:1], CELLS)
-        check(gh.read(path, feature_type=other.lower()), COUNTS[1:], GENES[1:], CELLS)
-        check(gh.read(path, feature_type="all"), COUNTS, GENES, CELLS)
+            assert_matrix(gh.read(path), COUNTS[:1], GENES[:1], CELLS)
+        assert_matrix(gh.read(path, feature_type=other.lower()), COUNTS[1:], GENES[1:], CELLS)
+        assert_matrix(gh.read(path, feature_type="all"), COUNTS, GENES, CELLS)
         with pytest.raises(ValueError, match="no features of the type 'Custom'"):
             gh.read(path, feature_type="Custom")
 
@@ -267,7 +259,9 @@ def test_two_genomes_are_stacked(tmp_path):
         file.copy("hg19", "mm10")
         file["mm10/genes"][:] = [b"M1", b"M2"]
         file["mm10/barcodes"][:] = np.bytes_(CELLS[::-1])
-    check(gh.read(tmp_path / "a.h5"), [*COUNTS, *COUNTS[:, ::-1]], [*GENES, "M1", "M2"], CELLS)
+    assert_matrix(
+        gh.read(tmp_path / "a.h5"), [*COUNTS, *COUNTS[:, ::-1]], [*GENES, "M1", "M2"], CELLS
+    )
 
 
 def test_faulty_10x_folders(tmp_path):
@@ -277,7 +271,7 @@ def test_faulty_10x_folders(tmp_path):
     with pytest.raises(ValueError, match="name one of them"):
         gh.read(tmp_path)
     genes, matrix = tmp_path / "a_genes.tsv", tmp_path / "a_matrix.mtx"
-    check(gh.read(matrix), COUNTS, GENES, CELLS)
+    assert_matrix(gh.read(matrix), COUNTS, GENES, CELLS)
     genes.write_text("E1\tTP53\n")
     with pytest.raises(ValueError, match=r"a_genes\.tsv': it has 1 name, but the matrix has 2"):
         gh.read(matrix, "10x")
@@ -306,11 +300,11 @@ def test_parquet_files(tmp_path):
     path, frame = tmp_path / "a.parquet", pd.DataFrame(COUNTS, index=["007", "NA"], columns=CELLS)
     for saved in (frame, frame.reset_index()):
         saved.to_parquet(path)
-        check(gh.read(path), COUNTS, frame.index, CELLS)
+        assert_matrix(gh.read(path), COUNTS, frame.index, CELLS)
     mixed = {"id": [7, 9], "note": ["a", "b"], "x": [Decimal("1.5"), None], "y": [None, True]}
     pd.DataFrame(mixed).assign(tags=[[1, 2], []]).to_parquet(path)
     with pytest.warns(UserWarning, match="2 columns of text: 'note', 'tags'"):
-        check(gh.read(path), [[1.5, np.nan], [np.nan, 1]], [7, 9], "xy")
+        assert_matrix(gh.read(path), [[1.5, np.nan], [np.nan, 1]], [7, 9], "xy")
     with pytest.warns(UserWarning, match="'note'"):
         assert gh.read(path, row_names=False).shape == (2, 3)
 
@@ -318,9 +312,9 @@ def test_parquet_files(tmp_path):
 def test_an_index_left_by_filtering_is_neither_names_nor_data(tmp_path):
     frame = pd.DataFrame({"gene": [*"abcd"], "x": [1.5, 2, 3, 4]})
     frame.iloc[[0, 1, 3]].to_parquet(tmp_path / "a.parquet")
-    check(gh.read(tmp_path / "a.parquet"), [[1.5], [2], [4]], "abd", "x")
+    assert_matrix(gh.read(tmp_path / "a.parquet"), [[1.5], [2], [4]], "abd", "x")
     frame.set_index("gene").to_parquet(tmp_path / "a.parquet")
-    check(gh.read(tmp_path / "a.parquet", row_names=True), frame[["x"]], "abcd", "x")
+    assert_matrix(gh.read(tmp_path / "a.parquet", row_names=True), frame[["x"]], "abcd", "x")
 
 
 def test_a_parquet_folder_is_read_in_the_order_of_its_parts(tmp_path):
@@ -328,7 +322,9 @@ def test_a_parquet_folder_is_read_in_the_order_of_its_parts(tmp_path):
         pd.DataFrame({"x": [at / 2]}, [f"g{at}"]).to_parquet(tmp_path / f"part.{at}.parquet")
     for other in ("_SUCCESS", "._part.0.parquet"):
         (tmp_path / other).touch()
-    check(gh.read(tmp_path), np.arange(11)[:, None] / 2, (f"g{at}" for at in range(11)), "x")
+    assert_matrix(
+        gh.read(tmp_path), np.arange(11)[:, None] / 2, (f"g{at}" for at in range(11)), "x"
+    )
     pd.DataFrame({"y": [1]}).to_parquet(tmp_path / "other.parquet")
     with pytest.raises(ValueError, match="different columns"):
         gh.read(tmp_path)
@@ -336,13 +332,13 @@ def test_a_parquet_folder_is_read_in_the_order_of_its_parts(tmp_path):
 
 def test_npy_files(tmp_path):
     np.save(tmp_path / "a.npy", np.asfortranarray(COUNTS, ">f4"))
-    check(gh.read(tmp_path / "a.npy"), COUNTS, range(2), range(3))
+    assert_matrix(gh.read(tmp_path / "a.npy"), COUNTS, range(2), range(3))
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "bsr", "dia"])
 def test_npz_files(tmp_path, layout):
     sparse.save_npz(tmp_path / "a.npz", sparse.coo_array(COUNTS).asformat(layout))
-    check(gh.read(tmp_path / "a.npz"), COUNTS, range(2), range(3))
+    assert_matrix(gh.read(tmp_path / "a.npz"), COUNTS, range(2), range(3))
 
 
 @pytest.mark.parametrize(

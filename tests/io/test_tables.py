@@ -9,23 +9,24 @@ import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 import gingham as gh
 from gingham._readers.body import read_body
 from gingham._readers.cells import parse_number
 from gingham._readers.layout import Layout
 from tests.support.strategies import seeds
+from tests.support.tables import assert_matrix
 
 TABLE = "gene,heat,cold,salt\nYAL1,0.5,-1.25,3\nYAL2,NA,2,1500\nYBR3,7,0.125,-4\n"
 VALUES = [[0.5, -1.25, 3], [np.nan, 2, 1500], [7, 0.125, -4]]
 TABS, SPACES = TABLE.replace(",", "\t"), TABLE.replace(",", " ")
 BODY = TABLE.partition("\n")[2]
-BASKETS = "3 10 7\n7 7\n10\n"
 
 
 def check(matrix, values=VALUES, rows=("YAL1", "YAL2", "YBR3"), columns=("heat", "cold", "salt")):
-    assert (list(matrix.row_names), list(matrix.column_names)) == (list(rows), list(columns))
-    assert np.array_equal(matrix.values, values, equal_nan=True)
+    assert not sparse.issparse(matrix.values)
+    assert_matrix(matrix, values, rows, columns)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_a_table_as_people_save_it(write, text):
 @pytest.mark.parametrize(("suffix", "packer"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma)])
 def test_compressed_files(write, suffix, packer):
     check(gh.read(write(packer.compress(TABLE.encode()), f"table.csv.{suffix}")))
-    assert gh.read(write(packer.compress(BASKETS.encode()), f"b.dat.{suffix}")).values.nnz == 5
+    assert gh.read(write(packer.compress(b"3 10 7\n7 7\n10\n"), f"b.dat.{suffix}")).values.nnz == 5
     for damaged in (packer.compress(TABLE.encode())[:-9], TABLE):
         with pytest.raises(ValueError, match="cannot read"):
             gh.read(write(damaged, f"table.csv.{suffix}"))
@@ -274,24 +275,3 @@ def test_a_faulty_table_names_the_cause(write, text, message):
 def test_other_formats_are_refused_by_name(write):
     with pytest.raises(ValueError, match=r"counts\.xls': \.xls files are not supported"):
         gh.read(write(TABLE, "counts.xls"))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [BASKETS, BASKETS.replace("\n", " \r\n"), f"# shop\n{BASKETS}\n\n", BASKETS.replace(" ", "\t")],
-)
-def test_fimi_files(write, text):
-    matrix = gh.read(write(text, "baskets.txt"), format="fimi")
-    assert matrix.column_names.tolist() == [3, 7, 10]
-    assert matrix.values.toarray().tolist() == [[1, 1, 1], [0, 1, 0], [0, 0, 1]]
-
-
-def test_an_empty_fimi_line_is_a_transaction(write):
-    with pytest.warns(UserWarning, match="1 empty line"):
-        assert gh.read(write("1\n\n2\n", "b.dat")).shape == (3, 2)
-
-
-@pytest.mark.parametrize("word", ["tea", "1.5", "-1", "9" * 30])
-def test_a_faulty_fimi_file_names_the_line(write, word):
-    with pytest.raises(ValueError, match=f"line 2 has '{word}'"):
-        gh.read(write(f"1 2\n3 {word}\n", "b.dat"))

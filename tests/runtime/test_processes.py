@@ -10,11 +10,9 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from numpy.testing import assert_equal
 
 import gingham as gh
-from gingham._cli import main
 from tests.support.endless import ALL_CLOSED, SEARCHES
 from tests.support.engines import ENGINES
 from tests.support.programs import run_module
@@ -134,11 +132,3 @@ def test_a_thousand_fits_leak_nothing():
     assert n_bytes < 2_000_000
     assert n_objects < 200
     assert n_threads == 0
-
-
-def test_the_command_line_names_its_own_flag_when_time_is_up(tmp_path):
-    np.save(tmp_path / "X.npy", ALL_CLOSED)
-    words = ["mine", str(tmp_path / "X.npy"), "--min-support", "1", "--count", "--max-time", "0.1"]
-    ended = CliRunner().invoke(main, words)
-    assert (ended.exit_code, int(ended.stdout) < 2**60 - 2) == (0, True)
-    assert "cut short by --max-time" in ended.stderr

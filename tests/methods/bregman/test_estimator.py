@@ -16,10 +16,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gingham as gh
 from tests.support.documents import read_documents, score_documents
+from tests.support.grids import COLUMNS, MEANS, ROWS
 from tests.support.yeast import read_yeast, score_grid
 
-ROWS, COLUMNS = np.arange(120) % 4, np.arange(90) % 3
-MEANS = np.array([[9.0, 1, 2], [1, 6, 3], [2, 2, 7], [4, 4, 1]])[ROWS][:, COLUMNS]
 BLOCKS = MEANS + np.random.default_rng(0).normal(size=MEANS.shape)
 
 

@@ -11,14 +11,12 @@ from scipy import sparse
 
 import gingham as gh
 from gingham import _core
+from tests.support.grids import MODELS
 from tests.support.strategies import seeds
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*clusters have merged"
 )
-
-MODELS = [(name, basis) for name in ("euclidean", "kl") for basis in range(1, 7)]
-MODELS += [("itakura-saito", 2), ("bernoulli", 2)]
 every_model = pytest.mark.parametrize(("divergence", "basis"), MODELS)
 few = settings(max_examples=30)
 

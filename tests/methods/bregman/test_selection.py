@@ -3,9 +3,7 @@ import pytest
 from scipy import sparse
 
 import gingham as gh
-
-ROWS, COLUMNS = np.arange(120) % 4, np.arange(90) % 3
-MEANS = np.array([[9.0, 1, 2], [1, 6, 3], [2, 2, 7], [4, 4, 1]])[ROWS][:, COLUMNS]
+from tests.support.grids import MEANS
 
 
 @pytest.mark.parametrize("seed", range(3))
