@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 
 K, L = 20, 10
 # An iteration's time is the difference between fits of this many iterations and of one.
@@ -33,7 +33,7 @@ def fit(X: Any, n_iter: int, client: Any = None, **options: Any) -> gh.BregmanCo
 
 
 def per_iteration(repeats: int, *fits: Callable[[int], object]) -> list[float]:
-    seconds = race(repeats, *(partial(each, n) for each in fits for n in (1, ITERATIONS)))
+    seconds = best_times(repeats, *(partial(each, n) for each in fits for n in (1, ITERATIONS)))
     return [(long - short) / (ITERATIONS - 1) for short, long in np.reshape(seconds, (-1, 2))]
 
 
@@ -69,7 +69,7 @@ def run_dense(repeats: int) -> None:
         partial(soft, n_jobs=2),
         multiply,
     )
-    whole, whole_2, whole_cgc = race(
+    whole, whole_2, whole_cgc = best_times(
         repeats,
         partial(fit, X, ITERATIONS),
         partial(fit, X, ITERATIONS, n_jobs=2),
@@ -87,10 +87,10 @@ def run_dense(repeats: int) -> None:
 
 def make_counts(n_rows: int) -> sparse.csr_array:
     """50 counts a row among 20,000 columns, made without any larger temporary."""
-    generator = np.random.default_rng(0)
-    indices = generator.integers(400, size=(n_rows, 50), dtype=np.int32)
+    rng = np.random.default_rng(0)
+    indices = rng.integers(400, size=(n_rows, 50), dtype=np.int32)
     indices += np.arange(0, 20_000, 400, dtype=np.int32)
-    values = generator.random(n_rows * 50)
+    values = rng.random(n_rows * 50)
     values *= 5
     np.ceil(values, out=values)
     indptr = np.arange(0, n_rows * 50 + 1, 50, dtype=np.int32)

@@ -21,7 +21,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import gingham as gh
 from bregman import ITERATIONS, K, L, fit, per_iteration
-from common import prepare_machine, print_header, print_row, race
+from common import best_times, prepare_machine, print_header, print_row
 
 WORKER_BYTES = 600_000_000
 
@@ -46,8 +46,8 @@ def persist(X: da.Array, client: Client) -> da.Array:
 
 def make_rows(labels: NDArray[np.intp], n_columns: int, block_id: tuple[int, int]) -> Any:
     means = np.random.default_rng(0).normal(size=(8, 5))[:, np.arange(n_columns) % 5]
-    chance = np.random.default_rng([1, block_id[0]])
-    noise = chance.standard_normal((len(labels), n_columns), np.float32)
+    rng = np.random.default_rng([1, block_id[0]])
+    noise = rng.standard_normal((len(labels), n_columns), np.float32)
     return 4 * noise + means.astype(np.float32)[labels[:, 0]]
 
 
@@ -66,7 +66,7 @@ def run_disk(_: int) -> None:
                 gh.BregmanCoclustering(8, 5, n_init=2, random_state=0),
                 client.run(os.getpid),
             )
-            (seconds,) = race(1, partial(model.fit, X, client=client))
+            (seconds,) = best_times(1, partial(model.fit, X, client=client))
             if client.run(os.getpid) != pids:
                 raise SystemExit("a worker was restarted")
             peak = max(client.run(read_peak).values())
@@ -85,10 +85,10 @@ def make_counts(n_rows: int, n_per_row: int, n_blocks: int) -> da.Array:
     n_each, width = n_rows // n_blocks, 20_000 // n_per_row
 
     def make_block(block_id: tuple[int, int]) -> sparse.csr_array:
-        chance = np.random.default_rng(block_id[0])
-        indices = chance.integers(width, size=(n_each, n_per_row), dtype=np.int32)
+        rng = np.random.default_rng(block_id[0])
+        indices = rng.integers(width, size=(n_each, n_per_row), dtype=np.int32)
         indices += np.arange(0, 20_000, width, dtype=np.int32)
-        values = np.ceil(5 * chance.random(indices.size, np.float32))
+        values = np.ceil(5 * rng.random(indices.size, np.float32))
         indptr = np.arange(0, indices.size + 1, n_per_row, dtype=np.int32)
         return sparse.csr_array((values, indices.ravel(), indptr), shape=(n_each, 20_000))
 
@@ -135,7 +135,7 @@ def run_scaling(repeats: int) -> None:
     print_header("Job", "One worker, s", "Two, s", "Gain")
     with start_cluster(1) as one, start_cluster(2) as two:
         for name, job in list_jobs().items():
-            slow, fast = race(repeats, partial(job, client=one), partial(job, client=two))
+            slow, fast = best_times(repeats, partial(job, client=one), partial(job, client=two))
             print_row(name, f"{slow:.1f}", f"{fast:.1f}", f"{slow / fast:.2f}×")
 
 

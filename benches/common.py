@@ -26,7 +26,7 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def race(repeats: int, *runners: Callable[[], object]) -> list[float]:
+def best_times(repeats: int, *runners: Callable[[], object]) -> list[float]:
     """The best seconds of each runner. They take turns, so that a slow spell falls on all."""
     best = [float("inf")] * len(runners)
     for _ in range(repeats):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sklearn.cluster import SpectralCoclustering
 
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from tests.support.documents import make_model, read_documents, score_documents, score_labels
 
 
@@ -12,7 +12,9 @@ def run_collection(data: Path, name: str) -> None:
     counts, classes = read_documents(data, name)
     peer = SpectralCoclustering(len(set(classes)), random_state=0)
     hard, soft = (make_model(classes, 0, temperature=t, n_jobs=1) for t in (0, "auto"))
-    seconds = race(9, *(lambda model=model: model.fit(counts) for model in (peer, hard, soft)))
+    seconds = best_times(
+        9, *(lambda model=model: model.fit(counts) for model in (peer, hard, soft))
+    )
     scores = {
         "SpectralCoclustering": score_labels(classes, peer.row_labels_),
         "gingham, hard": score_documents(counts, classes, temperature=0),

@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 import gingham as gh
-from common import prepare_machine, print_header, print_row, race
+from common import best_times, prepare_machine, print_header, print_row
 
 Job = Callable[..., object]
 # Ctrl-C comes after each of these many seconds, to catch every stage of a search.
@@ -30,11 +30,11 @@ def fitting(estimator: Callable[..., Any], X: object, **given: object) -> Job:
 
 def list_jobs(scale: int) -> dict[str, Job]:
     """At a ``scale`` of 1 each takes about a second. At 10, most take many."""
-    chance = np.random.default_rng(0)
-    baskets = chance.random((2000, 60 + 4 * scale)) < 0.4
+    rng = np.random.default_rng(0)
+    baskets = rng.random((2000, 60 + 4 * scale)) < 0.4
     blocks = gh.datasets.make_overlapping_blocks((600 * scale, 2000), 12, random_state=0)[0]
-    noise = chance.normal(size=(2000 * scale, 1000))
-    counts = sparse.random_array((20_000 * scale, 5000), density=0.01, rng=chance, format="csr")
+    noise = rng.normal(size=(2000 * scale, 1000))
+    counts = sparse.random_array((20_000 * scale, 5000), density=0.01, rng=rng, format="csr")
     views = gh.datasets.make_views(500 * scale**2, 4, [2, 3, 3, 4], random_state=0)[0]
     wide = gh.datasets.make_views(100, 400 * scale, [2, 3, 4], n_noise=3000, random_state=0)[0]
     return {
@@ -60,7 +60,7 @@ def measure_gain(job: Job) -> float:
         with ThreadPoolExecutor(n_threads) as pool:
             list(pool.map(lambda _: job(n_jobs=1), range(2)))
 
-    one, two = race(3, partial(run_twice, 1), partial(run_twice, 2))
+    one, two = best_times(3, partial(run_twice, 1), partial(run_twice, 2))
     return one / two
 
 
@@ -109,7 +109,7 @@ def main() -> None:
         print_header("Engine", "Slowest Ctrl-C, s", f"Time with max_time={MAX_TIME:g}, s")
         for name, job in list_jobs(10).items():
             slowest = max(measure_interruption(job, moment) for moment in MOMENTS)
-            (seconds,) = race(1, partial(job, max_time=MAX_TIME))
+            (seconds,) = best_times(1, partial(job, max_time=MAX_TIME))
             print_row(name, f"{slowest:.2f}", f"{seconds:.1f}")
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from scipy import sparse
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from gingham import _core
 from gingham._cells import to_pattern
 
@@ -60,7 +60,7 @@ def count(cases: list[Case], repeats: int) -> None:
             raise SystemExit(f"wrong count for {case.name}")
         ours = partial(gh.count_closed_itemsets, case.ones, case.support, case.size)
         # Our runs are short, so they take more turns for the same chance of a quiet spell.
-        pyfim, *times = race(
+        pyfim, *times = best_times(
             repeats, case.peer("#"), *[partial(ours, n_jobs=n) for n in (1, 2)] * 3
         )
         peer, one, two = pyfim / float(case.facts["lcm3_lead"]), min(times[::2]), min(times[1::2])
@@ -84,9 +84,9 @@ def store(cases: list[Case], repeats: int) -> None:
     leads = []
     for case in cases:
         ours = partial(gh.closed_itemsets, case.ones, case.support, case.size, n_jobs=2)
-        peer, own = race(repeats, case.peer("a"), ours)
+        peer, own = best_times(repeats, case.peer("a"), ours)
         leads.append(peer / own)
-        *sizes, _, _ = in_new_process(weigh, case.ones, case.support, case.size)
+        *sizes, _, _ = in_new_process(measure_memory, case.ones, case.support, case.size)
         print_row(
             case.name,
             f"{1000 * peer:,.0f}",
@@ -99,21 +99,21 @@ def store(cases: list[Case], repeats: int) -> None:
 
 def baskets() -> None:
     """Two million baskets, whose items are as uneven as words."""
-    chance, n_rows, n_items = np.random.default_rng(0), 2_000_000, 300_000
+    rng, n_rows, n_items = np.random.default_rng(0), 2_000_000, 300_000
     odds = 1 / np.arange(10, n_items + 10)
-    items = chance.choice(n_items, 20_100_000, p=odds / odds.sum()).astype(np.int32)
-    rows = chance.integers(n_rows, size=len(items), dtype=np.int32)
+    items = rng.choice(n_items, 20_100_000, p=odds / odds.sum()).astype(np.int32)
+    rows = rng.integers(n_rows, size=len(items), dtype=np.int32)
     ones = sparse.csr_array((np.ones(len(items), dtype=bool), (rows, items)))
     print(f"{ones.nnz:,} non-zeros\n")
     print_header("Support", "Sets", "Seconds", "Input MB", "Arrays MB", "Peak MB")
     for support in (200, 20, 5):
-        *sizes, n_sets, seconds = in_new_process(weigh, ones, support, 1)
+        *sizes, n_sets, seconds = in_new_process(measure_memory, ones, support, 1)
         print_row(
             support, f"{n_sets:,}", f"{seconds:.1f}", *(f"{size / 1e6:.0f}" for size in sizes)
         )
 
 
-def weigh(ones: Any, support: int, size: int) -> tuple[int, int, int, int, float]:
+def measure_memory(ones: Any, support: int, size: int) -> tuple[int, int, int, int, float]:
     """The bytes of the input, of the result, and that mining adds at its peak; sets and seconds."""
 
     def read(field: str) -> int:

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 
 # The rows, the columns and the components, and how many iterations to time.
 CASES = [((500, 3, 3), 500), ((5_000, 10, 5), 100), ((100_000, 10, 8), 20)]
@@ -16,9 +16,9 @@ CASES = [((500, 3, 3), 500), ((5_000, 10, 5), 100), ((100_000, 10, 8), 20)]
 
 def time_iterations(n_rows: int, width: int, count: int, n_iter: int) -> list[float]:
     """Seconds for one: scikit-learn's, and gingham's on one thread and on two."""
-    generator = np.random.default_rng(0)
-    means = generator.normal(size=(count, width))
-    X = means[generator.integers(count, size=n_rows)] + generator.normal(size=(n_rows, width))
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(count, width))
+    X = means[rng.integers(count, size=n_rows)] + rng.normal(size=(n_rows, width))
     makers = [
         partial(GaussianMixture, init_params="random_from_data"),
         partial(gh.GaussianMixture, n_jobs=1),
@@ -29,7 +29,7 @@ def time_iterations(n_rows: int, width: int, count: int, n_iter: int) -> list[fl
         for make in makers
         for max_iter in (1, 1 + n_iter)
     ]
-    seconds = race(5, *(partial(model.fit, X) for model in models))
+    seconds = best_times(5, *(partial(model.fit, X) for model in models))
     assert all(model.n_iter_ == model.max_iter for model in models)
     return [(long - short) / n_iter for short, long in np.reshape(seconds, (-1, 2))]
 

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from tests.support.planted import read_planted
 from tests.support.simulated import Array, make_digits
 from tests.support.yeast import read_yeast
@@ -87,7 +87,7 @@ def run_speed(data: Path, _: int) -> None:
     gasch = read_yeast(data, "gasch")
     genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
     with threadpool_limits(2):
-        ours, theirs = race(3, partial(fit, gasch, n_jobs=2), lambda: peer.fit(genes))
+        ours, theirs = best_times(3, partial(fit, gasch, n_jobs=2), lambda: peer.fit(genes))
     print(f"Gasch: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
     seconds = []
     for n_rows in (2_000, 20_000):

@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from tests.support.simulated import make_wide
 from tests.support.views import (
     CHAIN_ALONE,
@@ -59,7 +59,7 @@ def report_recovery(data: Path) -> None:
 def report_speed(data: Path) -> None:
     print_header("Table", "Threads", "gingham s", "Peer", "Peer s", "Lead")
     make = partial(gh.FeaturePartitionMixture, random_state=0)
-    [own] = race(3, partial(make(n_jobs=2).fit, read_views(data, "s3")[0]))
+    [own] = best_times(3, partial(make(n_jobs=2).fit, read_views(data, "s3")[0]))
     command = ["Rscript", "-e", MCLUST, str(data / "views" / "s3.csv")]
     peer = float(subprocess.run(command, capture_output=True, check=True).stdout)
     print_row("s3", 2, f"{own:.2f}", "One default `Mclust`", f"{peer:.1f}", f"{peer / own:.0f}×")
@@ -68,7 +68,7 @@ def report_speed(data: Path) -> None:
     for n_jobs in (1, 2):
         with threadpool_limits(n_jobs):
             runners = partial(make(n_jobs=n_jobs).fit, X), partial(kmeans.fit, features)
-            own, peer = race(5, *runners)
+            own, peer = best_times(5, *runners)
         cells = f"{own:.2f}", "`KMeans(30, n_init=10)`", f"{peer:.2f}", f"{peer / own:.1f}×"
         print_row("173 × 3000", n_jobs, *cells)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import gingham as gh
-from common import prepare_machine, print_header, print_row, race
+from common import best_times, prepare_machine, print_header, print_row
 
 # The separator, the cells' format, the row names' format, and the share of missing cells.
 STYLES = {
@@ -46,7 +46,7 @@ def compare(path: Path, style: str, title: str, repeats: int) -> None:
         readers[at]()
         cpu[at].append(time.process_time() - start)
 
-    ours, theirs = race(repeats, lambda: run(0), lambda: run(1))
+    ours, theirs = best_times(repeats, lambda: run(0), lambda: run(1))
     figures = ours, theirs, theirs / ours, min(cpu[1]) / min(cpu[0])
     print_row(title, f"{path.stat().st_size / 1e6:.0f}", *(f"{one:.2f}" for one in figures))
 

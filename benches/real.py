@@ -19,7 +19,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize, scale
 
 import gingham as gh
-from common import make_parser, prepare_machine, print_header, print_row, race
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from tests.support.known_groups import N_SCORED, Sets, Study, read_studies
 
 
@@ -121,7 +121,7 @@ def run_speed(data: Path) -> None:
         counts = sparse.csr_array(sparse.load_npz(path))
         model = gh.OverlappingCoclustering(n_jobs=1, random_state=0)
         peer = partial(NMF(20, random_state=0).fit, log_normalised(counts))
-        own, theirs = race(3, partial(model.fit, counts), peer)
+        own, theirs = best_times(3, partial(model.fit, counts), peer)
         print_row(path.stem, f"{own:.2f}", f"{theirs:.2f}", f"{own / theirs:.2f}")
 
 

@@ -17,7 +17,7 @@ from tests.support.yeast import (
 def main() -> None:
     data = make_parser(__doc__).parse_args().data
     prepare_machine()
-    print_header("Matrix", "Method", "Yardstick")
+    print_header("Matrix", "Method", "GO enrichment")
     for name, n_conditions in (("gasch", 10), ("cellcycle", 5)):
         matrix = read_yeast(data, name)
         layers = (gh.OverlappingCoclustering(random_state=seed) for seed in range(5))

@@ -1,6 +1,6 @@
 """Odd matrices and odd arguments must end in a result, or in an ordinary exception.
 
-``GINGHAM_HOSTILE=30`` runs thirty times as many examples.
+``GINGHAM_FUZZ_EFFORT=30`` runs thirty times as many examples.
 """
 
 import os
@@ -22,7 +22,7 @@ from tests.support.strategies import seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-EFFORT = int(os.environ.get("GINGHAM_HOSTILE", "1"))
+EFFORT = int(os.environ.get("GINGHAM_FUZZ_EFFORT", "1"))
 RESULT = gh.Biclusters([[1]], [[1]])
 EXEMPT = {
     "Bicluster": "a record that Biclusters makes",
@@ -58,8 +58,8 @@ def test_odd_calls_end_in_a_result_or_an_ordinary_exception(name, tmp_path, monk
         monkeypatch.chdir(mkdtemp(dir=tmp_path))
         Path("input").write_text("1\t2\t0\n3\t1\t1\n")
         shutil.copy(SAVED / "format-1.json", "saved.json")
-        chance = Random(seed)
-        return Caller(chance, CALLS[name]).run(is_spoilt=chance.random() < 0.5)
+        rng = Random(seed)
+        return Caller(rng, CALLS[name]).run(has_odd_argument=rng.random() < 0.5)
 
     # A seed does not shrink to anything simpler.
     @settings(max_examples=EFFORT * COUNTS.get(name, 20), phases=[Phase.generate])

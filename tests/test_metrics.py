@@ -12,16 +12,16 @@ from tests.support.strategies import seeds
 SCORES = [getattr(gh.metrics, name) for name in gh.metrics.__all__]
 
 
-def random_blocks(generator, count):
-    rows, columns = generator.random((count, 7)) < 0.5, generator.random((count, 9)) < 0.5
+def random_blocks(rng, count):
+    rows, columns = rng.random((count, 7)) < 0.5, rng.random((count, 9)) < 0.5
     rows[:, 0] = columns[:, 0] = True
     return rows, columns
 
 
 @given(seeds, st.integers(1, 4), st.integers(1, 4))
 def test_the_scores_follow_their_definitions(seed, n_found, n_true):
-    generator = np.random.default_rng(seed)
-    found, truth = random_blocks(generator, n_found), random_blocks(generator, n_true)
+    rng = np.random.default_rng(seed)
+    found, truth = random_blocks(rng, n_found), random_blocks(rng, n_true)
     ours, theirs = (rows[:, :, None] & columns[:, None] for rows, columns in (found, truth))
     shared = (ours[:, None] & theirs).sum(axis=(2, 3))
     jaccard = shared / (ours[:, None] | theirs).sum(axis=(2, 3))

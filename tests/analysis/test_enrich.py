@@ -17,8 +17,8 @@ def first_genes(count=8, names=GENES):
 
 @given(seeds)
 def test_p_and_q_values_are_scipys(seed):
-    generator = np.random.default_rng(seed)
-    groups, terms = generator.random((3, 40)) < 0.3, generator.random((12, 40)) < 0.15
+    rng = np.random.default_rng(seed)
+    groups, terms = rng.random((3, 40)) < 0.3, rng.random((12, 40)) < 0.15
     result = gh.Biclusters(np.ones((3, 1)), groups, column_names=GENES)
     sets = {at: np.array(GENES)[term] for at, term in enumerate(terms)}
     table = gh.enrich(result, sets, max_q=1).to_frame()

@@ -222,8 +222,8 @@ def test_10x_data(tmp_path, save):
 def test_10x_genes_as_other_programs_save_them(tmp_path, write, name, text):
     save_10x_folder(tmp_path, genes=name)
     write(text, name)
-    for twin in ("._matrix.mtx", "._genes.tsv"):
-        write(b"\0\5\x16\7", twin)
+    for hidden in ("._matrix.mtx", "._genes.tsv"):
+        write(b"\0\5\x16\7", hidden)
     assert_matrix(gh.read(tmp_path, gene_symbols=True), COUNTS, SYMBOLS, CELLS)
 
 

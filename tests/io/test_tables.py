@@ -164,7 +164,7 @@ def test_tables_without_names(write):
     check(gh.read(write("x\n1.5\n2\n")), [[1.5], [2]], range(2), "x")
 
 
-def test_a_first_line_of_numbers_is_judged_aloud(write):
+def test_a_first_line_of_numbers_gets_a_warning(write):
     with pytest.warns(UserWarning, match="as data; if they are names, use header=True"):
         check(gh.read(write(BODY)), columns=range(3))
     check(gh.read(write(BODY), header=False), columns=range(3))

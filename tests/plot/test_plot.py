@@ -85,12 +85,12 @@ def test_a_dollar_starts_no_formula(draw):
 
 @given(seeds, st.booleans(), st.booleans())
 def test_pooled_cells_are_means_of_the_known_ones(seed, is_sparse, standardize):
-    chance = np.random.default_rng(seed)
-    values = chance.normal(size=(6, 8)) * (chance.random((6, 8)) < 0.7)
-    values[chance.random((6, 8)) < 0.3] = np.nan
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(6, 8)) * (rng.random((6, 8)) < 0.7)
+    values[rng.random((6, 8)) < 0.3] = np.nan
     record = record_of((np.ones((1, 6)), np.ones((1, 8))))
     cells = Cells(sparse.csr_array(values) if is_sparse else values, record, standardize)
-    rows, columns = chance.permutation(6), chance.permutation(8)
+    rows, columns = rng.permutation(6), rng.permutation(8)
     expected = np.ma.masked_invalid(cells.take(rows, columns)).reshape(3, 2, 4, 2).mean(axis=(1, 3))
     assert_allclose(cells.pool(rows, columns, (3, 4)), expected.filled(np.nan), atol=1e-9)
 

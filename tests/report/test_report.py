@@ -11,8 +11,8 @@ from selenium.webdriver.common.by import By
 import gingham as gh
 from tests.support.commands import FIT, TABLE, contents, run
 
-HOSTILE = '</script><script>document.title="run"</script><img src=x onerror="alert(1)">{{ 7*7 }}'
-GENES = [HOSTILE, *(f"g{number}" for number in range(1, 40))]
+INJECTION = '</script><script>document.title="run"</script><img src=x onerror="alert(1)">{{ 7*7 }}'
+GENES = [INJECTION, *(f"g{number}" for number in range(1, 40))]
 SAMPLES = [f"s{number}" for number in range(12)]
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 40)), SAMPLES, GENES)
 RESULT = gh.Biclusters(

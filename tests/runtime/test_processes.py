@@ -1,4 +1,4 @@
-"""Every engine as a guest of a process: beside threads, in children, and when told to stop."""
+"""Every engine beside threads, in children, and when told to stop."""
 
 import json
 import pickle
@@ -111,18 +111,18 @@ def test_ctrl_c_stops_every_engine_and_the_next_call_works():
 @needs_linux
 def test_children_fit_after_their_parent_and_threads_follow_affinity():
     agrees = {"fork": True, "spawn": True, "joblib": True}
-    assert run_trial("breed") == {"agrees": agrees, "threads on one CPU": 1}
+    assert run_trial("fit_in_children") == {"agrees": agrees, "threads on one CPU": 1}
 
 
 @needs_linux
-def test_an_explosive_request_is_refused_under_a_cap():
-    endings = run_trial("explode")
+def test_an_enormous_request_is_refused_under_a_cap():
+    endings = run_trial("request_too_much")
     assert endings == dict.fromkeys(endings, "refused")
 
 
 @needs_linux
 def test_chess_at_support_1_is_refused_under_a_cap(data):
-    assert run_trial("explode", next(data.rglob("chess.dat.gz"))) == {"file": "refused"}
+    assert run_trial("request_too_much", next(data.rglob("chess.dat.gz"))) == {"file": "refused"}
 
 
 @needs_linux

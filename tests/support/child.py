@@ -47,7 +47,7 @@ def interrupt():
     return answers
 
 
-def breed():
+def fit_in_children():
     """Whether each kind of child gets what its parent got before."""
     import joblib
 
@@ -62,7 +62,7 @@ def breed():
     return {"agrees": agrees, "threads on one CPU": count_threads(None)}
 
 
-def explode():
+def request_too_much():
     """How each request ends under a cap of 4 GB."""
     resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9, 4 * 10**9))
     million, spots = 10**6, np.arange(10**6)

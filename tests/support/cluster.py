@@ -18,11 +18,9 @@ VIEWS = gh.datasets.make_views(150, 3, [2, 3], random_state=0)[0]
 
 def make_counts(shape=(120, 50), seed=0):
     """Jittered, since rounding would decide between rows that tie."""
-    chance = np.random.default_rng(seed)
-    rows, columns = chance.integers(3, size=shape[0]), chance.integers(4, size=shape[1])
-    return chance.poisson(chance.gamma(2, 1, (3, 4))[rows][:, columns]) * chance.uniform(
-        1, 2, shape
-    )
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.integers(3, size=shape[0]), rng.integers(4, size=shape[1])
+    return rng.poisson(rng.gamma(2, 1, (3, 4))[rows][:, columns]) * rng.uniform(1, 2, shape)
 
 
 COUNTS = make_counts()

@@ -106,18 +106,18 @@ ENGINES = {
 }
 
 
-def scribble(arrays, garbage, stop):
+def write_garbage(arrays, garbage, stop):
     """Clean spells let a call pass its checks, so that the garbage arrives at any later stage."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for array, clean in cycle([(array, array.copy()) for array in arrays]):
-        if stop.wait(10 ** chance.uniform(-4, -2)):
+        if stop.wait(10 ** rng.uniform(-4, -2)):
             return
-        array.flat[chance.integers(array.size, size=50)] = chance.choice(garbage[array.dtype.kind])
-        stop.wait(10 ** chance.uniform(-4, -2.5))
+        array.flat[rng.integers(array.size, size=50)] = rng.choice(garbage[array.dtype.kind])
+        stop.wait(10 ** rng.uniform(-4, -2.5))
         array[...] = clean
 
 
-def race(engine, layout, n_calls):
+def call_during_writes(engine, layout, n_calls):
     """How many calls returned. Any ordinary exception is a fair answer to such input."""
     X = engine.make_input()
     fitted, arrays = engine.fit(X), [X]
@@ -126,7 +126,7 @@ def race(engine, layout, n_calls):
         arrays = [X.data, *(X.coords if layout == "coo" else (X.indices, X.indptr))]
     garbage = {"f": [np.nan, np.inf, -np.inf, 1e308, -1e308], "i": [-(2**31), -1, 0, 2**31 - 1]}
     stop, n_returned = threading.Event(), 0
-    writer = threading.Thread(target=scribble, args=(arrays, garbage, stop))
+    writer = threading.Thread(target=write_garbage, args=(arrays, garbage, stop))
     writer.start()
     for call in [partial(engine.fit, X), partial(engine.use, fitted, X)] * n_calls:
         try:
@@ -146,4 +146,8 @@ if __name__ == "__main__":
     sys.setswitchinterval(1e-5)
     for name, engine in ENGINES.items():
         layouts = ("dense", "csr", "csc", "coo") if engine.takes_sparse else ("dense",)
-        print(name, sum(race(engine, layout, int(sys.argv[1])) for layout in layouts), flush=True)
+        print(
+            name,
+            sum(call_during_writes(engine, layout, int(sys.argv[1])) for layout in layouts),
+            flush=True,
+        )

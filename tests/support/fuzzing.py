@@ -86,31 +86,29 @@ ESTIMATORS = [
 ]
 
 
-def make_cells(chance, shape):
-    generator = np.random.default_rng(chance.getrandbits(32))
+def make_cells(rng, shape):
+    numpy_rng = np.random.default_rng(rng.getrandbits(32))
     kinds = [
-        generator.normal(size=shape),
-        generator.poisson(2, shape),
-        generator.random(shape) < 0.6,
-        generator.choice(chance.sample(CELLS, 2), shape),
+        numpy_rng.normal(size=shape),
+        numpy_rng.poisson(2, shape),
+        numpy_rng.random(shape) < 0.6,
+        numpy_rng.choice(rng.sample(CELLS, 2), shape),
     ]
-    X = chance.choice(kinds).astype(np.float64)
+    X = rng.choice(kinds).astype(np.float64)
     with np.errstate(all="ignore"):
-        if chance.random() < 0.3:
+        if rng.random() < 0.3:
             X[: shape[0] // 2, : shape[1] // 2] += 9
-        for _ in range(chance.choice([0, 0, 1, 2]) if X.size else 0):
-            row, column = map(chance.randrange, shape)
-            place = chance.choice([(row, column), row, (..., column), ...])
-            X[place] = chance.choice(CELLS) * chance.choice([1, X[place], X[place]])
-        return X.astype(chance.choice([np.float64] * 9 + [np.float32, np.int8, np.uint64, bool]))
+        for _ in range(rng.choice([0, 0, 1, 2]) if X.size else 0):
+            row, column = map(rng.randrange, shape)
+            place = rng.choice([(row, column), row, (..., column), ...])
+            X[place] = rng.choice(CELLS) * rng.choice([1, X[place], X[place]])
+        return X.astype(rng.choice([np.float64] * 9 + [np.float32, np.int8, np.uint64, bool]))
 
 
-def wrap(chance, X):
+def wrap(rng, X):
     """The cells as one of the kinds of matrix, at times with odd names."""
-    rows, columns = (
-        pd.Index(chance.choices(NAMES, k=n), object, False, None, False) for n in X.shape
-    )
-    return chance.choice(
+    rows, columns = (pd.Index(rng.choices(NAMES, k=n), object, False, None, False) for n in X.shape)
+    return rng.choice(
         [X, X, X, X.tolist(), sparse.coo_array(X), pd.DataFrame(X), pd.DataFrame(X, rows, columns)]
     )
 
@@ -134,61 +132,61 @@ def list_uses(value):
 
 
 class Caller:
-    def __init__(self, chance, function):
-        self.chance, self.function = chance, function
-        self.shape = tuple(chance.choices([0, 1, 2, 3, 6, 9, 24], [1, 4, 4, 4, 9, 6, 3], k=2))
+    def __init__(self, rng, function):
+        self.rng, self.function = rng, function
+        self.shape = tuple(rng.choices([0, 1, 2, 3, 6, 9, 24], [1, 4, 4, 4, 9, 6, 3], k=2))
         if function is gh.plot.view:
             self.shape = (24, 4)
-        self.cells = make_cells(chance, self.shape)
-        if function.__name__.endswith("itemsets") and chance.random() < 0.8:
+        self.cells = make_cells(rng, self.shape)
+        if function.__name__.endswith("itemsets") and rng.random() < 0.8:
             self.cells = np.where(np.isnan(self.cells), np.nan, self.cells > 0)
 
     def make_result(self):
         if self.function is gh.plot.view:
-            return fit_views()[: self.chance.randint(0, 4)]
-        generator = np.random.default_rng(self.chance.getrandbits(32))
-        count, share = self.chance.choice([0, 1, 2, 5]), self.chance.choice([0, 0.5, 0.5, 1])
-        return gh.Biclusters(*(generator.random((count, side)) < share for side in self.shape))
+            return fit_views()[: self.rng.randint(0, 4)]
+        numpy_rng = np.random.default_rng(self.rng.getrandbits(32))
+        count, share = self.rng.choice([0, 1, 2, 5]), self.rng.choice([0, 0.5, 0.5, 1])
+        return gh.Biclusters(*(numpy_rng.random((count, side)) < share for side in self.shape))
 
     def make_usual(self, name, default):
         match name:
             case "X" | "values" | "data":
-                return wrap(self.chance, self.cells)
+                return wrap(self.rng, self.cells)
             case "result" | "found" | "truth":
                 return self.make_result()
             case "rows" | "columns" if default is ABSENT:
                 return getattr(self.make_result(), name)
-            case "sample_weight" if self.chance.random() < 0.5:
-                return np.abs(make_cells(self.chance, (self.shape[0], 1)))[:, 0]
-            case "means_init" if self.chance.random() < 0.2:
-                return make_cells(self.chance, (2, self.shape[1]))
+            case "sample_weight" if self.rng.random() < 0.5:
+                return np.abs(make_cells(self.rng, (self.shape[0], 1)))[:, 0]
+            case "means_init" if self.rng.random() < 0.2:
+                return make_cells(self.rng, (2, self.shape[1]))
             case "terms":
                 return gh.enrich(gh.Biclusters([[1, 1, 0]], [[1]]), annotations=[*"aab"], max_q=1)
             case "estimator":
-                return self.chance.choice(ESTIMATORS)
+                return self.rng.choice(ESTIMATORS)
             case "adata":
                 return anndata.AnnData(self.cells)
             case "ax":
                 return Figure().add_subplot()
             case "i" | "key":
-                return self.chance.choice([0, 0, -1, 1])
+                return self.rng.choice([0, 0, -1, 1])
             case "path" if self.function in (gh.read, gh.load):
-                return self.chance.choice(["input", "saved.json", "no/such", "."])
+                return self.rng.choice(["input", "saved.json", "no/such", "."])
         if isinstance(default, bool):
-            return default != (self.chance.random() < 0.3)
+            return default != (self.rng.random() < 0.3)
         if name in USUAL:
-            return self.chance.choice(USUAL[name][: None if self.chance.random() < 0.4 else 1])
+            return self.rng.choice(USUAL[name][: None if self.rng.random() < 0.4 else 1])
         return ABSENT
 
-    def call(self, function, is_spoilt):
+    def call(self, function, has_odd_argument):
         """What the function returns, or ABSENT if it refuses."""
         parameters = inspect.signature(function).parameters
         names = [name for name in parameters if name != "options"]
         given = {name: self.make_usual(name, parameters[name].default) for name in names}
         if given.get("annotations") is not None:
             given["gene_sets"] = None
-        if is_spoilt and names:
-            name, value = self.chance.choice(names), self.chance.choice(ODD)
+        if has_odd_argument and names:
+            name, value = self.rng.choice(names), self.rng.choice(ODD)
             given[name] = 1 if name in LENGTHS and type(value) is int and value > 9 else value
         return self.attempt(
             function, {n: value for n, value in given.items() if value is not ABSENT}
@@ -204,14 +202,14 @@ class Caller:
             note(f"{function} on {arguments}")
             raise
 
-    def run(self, is_spoilt):
+    def run(self, has_odd_argument):
         """Whether the call gave a result."""
-        value = self.call(self.function, is_spoilt)
+        value = self.call(self.function, has_odd_argument)
         if isinstance(value, BaseEstimator):
             self.use(value, 1)
-            value = self.call(value.fit, self.chance.random() < 0.1)
-            if self.chance.random() < 0.5:
-                self.cells = make_cells(self.chance, self.shape)
+            value = self.call(value.fit, self.rng.random() < 0.1)
+            if self.rng.random() < 0.5:
+                self.cells = make_cells(self.rng, self.shape)
         self.use(value, 3)
         if isinstance(result := getattr(value, "result_", value), gh.Biclusters):
             result.save("again.json")
@@ -220,7 +218,7 @@ class Caller:
 
     def use(self, value, count):
         names = list_uses(value)
-        for name in self.chance.sample(names, min(count, len(names))):
+        for name in self.rng.sample(names, min(count, len(names))):
             member = self.attempt(lambda name: getattr(value, name), {"name": name})
             if inspect.ismethod(member):
-                self.call(member, self.chance.random() < 0.3)
+                self.call(member, self.rng.random() < 0.3)

@@ -14,18 +14,18 @@ def make_cells(
     divergence: str, seed: int = 0, shape: tuple[int, int] = (240, 600)
 ) -> tuple[Array, gh.Biclusters]:
     """Four types with 20 markers each and a response that crosses them, among weak factors."""
-    chance, (n_rows, n_columns) = np.random.default_rng(seed), shape
+    rng, (n_rows, n_columns) = np.random.default_rng(seed), shape
     rows = np.vstack([np.arange(n_rows) % 4 == np.arange(4)[:, None], np.arange(n_rows) % 3 == 0])
     columns = np.arange(n_columns) // 20 == np.arange(5)[:, None]
-    activities = np.hstack([rows.T, chance.normal(0, 0.5, (n_rows, 16))])
-    value = 3.0 * rows.T @ columns + activities @ chance.normal(0, 0.25, (21, n_columns))
-    value += np.add.outer(chance.normal(0, 0.3, n_rows), chance.normal(0, 0.5, n_columns))
+    activities = np.hstack([rows.T, rng.normal(0, 0.5, (n_rows, 16))])
+    value = 3.0 * rows.T @ columns + activities @ rng.normal(0, 0.25, (21, n_columns))
+    value += np.add.outer(rng.normal(0, 0.3, n_rows), rng.normal(0, 0.5, n_columns))
     if divergence == "kl":
-        X = chance.poisson(np.exp(value + 1) * chance.gamma(8, 1 / 8, shape))
+        X = rng.poisson(np.exp(value + 1) * rng.gamma(8, 1 / 8, shape))
     elif divergence == "bernoulli":
-        X = chance.random(shape) < expit(2 * value - 3)
+        X = rng.random(shape) < expit(2 * value - 3)
     else:
-        X = value + chance.normal(0, 0.4, shape)
+        X = value + rng.normal(0, 0.4, shape)
     X = np.exp(X) if divergence == "log-normal" else X
     return X.astype(float), gh.Biclusters(rows, columns)
 
@@ -42,12 +42,12 @@ def make_digits(
 
 def make_noisy_blocks(seed: int) -> tuple[Bits, tuple[Bits, Bits]]:
     """A shuffled chain of five 40 × 30 blocks in 300 × 200, with a tenth of all cells flipped."""
-    chance, blocks = np.random.default_rng(seed), np.arange(5)[:, None]
+    rng, blocks = np.random.default_rng(seed), np.arange(5)[:, None]
     rows, columns = (
-        np.isin(chance.permutation(side) - (size - shared) * blocks, np.arange(size))
+        np.isin(rng.permutation(side) - (size - shared) * blocks, np.arange(size))
         for side, size, shared in ((300, 40, 10), (200, 30, 8))
     )
-    return (rows.T @ columns) ^ (chance.random((300, 200)) < 0.1), (rows, columns)
+    return (rows.T @ columns) ^ (rng.random((300, 200)) < 0.1), (rows, columns)
 
 
 def make_wide(seed: int) -> tuple[np.ndarray, gh.datasets.PlantedViews]:

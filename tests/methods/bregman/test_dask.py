@@ -47,8 +47,8 @@ def test_chunks_change_no_grid(divergence, basis, chunks, layout, init, temperat
     wrap = sparse.csr_array if layout == "sparse" else np.asarray
     options = {"divergence": divergence, "basis": basis, "init": init, "temperature": temperature}
     model = partial(grid, max_iter=6, **options)
-    spread = da.from_array(X, chunks).map_blocks(wrap)
-    assert_same_grid(model().fit(spread), model().fit(wrap(X)))
+    chunked = da.from_array(X, chunks).map_blocks(wrap)
+    assert_same_grid(model().fit(chunked), model().fit(wrap(X)))
 
 
 @pytest.mark.parametrize("chunks", [(7, 50), ((1, 0, 100, 19), (10, 40))], ids=["many", "uneven"])
@@ -60,19 +60,19 @@ def test_a_cluster_fits_the_local_grid(client, chunks):
 def test_an_empty_cluster_is_reseeded_as_it_is_here():
     start = np.arange(120) % 2, np.arange(50) % 3
     model = partial(grid, init=start, basis=6, temperature=0)
-    spread = model().fit(da.from_array(COUNTS, 40))
-    assert_same_grid(spread, model().fit(COUNTS))
-    assert set(spread.row_labels_) == {0, 1, 2}
+    chunked = model().fit(da.from_array(COUNTS, 40))
+    assert_same_grid(chunked, model().fit(COUNTS))
+    assert set(chunked.row_labels_) == {0, 1, 2}
 
 
 def test_what_a_block_holds_can_be_spilled_or_moved(monkeypatch):
     answer, sizes = _core.answer_bregman, []
 
-    def answer_from_afar(cells, divergence, held, *rest):
+    def answer_after_pickling(cells, divergence, held, *rest):
         sizes.append((sys.getsizeof(held), len(pickled := pickle.dumps(held))))
         return answer(cells, divergence, pickle.loads(pickled), *rest)
 
-    monkeypatch.setattr(_core, "answer_bregman", answer_from_afar)
+    monkeypatch.setattr(_core, "answer_bregman", answer_after_pickling)
     assert_same_grid(grid(basis=6).fit(da.from_array(COUNTS, 60)), grid(basis=6).fit(COUNTS))
     reported, pickled = max(sizes)
     assert reported == pytest.approx(pickled, rel=0.2)
@@ -80,15 +80,15 @@ def test_what_a_block_holds_can_be_spilled_or_moved(monkeypatch):
 
 def test_tasks_stay_apart_where_dask_takes_them_as_pure(client):
     with dask.config.set(delayed_pure=True):
-        spread = grid(n_init=1).fit(da.from_array(COUNTS, 60), client=client)
-    assert_same_grid(spread, grid(n_init=1).fit(COUNTS))
+        chunked = grid(n_init=1).fit(da.from_array(COUNTS, 60), client=client)
+    assert_same_grid(chunked, grid(n_init=1).fit(COUNTS))
 
 
 def test_a_frame_is_sent_in_blocks_and_keeps_its_names(client):
     X = pd.DataFrame(COUNTS).rename(index="r{}".format, columns="c{}".format)
-    spread = grid().fit(X, client=client)
-    assert_same_grid(spread, grid().fit(X))
-    assert spread.result_.row_names.equals(X.index)
+    chunked = grid().fit(X, client=client)
+    assert_same_grid(chunked, grid().fit(X))
+    assert chunked.result_.row_names.equals(X.index)
 
 
 def test_zarr_is_read_by_the_workers_of_the_default_client(client, tmp_path):
@@ -101,10 +101,10 @@ def test_zarr_is_read_by_the_workers_of_the_default_client(client, tmp_path):
 
     X = da.from_zarr(tmp_path / "X").map_blocks(refuse_here, meta=np.empty((0, 0), np.float32))
     with Client(client.scheduler.address):
-        spread = grid().fit(X)
-        shares, score = spread.transform(X), spread.score(X)
+        chunked = grid().fit(X)
+        shares, score = chunked.transform(X), chunked.score(X)
     local = grid().fit(COUNTS.astype(np.float32))
-    assert_same_grid(spread, local)
+    assert_same_grid(chunked, local)
     assert_allclose(shares, local.transform(COUNTS.astype(np.float32)), atol=1e-8)
     assert score == pytest.approx(local.score(COUNTS.astype(np.float32)))
 

@@ -35,10 +35,10 @@ def test_scikit_learns_checks(estimator, check):
 
 def share_placed_exactly(seed, **options):
     """Of the blended rows and of the others, the share that get exactly their own clusters."""
-    generator = np.random.default_rng(seed)
-    U = np.eye(4)[generator.integers(4, size=400)]
-    U[:40] = [np.eye(4)[generator.choice(4, 2, replace=False)].mean(axis=0) for _ in range(40)]
-    X = 2 * U[:, np.arange(200) % 4] + generator.normal(size=(400, 200))
+    rng = np.random.default_rng(seed)
+    U = np.eye(4)[rng.integers(4, size=400)]
+    U[:40] = [np.eye(4)[rng.choice(4, 2, replace=False)].mean(axis=0) for _ in range(40)]
+    X = 2 * U[:, np.arange(200) % 4] + rng.normal(size=(400, 200))
     model = fit(X, 4, 4, random_state=seed, **options)
     matched = (U.T @ model.row_membership_).argmax(axis=1)
     is_exact = ((model.row_membership_[:, matched] >= model.threshold) == (U > 0)).all(axis=1)
@@ -52,10 +52,10 @@ def test_blended_rows_join_exactly_their_two_clusters(seed):
 
 
 def test_the_temperature_falls_until_close_clusters_stay_apart():
-    generator = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     labels = np.repeat([0, 1, 2, 3], [100, 100, 20, 20])
     X = np.array([[40.0, 0], [0, 40], [20, 20], [21, 19]])[labels][:, np.arange(60) % 2]
-    model = fit(X + generator.normal(size=X.shape), 4, 2)
+    model = fit(X + rng.normal(size=X.shape), 4, 2)
     assert model.temperature_[0] > 0
     assert adjusted_rand_score(labels, model.row_labels_) == 1
     assert model.row_membership_.max(axis=1).mean() > 0.95
@@ -65,10 +65,10 @@ def test_the_temperature_falls_until_close_clusters_stay_apart():
 @pytest.mark.parametrize(
     ("divergence", "draw"),
     [
-        ("euclidean", lambda generator: generator.normal(MEANS)),
-        ("kl", lambda generator: generator.poisson(MEANS)),
-        ("itakura-saito", lambda generator: generator.gamma(4, MEANS)),
-        ("bernoulli", lambda generator: generator.random(MEANS.shape) < MEANS / 10),
+        ("euclidean", lambda rng: rng.normal(MEANS)),
+        ("kl", lambda rng: rng.poisson(MEANS)),
+        ("itakura-saito", lambda rng: rng.gamma(4, MEANS)),
+        ("bernoulli", lambda rng: rng.random(MEANS.shape) < MEANS / 10),
     ],
 )
 def test_each_divergence_recovers_its_own_kind_of_blocks(divergence, draw, init):
@@ -92,7 +92,7 @@ def test_co_clusters_are_ranked_by_how_far_they_stand_out():
         assert_array_equal(block.row_strengths, model.row_membership_[block.rows, g])
 
 
-def test_bright_rows_do_not_stand_out_when_the_basis_explains_them():
+def test_high_rows_do_not_stand_out_when_the_basis_explains_them():
     X = np.outer(np.where(ROWS == 0, 50, 1), np.ones(90))
     X[np.ix_(ROWS == 1, COLUMNS == 0)] *= 9
     top = fit(
@@ -304,7 +304,7 @@ def test_documents_fall_into_their_classes(data):
     assert cstr.nmi >= 0.75
 
 
-def test_gasch_passes_the_yardstick(data):
+def test_the_gene_clusters_of_gasch_are_enriched(data):
     score = score_grid(read_yeast(data, "gasch"), data, n_row_clusters=10)
     assert score.share_enriched >= 0.83
     assert score.n_distinct_terms >= 23
@@ -312,7 +312,7 @@ def test_gasch_passes_the_yardstick(data):
 
 @pytest.mark.parametrize("temperature", [0, "auto"])
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
-def test_lines_that_say_nothing_are_in_no_cocluster(temperature, convert):
+def test_uninformative_rows_and_columns_are_in_no_cocluster(temperature, convert):
     X = np.random.default_rng(0).poisson(1 + 5 * np.kron(np.eye(2), np.ones((10, 8)))).astype(float)
     X[3], X[:, 2], X[15], X[:, 9] = 0, 0, np.nan, np.nan
     for basis, rows, columns in [(5, [3, 15], [2, 9]), (3, [3, 15], [9]), (2, [15], [9])]:

@@ -38,15 +38,15 @@ class Case:
 
 def draw_case(data, divergence, *, missing=(0, 0.1, 0.7), zeros=(0, 0.6), sides=(1, 30)):
     """Noisy blocks in the divergence's domain, at times with ties, zeros and holes."""
-    generator = np.random.default_rng(seed := data.draw(seeds))
+    rng = np.random.default_rng(seed := data.draw(seeds))
     shape = data.draw(st.tuples(st.integers(*sides), st.integers(*sides)))
-    rows, columns = (generator.integers(3, size=side) for side in shape)
-    X = generator.gamma(2, size=(3, 3))[rows][:, columns] * generator.gamma(4, size=shape)
+    rows, columns = (rng.integers(3, size=side) for side in shape)
+    X = rng.gamma(2, size=(3, 3))[rows][:, columns] * rng.gamma(4, size=shape)
     if divergence != "itakura-saito" and (share := data.draw(st.sampled_from(zeros))):
-        X = (X.round() if data.draw(st.booleans()) else X) * (generator.random(shape) > share)
+        X = (X.round() if data.draw(st.booleans()) else X) * (rng.random(shape) > share)
         X[np.ix_(rows == 0, columns == 0)] = 0
     X = {"bernoulli": X / max(1, X.max() * 1.01), "euclidean": X - 2 * (X > 0)}.get(divergence, X)
-    X[generator.random(shape) < data.draw(st.sampled_from(missing))] = np.nan
+    X[rng.random(shape) < data.draw(st.sampled_from(missing))] = np.nan
     assume(not np.isnan(X).all())
     counts = (
         data.draw(st.integers(1, min(4, side)) if sides[0] == 1 else st.integers(2, 3))

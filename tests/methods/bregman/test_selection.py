@@ -23,10 +23,8 @@ def test_noise_gets_one_cluster():
 
 
 def test_counts_of_uneven_rows_and_columns_get_the_model_that_made_them():
-    generator = np.random.default_rng(0)
-    X = generator.poisson(
-        MEANS * np.outer(generator.gamma(3, size=120), generator.gamma(3, size=90))
-    )
+    rng = np.random.default_rng(0)
+    X = rng.poisson(MEANS * np.outer(rng.gamma(3, size=120), rng.gamma(3, size=90)))
     selection = gh.select_bregman(X, 4, 3, scoring="kl", random_state=0)
     assert (selection.best_params["divergence"], selection.best_params["basis"]) == ("kl", 5)
 

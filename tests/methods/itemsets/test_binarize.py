@@ -41,9 +41,9 @@ def test_items_are_named_by_column_and_state():
 @pytest.mark.parametrize(("sides", "axes"), [("rows", [1]), ("columns", [0]), ("both", [1, 0])])
 @given(seeds)
 def test_normalising_gives_z_scores_of_the_known_cells(sides, axes, seed):
-    generator = np.random.default_rng(seed)
-    X = generator.normal(5, 3, (12, 15))
-    X[generator.random(X.shape) < 0.05] = np.nan
+    rng = np.random.default_rng(seed)
+    X = rng.normal(5, 3, (12, 15))
+    X[rng.random(X.shape) < 0.05] = np.nan
     scores = X
     for axis in axes:
         scores = stats.zscore(scores, axis=axis, nan_policy="omit")
@@ -61,7 +61,7 @@ def test_scale_and_offset_change_nothing(change):
     assert np.array_equal(items(change(X), threshold=1), items(X, threshold=1))
 
 
-def test_constant_and_missing_lines_have_no_items():
+def test_constant_and_missing_rows_and_columns_have_no_items():
     X = np.random.default_rng(0).normal(size=(9, 1001))
     X[0], X[1] = 0.1, np.nan
     assert items(X, normalize="rows", threshold=0).sum(axis=1).tolist() == [0, 0] + [1001] * 7
@@ -75,8 +75,8 @@ def test_rows_that_differ_only_in_scale_leave_no_items():
 
 @given(seeds, st.floats(0, 99), st.sampled_from([np.asarray, sparse.csr_array]))
 def test_a_percentile_is_numpys_over_the_known_magnitudes(seed, percentile, layout):
-    generator = np.random.default_rng(seed)
-    X = generator.normal(size=(8, 9)) * (generator.random((8, 9)) < 0.5)
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(8, 9)) * (rng.random((8, 9)) < 0.5)
     X[0, :2] = np.nan, 9
     expected = np.nanpercentile(np.abs(X), percentile)
     threshold = fitted_threshold(layout(X), normalize=None, percentile=percentile)

@@ -114,7 +114,7 @@ def test_threads_and_pickling_change_nothing(noise):
     assert one.result_ == pickle.loads(pickle.dumps(many)).result_
 
 
-def test_automatic_thresholds_rise_to_avoid_a_flood():
+def test_automatic_thresholds_rise_to_avoid_too_many_sets():
     X = np.random.default_rng(0).random((60, 60)) < 0.7
     model = gh.ItemsetBiclustering(binarize=None, min_size=2).fit(X)
     assert gh.count_closed_itemsets(X, 12, 2) > 2_000_000 >= model.n_itemsets_ > 100_000
@@ -183,7 +183,7 @@ def test_automatic_thresholds_cope_with_dense_items(data, options):
     assert gh.ItemsetBiclustering(**options).fit(read_yeast(data, "gasch")).n_clusters_ > 0
 
 
-def test_the_defaults_pass_the_yardstick_on_gasch(data):
+def test_the_defaults_find_enriched_genes_in_gasch(data):
     score = score_biclusters(gh.ItemsetBiclustering().fit(read_yeast(data, "gasch")).result_, data)
     assert score.share_enriched >= 0.8
     assert score.n_distinct_terms >= 12

@@ -249,7 +249,7 @@ def test_later_changes_to_the_input_do_not_reach_the_result():
     assert sets.rows(0).tolist() == [0, 1, 2]
 
 
-def test_a_flood_of_sets_stops_at_the_limit():
+def test_too_many_sets_stop_at_the_limit():
     with pytest.raises(gh.LimitError, match=r"max_bytes=1000000 .* raise min_support"):
         gh.closed_itemsets(1 - np.eye(60), 1, max_bytes=10**6)
     with pytest.raises(gh.LimitError, match=r"max_bytes=1000000 .* lower k"):

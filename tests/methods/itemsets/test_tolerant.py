@@ -95,7 +95,7 @@ def test_a_block_is_found_where_no_closed_set_meets_the_thresholds():
     assert blocks_of(sets) == [(tuple(range(200)), tuple(range(100)))]
 
 
-def test_a_block_far_above_the_thresholds_does_not_flood_the_search():
+def test_a_block_far_above_the_thresholds_does_not_exhaust_the_search():
     X = np.random.default_rng(0).random((300, 200)) < 0.05
     X[:100, :50] ^= True
     assert blocks_of(gh.tolerant_itemsets(X, 30, 4))[0] == (tuple(range(100)), tuple(range(50)))

@@ -43,11 +43,11 @@ def test_scikit_learns_checks(estimator, check):
 @settings(max_examples=20)
 @given(seeds, st.integers(1, 9), st.integers(1, 3), st.sampled_from([0, 0.15]), st.booleans())
 def test_iterations_match_the_twin(shape, seed, width, count, missing, is_weighted):
-    generator = np.random.default_rng(seed)
-    n_rows, means = count * 12 * width + seed % 9, generator.normal(0, 2, (count, width))
-    X = means[np.arange(n_rows) % count] + generator.normal(size=(n_rows, width))
-    X[:, 1:][generator.random((n_rows, width - 1)) < missing] = np.nan
-    weights = generator.uniform(0.5, 3, n_rows) if is_weighted else np.ones(n_rows)
+    rng = np.random.default_rng(seed)
+    n_rows, means = count * 12 * width + seed % 9, rng.normal(0, 2, (count, width))
+    X = means[np.arange(n_rows) % count] + rng.normal(size=(n_rows, width))
+    X[:, 1:][rng.random((n_rows, width - 1)) < missing] = np.nan
+    weights = rng.uniform(0.5, 3, n_rows) if is_weighted else np.ones(n_rows)
     options = {"covariance_type": shape, "sample_weight": weights}
     first, third = (
         fit(X, count, guards=False, means_init=means, tol=0, max_iter=n, **options) for n in (1, 3)

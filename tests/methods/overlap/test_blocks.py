@@ -56,9 +56,9 @@ def test_scikit_learns_checks(estimator, check):
         ("affine-columns", lambda a, b, u, v: b + u * v),
     ],
 )
-def test_it_tells_each_pattern_even_when_no_brighter_than_the_noise(pattern, make):
-    X, chance = noise(), np.random.default_rng(1)
-    effect = np.broadcast_to(make(*(chance.normal(size=s) for s in [(30, 1), 20] * 2)), (30, 20))
+def test_it_tells_each_pattern_even_when_no_larger_than_the_noise(pattern, make):
+    X, rng = noise(), np.random.default_rng(1)
+    effect = np.broadcast_to(make(*(rng.normal(size=s) for s in [(30, 1), 20] * 2)), (30, 20))
     X[:30, :20] = effect + 0.05 * X[:30, :20]
     model = fit(X)
     assert model.patterns_ == [pattern]
@@ -93,7 +93,7 @@ def test_options_narrow_the_search():
     assert fit(noise(), overlap="add").overlap_ == "add"
 
 
-def test_bright_lines_are_offsets_and_blocks_show_through_them():
+def test_high_rows_and_columns_are_offsets_and_blocks_show_through_them():
     offsets = 5.0 * (ROWS % 15 == 0)
     X = noise() + two_effects(3, 3) + offsets[:, None] + np.linspace(-9, 9, SHAPE[1])
     model = fit(X)
@@ -105,15 +105,13 @@ def test_bright_lines_are_offsets_and_blocks_show_through_them():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda chance, shape: chance.normal(size=shape),
-        lambda chance, shape: chance.standard_cauchy(shape),
-        lambda chance, shape: chance.lognormal(size=shape),
-        lambda chance, shape: chance.normal(size=shape).round(1),
-        lambda chance, shape: chance.normal(size=shape) * (chance.random(shape) < 0.3),
-        lambda chance, shape: (
-            chance.standard_t(3, shape) + np.add.outer(*map(chance.random, shape))
-        ),
-        lambda chance, shape: chance.normal(size=shape) * chance.lognormal(size=shape[1]),
+        lambda rng, shape: rng.normal(size=shape),
+        lambda rng, shape: rng.standard_cauchy(shape),
+        lambda rng, shape: rng.lognormal(size=shape),
+        lambda rng, shape: rng.normal(size=shape).round(1),
+        lambda rng, shape: rng.normal(size=shape) * (rng.random(shape) < 0.3),
+        lambda rng, shape: rng.standard_t(3, shape) + np.add.outer(*map(rng.random, shape)),
+        lambda rng, shape: rng.normal(size=shape) * rng.lognormal(size=shape[1]),
     ],
     ids=["normal", "wild", "skewed", "rounded", "mostly zeros", "offsets", "scales"],
 )
@@ -127,18 +125,14 @@ def test_noise_has_none(make, shape):
 
 @pytest.mark.parametrize("divergence", ["kl", "bernoulli"])
 def test_sparse_counts_and_bits_on_uneven_margins(divergence):
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     _, truth = gh.datasets.make_overlapping_blocks(
         (400, 300), 3, block_shape=(40, 30), random_state=0
     )
-    base = np.add.outer(chance.normal(-0.5, 0.4, 400), chance.normal(-0.5, 0.4, 300))
+    base = np.add.outer(rng.normal(-0.5, 0.4, 400), rng.normal(-0.5, 0.4, 300))
 
     def draw(value):
-        cells = (
-            chance.poisson(np.exp(value))
-            if divergence == "kl"
-            else chance.binomial(1, expit(value))
-        )
+        cells = rng.poisson(np.exp(value)) if divergence == "kl" else rng.binomial(1, expit(value))
         return sparse.csr_array(cells)
 
     assert fit(draw(base), divergence=divergence).n_clusters_ == 0
@@ -161,7 +155,7 @@ def test_new_rows_join_the_layers_that_they_follow_after_pickling():
     assert_array_equal(model.transform(noise(1) + two_effects(3, 4)).T > 0.5, TWO.rows[::-1])
 
 
-def test_dead_lines_are_no_co_cluster_and_keep_their_values():
+def test_constant_rows_and_columns_are_no_co_cluster_and_keep_their_values():
     X = noise() + two_effects(3, 4)
     X[100:110], X[:, 90:] = 7, 7
     model = fit(X)
@@ -190,7 +184,7 @@ def test_blocks_without_noise():
     assert gh.metrics.ce_score(fit(two_effects(1, 1)), TWO) == 1
 
 
-def test_a_partition_keeps_only_as_many_clusters_as_pay():
+def test_a_partition_keeps_only_as_many_clusters_as_shorten_the_description():
     X, labels = make_blobs(600, 30, centers=4, random_state=0)
     model = fit(X, overlap="partition-rows")
     assert sorted(map(tuple, model.rows_)) == sorted(tuple(labels == label) for label in range(4))
@@ -266,7 +260,7 @@ def test_the_count_has_no_limit_by_default():
 
 
 @pytest.mark.parametrize("signal", [2, 5])
-def test_blocks_that_cover_most_of_the_matrix_are_no_echoes(signal):
+def test_blocks_that_cover_most_of_the_matrix_are_not_taken_for_background(signal):
     X, truth = gh.datasets.make_overlapping_blocks(
         (100, 100), 3, block_shape=(40, 40), signal=signal, random_state=0
     )
@@ -312,8 +306,8 @@ def test_planted_suites(data, files, least):
 
 @pytest.mark.parametrize("spread", [1, 2])
 def test_columns_on_very_different_scales_are_no_co_clusters(spread):
-    chance = np.random.default_rng(1)
-    X = chance.normal(size=(1000, 40)) * chance.lognormal(sigma=spread, size=40)
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1000, 40)) * rng.lognormal(sigma=spread, size=40)
     assert fit(X).n_clusters_ == 0
 
 
@@ -332,8 +326,8 @@ def test_blocks_that_hold_most_of_the_counts_are_seldom_taken_for_offsets():
         (400, 300), 3, block_shape=(40, 30), random_state=0
     )
     scores = []
-    for chance in map(np.random.default_rng, range(5)):
-        base = np.add.outer(chance.normal(-3.5, 0.4, 400), chance.normal(-0.5, 0.4, 300))
-        X = chance.poisson(np.exp(base + (3.5 * truth.rows.T) @ truth.columns))
+    for rng in map(np.random.default_rng, range(5)):
+        base = np.add.outer(rng.normal(-3.5, 0.4, 400), rng.normal(-0.5, 0.4, 300))
+        X = rng.poisson(np.exp(base + (3.5 * truth.rows.T) @ truth.columns))
         scores.append(gh.metrics.ce_score(fit(X), truth))
     assert np.median(scores) > 0.9

@@ -1,4 +1,4 @@
-"""OverlappingCoclustering on data with echoes: kinds of values, activities and covariates."""
+"""OverlappingCoclustering on data with dense factors: kinds of values, activities, covariates."""
 
 import anndata
 import numpy as np
@@ -34,7 +34,7 @@ def model():
 
 
 @pytest.mark.parametrize("divergence", ["euclidean", "log-normal", "kl", "bernoulli"])
-def test_each_kind_is_recognised_and_its_groups_come_first_without_echoes(divergence):
+def test_each_kind_is_recognised_and_its_groups_come_first_with_only_their_markers(divergence):
     X, truth = make_cells(divergence)
     model = fit(X)
     assert model.divergence_ == divergence
@@ -50,9 +50,9 @@ def test_counts_that_were_normalised_and_scaled_give_the_same_groups():
 @pytest.mark.parametrize("level", [-1.5, 0, 1.5])
 @pytest.mark.parametrize("shape", [(12, 800), (300, 60)])
 def test_noisy_counts_have_none_however_they_were_prepared(level, shape):
-    chance = np.random.default_rng(0)
-    rates = chance.lognormal(0, 0.4, (shape[0], 1)) * chance.lognormal(level, 1, shape[1])
-    counts = chance.poisson(rates * chance.gamma(2, 0.5, shape))
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(0, 0.4, (shape[0], 1)) * rng.lognormal(level, 1, shape[1])
+    counts = rng.poisson(rates * rng.gamma(2, 0.5, shape))
     counts = counts[:, counts.any(axis=0)]
     totals = counts.sum(axis=1, keepdims=True)
     logged = np.log1p(counts / totals * np.median(totals))
@@ -61,12 +61,10 @@ def test_noisy_counts_have_none_however_they_were_prepared(level, shape):
 
 
 def test_one_real_trend_in_few_samples_brings_no_others():
-    chance, is_treated = np.random.default_rng(0), np.arange(12) < 4
+    rng, is_treated = np.random.default_rng(0), np.arange(12) < 4
     for _ in range(3):
-        rates = np.exp(
-            4 + chance.normal(size=1500) + np.outer(is_treated, chance.normal(0, 0.4, 1500))
-        )
-        model = fit(chance.poisson(rates * chance.gamma(10, 0.1, rates.shape)))
+        rates = np.exp(4 + rng.normal(size=1500) + np.outer(is_treated, rng.normal(0, 0.4, 1500)))
+        model = fit(rng.poisson(rates * rng.gamma(10, 0.1, rates.shape)))
         assert {tuple(rows == rows[0]) for rows in model.rows_} == {tuple(is_treated)}
 
 

@@ -22,22 +22,22 @@ few = settings(max_examples=8)
 
 def draw(seed, divergence, shape=(48, 40)):
     """Blocks of all kinds, on offsets and scales or none, with holes or none."""
-    chance = np.random.default_rng(seed)
-    rows, columns = (chance.choice([0, 1]) * chance.normal(size=side) for side in shape)
+    rng = np.random.default_rng(seed)
+    rows, columns = (rng.choice([0, 1]) * rng.normal(size=side) for side in shape)
     value = 0.7 * np.add.outer(rows, columns)
-    for _ in range(chance.integers(1, 4)):
-        block = [chance.choice(side, chance.integers(1, side // 2 + 2), False) for side in shape]
-        u, v = (1 + chance.choice([0, 0.5]) * chance.normal(size=len(side)) for side in block)
-        value[np.ix_(*block)] += chance.choice([-3, 3]) * np.outer(u, v)
+    for _ in range(rng.integers(1, 4)):
+        block = [rng.choice(side, rng.integers(1, side // 2 + 2), False) for side in shape]
+        u, v = (1 + rng.choice([0, 0.5]) * rng.normal(size=len(side)) for side in block)
+        value[np.ix_(*block)] += rng.choice([-3, 3]) * np.outer(u, v)
     if divergence == "euclidean":
-        X = value + chance.standard_t(5, shape) * np.exp(0.5 * columns)
+        X = value + rng.standard_t(5, shape) * np.exp(0.5 * columns)
     elif divergence == "log-normal":
-        X = np.exp(value + chance.normal(size=shape))
+        X = np.exp(value + rng.normal(size=shape))
     elif divergence == "kl":
-        X = chance.poisson(np.exp(value.clip(max=6))).astype(float)
+        X = rng.poisson(np.exp(value.clip(max=6))).astype(float)
     else:
-        X = (chance.random(shape) < expit(2 * value - 1)).astype(float)
-    X[chance.random(shape) < chance.choice([0, 0.1])] = np.nan
+        X = (rng.random(shape) < expit(2 * value - 1)).astype(float)
+    X[rng.random(shape) < rng.choice([0, 0.1])] = np.nan
     return X
 
 

@@ -299,8 +299,8 @@ def test_copies_of_a_noise_feature_are_no_view():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_small_noise_with_gaps_has_no_clustered_view(seed):
-    generator = np.random.default_rng(seed)
-    table = np.where(generator.random((30, 10)) < 0.3, np.nan, generator.normal(size=(30, 10)))
+    rng = np.random.default_rng(seed)
+    table = np.where(rng.random((30, 10)) < 0.3, np.nan, rng.normal(size=(30, 10)))
     assert len(gh.FeaturePartitionMixture(random_state=0).fit(table).result_) == 0
 
 
