@@ -24,10 +24,10 @@ jobs:
         # The abi3 wheel serves every later Python that has a GIL.
         python: ["3.11", "3.14t"]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - name: Build against an old glibc
@@ -51,7 +51,7 @@ jobs:
           pip install dist/*.whl hypothesis psutil pytest
           python -m pytest tests/runtime/test_{engine,processes}.py tests/data/test_layouts.py
       - run: gingham demo
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.system }}-${{ matrix.python }}
           path: dist
@@ -60,10 +60,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: |
@@ -74,7 +74,7 @@ jobs:
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: test -f "dist/gingham-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
@@ -87,7 +87,7 @@ jobs:
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
