@@ -3,6 +3,7 @@
 ``GINGHAM_FUZZ_EFFORT=30`` runs thirty times as many examples.
 """
 
+import inspect
 import os
 import shutil
 from pathlib import Path
@@ -29,15 +30,21 @@ EXEMPT = {
     "BregmanSelection": "a record that select_bregman makes",
     "Enrichment": "only enrich makes it",
     "Itemsets": "only the miners make it",
-    "LimitError": "an exception",
     "PlantedViews": "a record that make_views makes",
     "View": "a record that FeaturePartitionMixture makes",
+    "reference": "plain NumPy that checks no input",
 }
+
+
+def is_exception(value):
+    return inspect.isclass(value) and issubclass(value, Exception)
+
+
 PUBLIC = {
-    name: getattr(module, name)
+    name: value
     for module in (gh, gh.datasets, gh.metrics, gh.plot)
     for name in module.__all__
-    if callable(getattr(module, name))
+    if callable(value := getattr(module, name)) and not is_exception(value)
 }
 CALLS = {name: call for name, call in PUBLIC.items() if name not in EXEMPT} | {
     "from_pairs": gh.Matrix.from_pairs,
@@ -48,8 +55,24 @@ CALLS = {name: call for name, call in PUBLIC.items() if name not in EXEMPT} | {
 COUNTS = dict.fromkeys(gh.plot.__all__, 4) | {"write_report": 3}
 
 
+def find_public_callables(module):
+    """Found apart from CALLS: in every public module, and with each class's other constructors."""
+    for name in module.__all__:
+        value = getattr(module, name)
+        if inspect.ismodule(value) and name not in EXEMPT:
+            yield from find_public_callables(value)
+        elif (callable(value) or inspect.ismodule(value)) and not is_exception(value):
+            yield name
+        if inspect.isclass(value):
+            yield from (
+                key
+                for key, member in vars(value).items()
+                if isinstance(member, classmethod | staticmethod) and not key.startswith("_")
+            )
+
+
 def test_every_public_callable_is_called_or_exempt():
-    assert EXEMPT.keys() <= PUBLIC.keys() <= CALLS.keys() | EXEMPT.keys()
+    assert sorted(find_public_callables(gh)) == sorted([*CALLS, *EXEMPT])
 
 
 @pytest.mark.parametrize("name", CALLS)

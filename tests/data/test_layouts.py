@@ -246,4 +246,6 @@ def test_a_call_copies_the_indices_and_a_matrix_does_not():
 def test_garbage_from_another_thread_crashes_no_engine():
     ended = run_module("engines", "4")
     assert (ended.returncode, ended.stderr) == (0, "")
-    assert [line.split()[0] for line in ended.stdout.splitlines()] == [*ENGINES]
+    n_returned = dict(map(str.split, ended.stdout.splitlines()))
+    assert [*n_returned] == [*ENGINES]
+    assert any(map(int, n_returned.values())), "every call was refused"

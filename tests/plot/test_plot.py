@@ -35,6 +35,7 @@ def test_each_block_of_a_chain_is_one_outline_about_its_own_cells():
     cells, (_, width, height, _) = image.get_array(), image.get_extent()
     assert cells.shape == (height, width)
     assert texts(ax.texts) == list("01234")
+    assert len(ax.collections) == 5
     for outline in ax.collections:
         (path,) = outline.get_paths()
         (left, upper), (right, lower) = path.get_extents().get_points().astype(int)
@@ -109,6 +110,7 @@ def test_the_map_of_overlaps_has_shares_of_cells():
 def test_views_and_their_chains():
     table, _ = gh.datasets.make_views(150, [3, 2], [3, 2], separation=8, n_noise=1, random_state=0)
     model = gh.FeaturePartitionMixture(n_chains=2, random_state=0).fit(table)
+    assert len(model.views_) >= 2
     for at, view in enumerate(model.views_):
         ax = drawn(gh.plot.view(model, table, at))
         sizes = np.bincount(view.labels)

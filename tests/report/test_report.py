@@ -86,7 +86,7 @@ def test_a_reader_sorts_searches_and_copies(page):
     find(page, "#members button")[1].click()
     assert find(page, "#members button")[1].text == "Copied"
 
-    assert all(image.get_property("naturalWidth") > 0 for image in find(page, "img"))
+    assert min(image.get_property("naturalWidth") for image in find(page, "img")) > 0
     assert (page.title, page.get_log("browser")) == ("3 co-clusters", [])
 
 

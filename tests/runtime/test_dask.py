@@ -156,6 +156,7 @@ def test_the_command_line_prints_the_same_with_a_scheduler(client, command, tmp_
         CliRunner().invoke(main, [*words, *more], catch_exceptions=False)
         for more in ([], ["--scheduler", client.scheduler.address])
     )
+    assert here.stdout
     assert (there.exit_code, there.stdout) == (0, here.stdout)
     assert "Connected to 2 workers with 2 threads" in there.stderr
 

@@ -78,10 +78,15 @@ def test_max_time_gives_the_best_so_far(name, max_time):
     with pytest.warns(UserWarning, match=f"cut short by max_time={max_time}") as caught:
         found = SEARCHES[name](max_time=max_time)
     assert len([warning for warning in caught if "max_time" in str(warning.message)]) == 1
-    if isinstance(found, gh.Itemsets) and name != "tolerant":
+    if name == "count":
+        assert 0 < found < 2**60 - 2
+    elif isinstance(found, gh.Itemsets):
+        assert len(found) > 0
         assert all(len(found.rows(at)) == found.supports[at] for at in range(min(len(found), 9)))
-    elif hasattr(found, "transform"):
-        assert np.isfinite(found.transform(np.ones((1, found.n_features_in_)))).all()
+    else:
+        model = found.best_estimator if name == "selection" else found
+        place = model.predict_proba if name == "mixture" else model.transform
+        assert np.isfinite(place(np.ones((1, model.n_features_in_)))).all()
 
 
 @pytest.mark.parametrize("name", ["itemsets", "bregman", "overlap", "mixture", "narrow", "pooled"])
@@ -117,7 +122,7 @@ def test_children_fit_after_their_parent_and_threads_follow_affinity():
 @needs_linux
 def test_an_enormous_request_is_refused_under_a_cap():
     endings = run_trial("request_too_much")
-    assert endings == dict.fromkeys(endings, "refused")
+    assert set(endings.values()) == {"refused"}, endings
 
 
 @needs_linux

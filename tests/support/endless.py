@@ -25,7 +25,7 @@ SEARCHES = {
     "count": partial(gh.count_closed_itemsets, ALL_CLOSED, 1),
     "closed": partial(gh.closed_itemsets, _HALF_FULL, 12, 8),
     "maximal": partial(gh.maximal_itemsets, _HALF_FULL, 12, 8),
-    "top_k": partial(gh.top_k_itemsets, _HALF_FULL, 10, 14),
+    "top_k": partial(gh.top_k_itemsets, ALL_CLOSED, 10, 30),
     "tolerant": partial(gh.tolerant_itemsets, _HALF_FULL, 12, 8),
     "itemsets": _fitting(
         gh.ItemsetBiclustering, _HALF_FULL, binarize=None, min_support=12, min_size=8

@@ -95,7 +95,7 @@ ENGINES = {
     "mixture": estimate(
         gh.GaussianMixture,
         "predict_proba",
-        (6000, 6),
+        (9000, 6),
         n_components=2,
         covariance_type="full",
         n_init=2,

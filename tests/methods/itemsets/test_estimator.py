@@ -109,8 +109,13 @@ def test_new_rows_need_the_fitted_columns(names):
         model.transform(X.iloc[:, ::-1])
 
 
-def test_threads_and_pickling_change_nothing(noise):
-    one, many = (gh.ItemsetBiclustering(n_jobs=n_jobs).fit(noise) for n_jobs in (1, 5))
+def test_threads_and_pickling_change_nothing():
+    X = np.random.default_rng(0).normal(size=(40, 600))
+    options = {"threshold": 0.7, "min_support": 3, "min_size": 3, "n_clusters": 2000}
+    one, many = (gh.ItemsetBiclustering(n_jobs=n_jobs, **options).fit(X) for n_jobs in (1, 5))
+    # Enough that both the mining and the pruning are shared among threads.
+    assert one.n_itemsets_ == many.n_itemsets_ > 50_000
+    assert one.n_clusters_ == 2000
     assert one.result_ == pickle.loads(pickle.dumps(many)).result_
 
 

@@ -136,11 +136,12 @@ def test_threads_change_nothing():
     assert_array_equal(one.covariances_, many.covariances_)
 
 
-@pytest.mark.parametrize("simd", _core.instruction_sets())
-def test_every_instruction_set_gives_the_same_fit(simd, monkeypatch):
-    best = fit(X, 3, n_init=4)
+@pytest.mark.parametrize("simd", _core.instruction_sets()[1:])
+def test_every_instruction_set_gives_the_portable_fit(simd, monkeypatch):
+    monkeypatch.setenv("GINGHAM_SIMD", "portable")
+    portable = fit(X, 3, n_init=4)
     monkeypatch.setenv("GINGHAM_SIMD", simd)
-    assert_allclose(fit(X, 3, n_init=4).scores_["bic"], best.scores_["bic"])
+    assert_allclose(fit(X, 3, n_init=4).scores_["bic"], portable.scores_["bic"])
 
 
 @every_shape

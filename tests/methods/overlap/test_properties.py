@@ -92,7 +92,7 @@ def test_factors_have_the_twins_length_whatever_the_threads_and_layout(divergenc
 def test_a_block_saves_what_the_twin_loses_without_it(divergence, overlap, seed):
     X = draw(seed, divergence)
     model = fit(X, divergence=divergence, overlap=overlap)
-    assume(isinstance(model._fit.model, Blocks))
+    assume(isinstance(model._fit.model, Blocks) and model.n_clusters_ > 0)
     whole, layers, losses = gh.reference.description_length(X, model), model._fit.model.layers, []
     for at in range(len(layers)):
         layer = layers.pop(at)
@@ -105,7 +105,7 @@ def test_a_block_saves_what_the_twin_loses_without_it(divergence, overlap, seed)
 @every_loss
 @settings(max_examples=4)
 @given(seeds)
-def test_threads_and_layouts_do_not_change_the_result(divergence, seed):
+def test_layouts_do_not_change_the_result(divergence, seed):
     X = draw(seed, divergence)
     X[np.random.default_rng(seed).random(X.shape) < 0.4] = 0
     expected = fit(X, divergence=divergence, n_jobs=1)
@@ -114,10 +114,22 @@ def test_threads_and_layouts_do_not_change_the_result(divergence, seed):
 
 
 @every_loss
-@pytest.mark.parametrize("name", _core.instruction_sets())
-def test_every_instruction_set_gives_the_same_result(divergence, name, monkeypatch):
+def test_threads_do_not_change_the_blocks(divergence):
+    # A sum over the cells is shared among threads only above 2**17 cells.
+    X = draw(1, divergence, (420, 330))
+    one, many = (fit(X, divergence=divergence, n_jobs=n_jobs) for n_jobs in (1, 3))
+    assert isinstance(one._fit.model, Blocks)
+    assert one.n_clusters_ > 0
+    assert_same(one, many)
+
+
+@every_loss
+@pytest.mark.parametrize("name", _core.instruction_sets()[1:])
+def test_every_instruction_set_gives_the_portable_result(divergence, name, monkeypatch):
     X = draw(1, divergence)
+    monkeypatch.setenv("GINGHAM_SIMD", "portable")
     expected = fit(X, divergence=divergence)
+    assert expected.n_clusters_ > 0
     monkeypatch.setenv("GINGHAM_SIMD", name)
     assert_same(fit(X, divergence=divergence), expected)
 

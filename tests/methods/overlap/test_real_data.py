@@ -47,7 +47,9 @@ def test_yeast_gives_many_processes(data, name, share, n_terms):
 
 
 def test_two_seeds_agree_on_the_first_modules(data):
-    for study in read_studies(data, "regulons"):
+    studies = [*read_studies(data, "regulons")]
+    assert studies
+    for study in studies:
         first, second = (fit(study.X, seed).columns_.astype(int) for seed in (0, 1))
         for one, other in ((first[:20], second), (second[:20], first)):
             shared = one @ other.T

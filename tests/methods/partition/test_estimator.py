@@ -160,9 +160,21 @@ def test_units_change_no_view_and_no_label(table):
     assert_array_equal(given.row_labels_, scaled.row_labels_)
 
 
-@both_models
+# On small tables only the chains are shared among threads. On these, the sums are too.
+@pytest.mark.parametrize(
+    "table",
+    [
+        X,
+        WIDE,
+        make_views(20_000, [2, 1], [3, 2], random_state=0)[0],
+        make_views(100, 1000, [2, 3], n_noise=1000, correlated=False, random_state=0)[0],
+    ],
+    ids=["narrow", "wide", "very tall", "very wide"],
+)
 def test_threads_change_nothing(table):
     one, many = fit(table, n_jobs=1), fit(table, n_jobs=5)
+    assert len(one.result_) > 0
+    assert one.criterion_ == many.criterion_
     assert_array_equal(one.chain_labels_, many.chain_labels_)
     assert_array_equal(one.predict_proba(table), many.predict_proba(table))
 
