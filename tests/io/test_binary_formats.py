@@ -254,6 +254,12 @@ def test_of_mixed_features_the_genes_are_kept(tmp_path, write):
             gh.read(path, feature_type="Custom")
 
 
+def test_a_10x_file_without_ids_is_named_by_its_symbols(tmp_path):
+    with h5py.File(save_10x_h5(tmp_path / "a.h5"), "r+") as file:
+        del file["matrix/features/id"]
+    assert_matrix(gh.read(tmp_path / "a.h5"), COUNTS, SYMBOLS, CELLS)
+
+
 def test_two_genomes_are_stacked(tmp_path):
     with h5py.File(save_10x_h5(tmp_path / "a.h5", is_old=True), "r+") as file:
         file.copy("hg19", "mm10")

@@ -178,3 +178,34 @@ def test_columns_are_chosen_by_position_in_any_format(tmp_path):
     np.save(tmp_path / "a.npy", COUNTS)
     matrix = gh.read(tmp_path / "a.npy", transpose=True, columns=[2, 0])
     assert np.array_equal(matrix.values, COUNTS[["ko1", "wt1"]].T)
+
+
+def test_the_lists_of_exons_that_featurecounts_writes_do_not_decide_the_separator(write):
+    exons = [";".join(map(str, range(at, 900, 100))) for at in range(5)]
+    places = dict.fromkeys(["Chr", "Start", "End"], ("17", *exons))
+    frame = pd.DataFrame(places, COUNTS.index).assign(Strand="-", Length=WHOLE).join(COUNTS)
+    text = '# Program:featureCounts; Command:"-o" "a b"\n' + frame.to_csv(sep="\t")
+    assert_holds(read(write(text, "counts.txt"))[0], COUNTS)
+
+
+@pytest.mark.parametrize(
+    ("title", "names"),
+    [("OTU", [*map(str, WHOLE)]), ("AREA_CODE", ["07", "08", "09", "10", "1B", "11"])],
+)
+def test_codes_are_names_even_beside_a_column_of_text(write, title, names):
+    frame = COUNTS.set_axis(pd.Index(names, name=title))
+    assert_holds(gh.read(write(frame.to_csv())), frame)
+    frame.insert(0, "remark", GENES)
+    assert_holds(read(write(frame.to_csv(sep=";")))[0], frame[COUNTS.columns])
+
+
+def test_genes_that_a_spreadsheet_turned_into_dates_keep_their_rows(write):
+    frame = COUNTS.set_axis(["Sep-02", "Sep-02", "1-Oct", *GENES[3:]]).rename_axis("gene")
+    matrix, said = read(write(frame.to_csv()))
+    assert_holds(matrix, frame)
+    assert "repeats the row names 'Sep-02'" in said
+
+
+def test_a_title_that_is_a_number_among_others_that_are_not_is_a_name(write):
+    frame = COUNTS.set_axis(["0", "2h", "8h"], axis=1)
+    assert_holds(gh.read(write(frame.to_csv(sep="\t"))), frame)

@@ -187,3 +187,8 @@ def test_gene_sets_as_a_matrix(write):
     matrix = gh.read(write("heat\turl\tB\tA\tB\ncold\t\tA\t\n", "sets.gmt"))
     assert matrix.row_names.tolist() == ["heat", "cold"]
     assert sparse_contents(matrix) == (["B", "A"], [[1, 1], [0, 1]])
+
+
+def test_weights_after_the_genes_of_a_set_are_left_out(write):
+    matrix = gh.read(write("heat\t\tB,0.5\tA,1e-3\t\ncold\t\tA,1\n", "sets.gmt"))
+    assert sparse_contents(matrix) == (["B", "A"], [[1, 1], [0, 1]])

@@ -254,6 +254,7 @@ def test_oddities_get_a_warning(write, text, warning, shape):
         (TABLE.replace("1500", "1_500"), "holds '1_500'"),
         (TABLE + "YBR4,1,2,3\n" * 9000 + "YBR5,1,x,3\n", "line 9005, column 'cold'"),
         ("a;b\n" + "1;2\n" * 20_000 + "1;2,500\n", "line 20002.*decimal="),
+        ("g;a;b\nx;3.100;52\ny;8;41.007\n", "may mark decimals or thousands"),
         ("x\n1\n2\n3\nfoo\n4\n5\n", "line 5, column 'x', holds 'foo'"),
         ("1.5,high,0.3\n1,2,0.1\n5,2,0.1\n", "line 1, column 2, holds 'high'"),
         (TABLE[:-4], "line 4 has 3 cells, but the table has 4"),

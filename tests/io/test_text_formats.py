@@ -46,8 +46,11 @@ SOFT = (
         ("a.txt", CDT),
         ("GSE1_series_matrix.txt", GEO.partition("\n")[2]),
         ("a.txt", GEO),
+        ("a.gct", GCT.replace("12\t", '"Novel" protein\t')),
+        ("a.gct", GCT.replace("1.5\t", "1.5\t#DIV/0!")),
+        ("a.pcl", PCL.replace("NAME\tGWEIGHT", "GWEIGHT\tNAME").replace("12\t1\t", "1\tp\t")),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_expression_formats_leave_their_metadata_out(write, name, text):
     windows = ("\ufeff" + text.replace("\n", "\r\n")).encode()
@@ -86,6 +89,13 @@ def test_a_gct_file_with_more_rows_than_it_declares_keeps_them(write):
 def test_biom_and_loom_are_named_in_their_refusal(write, name, text, title):
     with pytest.raises(ValueError, match=f"{title} files are not supported; "):
         gh.read(write(text, name))
+
+
+def test_a_geo_series_in_another_encoding_needs_its_name(write):
+    path = write(GEO.replace("disk", "µm").encode("cp1252"), "a.txt")
+    with pytest.raises(ValueError, match="encoding"):
+        gh.read(path)
+    assert gh.read(path, encoding="cp1252").shape == (2, 2)
 
 
 def test_a_sample_may_be_called_name(write):
@@ -159,6 +169,11 @@ def test_what_scipy_writes_as_matrix_market_comes_back(tmp_path, layout, cells):
     values = gh.read(tmp_path / "a.mtx").values
     assert sparse.issparse(values) == (layout is not np.array)
     assert np.array_equal(sparse.csr_array(values).toarray(), cells, equal_nan=True)
+
+
+def test_a_matrix_market_value_may_have_a_plus_sign(write):
+    path = write(MTX.replace("7\n", "+7\n"), "a.mtx")
+    assert sparse_contents(gh.read(path))[1] == [[5, 0, 0], [0, 0, 7]]
 
 
 def test_a_whole_number_with_an_exponent_keeps_its_size(write):

@@ -71,6 +71,7 @@ def request_too_much():
     # Its sets are so long that they fill the memory at once.
     full = 1 - np.eye(1000)
     requests = {
+        "closed": partial(gh.closed_itemsets, full, 1),
         "closed, no limit": partial(gh.closed_itemsets, full, 1, max_bytes=None),
         "itemsets": partial(
             gh.ItemsetBiclustering(binarize=None, min_support=1, min_size=1).fit, full

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 
 import gingham as gh
@@ -56,3 +57,12 @@ def make_wide(seed: int) -> tuple[np.ndarray, gh.datasets.PlantedViews]:
     return gh.datasets.make_views(
         173, sizes, counts, n_noise=750, correlated=False, random_state=seed
     )
+
+
+def make_documents(seed: int) -> tuple[sparse.csr_array, NDArray[np.intp]]:
+    """Counts of words that follow Zipf's law, in 300 texts of uneven length on three topics."""
+    rng, topics = np.random.default_rng(seed), np.arange(300) % 3
+    rates = (1 + 6 * (topics[:, None] == np.arange(900) % 6)) / np.arange(10, 910)
+    lengths = rng.lognormal(4.5, 0.4, (300, 1))
+    counts = rng.poisson(lengths * rates / rates.sum(axis=1, keepdims=True))
+    return sparse.csr_array(counts), topics

@@ -17,6 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import gingham as gh
 from tests.support.documents import read_documents, score_documents
 from tests.support.grids import COLUMNS, MEANS, ROWS
+from tests.support.simulated import make_documents
 from tests.support.yeast import read_yeast, score_grid
 
 BLOCKS = MEANS + np.random.default_rng(0).normal(size=MEANS.shape)
@@ -293,6 +294,10 @@ def test_a_bad_parameter_is_named(name, value):
 def test_only_two_divergences_have_every_basis():
     with pytest.raises(ValueError, match="only with basis=2"):
         fit(MEANS, divergence="itakura-saito", basis=5)
+
+
+def test_generated_documents_fall_into_their_topics():
+    assert score_documents(*make_documents(0), temperature="auto").accuracy >= 0.985
 
 
 def test_documents_fall_into_their_classes(data):

@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gingham as gh
+from tests.support.simulated import make_cells
 from tests.support.strategies import binary_matrices
 from tests.support.yeast import read_yeast, score_biclusters
 
@@ -176,6 +177,21 @@ def test_a_bad_parameter_is_named_and_leaves_the_estimator_unfitted(noise, name,
 def test_threshold_and_percentile_exclude_each_other(noise):
     with pytest.raises(ValueError, match="either threshold or percentile"):
         gh.ItemsetBiclustering(threshold=1, percentile=90).fit(noise)
+
+
+def test_automatic_thresholds_cope_with_dense_items_of_correlated_features():
+    X, _ = make_cells("euclidean", shape=(30, 120))
+    model = gh.ItemsetBiclustering(binarize="ternary").fit(X)
+    assert model.n_clusters_ > 0
+    assert model.n_itemsets_ <= 2_000_000
+
+
+def test_the_defaults_keep_the_types_of_raw_intensities_apart():
+    X, truth = make_cells("log-normal", shape=(48, 300))
+    top, types = gh.ItemsetBiclustering().fit(X).result_[:30], truth.rows[:4].argmax(axis=0)
+    is_pure = [len(set(types[block.rows])) == 1 for block in top]
+    by_chance = [4.0 ** (1 - len(block.rows)) for block in top]
+    assert np.mean(is_pure) > 3 * np.mean(by_chance)
 
 
 def test_gasch_has_the_published_number_of_sets(data):

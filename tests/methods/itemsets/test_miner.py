@@ -2,7 +2,9 @@ import csv
 import pickle
 import subprocess
 import sys
-from itertools import pairwise
+from collections import Counter
+from itertools import pairwise, product
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -172,6 +174,17 @@ def test_the_two_blocks_of_the_papers_figure_give_four_closed_sets():
             (range(4, 6), range(12)),
         ]
     }
+
+
+def test_a_file_of_all_combinations_has_the_sets_that_a_formula_gives(write):
+    """Six attributes of three values each, so that every choice of k values is closed."""
+    rows = product(*np.arange(18).reshape(6, 3).astype(str))
+    matrix = gh.read(write("\n".join(map(" ".join, rows)), "a.dat"))
+    sets = gh.closed_itemsets(matrix, 9, 2)
+    assert Counter(zip(np.diff(sets.indptr), sets.supports, strict=True)) == {
+        (k, 3 ** (6 - k)): comb(6, k) * 3**k for k in (2, 3, 4)
+    }
+    assert len(gh.maximal_itemsets(matrix, 9, 2)) == comb(6, 4) * 3**4
 
 
 def test_every_published_case_is_exact(data):

@@ -97,6 +97,18 @@ def test_the_count_and_the_clusters_are_found(em):
     assert model.scores_.query("admitted")["bic"].is_monotonic_increasing
 
 
+@every_shape
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_unguarded_fits_are_at_least_as_good_as_scikit_learns(shape, count):
+    table = np.exp(X / 5).round(2)  # Skewed and rounded, as measurements are.
+    options = {"covariance_type": shape, "random_state": 0}
+    peer = mixture.GaussianMixture(count, n_init=3, reg_covar=0, tol=1e-5, **options).fit(table)
+    lead = len(table) * (
+        fit(table, count, guards=False, **options).score(table) - peer.score(table)
+    )
+    assert abs(lead) < 1e-6 if count == 1 else lead > -0.01
+
+
 def test_aic_ranks_the_table_by_aic():
     scores = fit(X, criterion="aic").scores_.query("admitted")
     assert scores["aic"].is_monotonic_increasing

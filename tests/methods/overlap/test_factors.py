@@ -11,7 +11,8 @@ from scipy import sparse
 import gingham as gh
 from gingham._cli import main
 from gingham._overlap import restarts
-from tests.support.simulated import make_cells
+from tests.support.known_groups import correlations
+from tests.support.simulated import make_cells, make_documents
 
 X, TRUTH = make_cells("kl")
 NAMES = [f"cell{at}" for at in range(len(X))]
@@ -25,7 +26,7 @@ def fit(X, *limit, covariates=None, **options):
 
 
 def best_match(model, rows):
-    return max(abs(np.corrcoef(found, rows)[0, 1]) for found in model.rows_)
+    return correlations(rows[None], model.rows_).max()
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +67,39 @@ def test_one_real_trend_in_few_samples_brings_no_others():
         rates = np.exp(4 + rng.normal(size=1500) + np.outer(is_treated, rng.normal(0, 0.4, 1500)))
         model = fit(rng.poisson(rates * rng.gamma(10, 0.1, rates.shape)))
         assert {tuple(rows == rows[0]) for rows in model.rows_} == {tuple(is_treated)}
+
+
+def test_a_treatment_comes_first_once_its_donors_are_allowed_for():
+    rng, donors, is_treated = np.random.default_rng(0), np.arange(8) // 2, np.arange(8) % 2 == 1
+    response = rng.normal(0, 1, 1500) * (np.arange(1500) < 200)
+    logs = 4 + rng.normal(size=1500) + rng.normal(0, 0.7, (4, 1500))[donors]
+    counts = rng.poisson(
+        np.exp(logs + np.outer(is_treated, response)) * rng.gamma(30, 1 / 30, logs.shape)
+    )
+    first = fit(counts, covariates=donors.astype(str)).rows_[0]
+    assert_array_equal(first != first[0], is_treated)
+
+
+def test_documents_fall_into_their_topics():
+    counts, topics = make_documents(0)
+    model = fit(counts)
+    assert min(best_match(model, topics == topic) for topic in range(3)) > 0.9
+
+
+def test_shuffled_baskets_have_none():
+    baskets = np.random.default_rng(0).permuted(make_documents(0)[0].toarray() > 0, axis=0)
+    assert fit(sparse.csr_array(baskets)).n_clusters_ == 0
+
+
+def test_two_seeds_agree_on_the_first_groups(model):
+    other = gh.OverlappingCoclustering(random_state=1).fit(X)
+    assert gh.metrics.ce_score(other.result_[:5], model.result_[:5]) > 0.95
+
+
+def test_the_strongest_features_of_a_group_are_its_markers(model):
+    for rows, markers in zip(TRUTH.rows, TRUTH.columns, strict=True):
+        found = model.result_[int(correlations(rows[None], model.rows_).argmax())]
+        assert markers[found.columns[np.argsort(-found.column_strengths)[:10]]].all()
 
 
 def test_up_means_higher_than_in_the_other_rows_and_strengths_do_not_tie():

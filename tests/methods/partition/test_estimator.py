@@ -109,6 +109,25 @@ def test_fresh_draws_are_recovered(seed):
     assert rows >= 0.94
 
 
+@pytest.mark.parametrize(("init", "seed"), FIVE_STARTS)
+def test_one_chain_finds_generated_views_from_each_start(init, seed):
+    model = fit(X, init=init, n_chains=1, random_state=seed)
+    features, rows = score_views(model, TRUTH.column_labels, TRUTH.row_labels)
+    assert features == 1
+    assert rows >= 0.94
+
+
+@pytest.mark.parametrize("init", ["singletons", "single", "random"])
+def test_the_chain_alone_mostly_reaches_generated_views(init):
+    ends = fit(X[:, :5], init=init, n_chains=10, **CHAIN_ALONE).chain_labels_
+    assert sum(adjusted_rand_score(TRUTH.column_labels[:5], end) == 1 for end in ends) >= 8
+
+
+def test_skewed_and_rounded_views_come_apart():
+    labels = fit(np.exp(X / 5).round(1)).column_labels_
+    assert adjusted_rand_score(TRUTH.column_labels, labels) == 1
+
+
 def test_the_papers_setting_runs_its_schedule():
     model = fit(X[:, :5], n_chains=1, **PAPER)
     assert adjusted_rand_score(model.column_labels_, TRUTH.column_labels[:5]) == 1
