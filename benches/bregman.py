@@ -1,8 +1,6 @@
 """Times Bregman co-clustering's iterations beside cgc and NumPy, and measures how it scales."""
 
 import logging
-import multiprocessing
-import resource
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +11,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 import gingham as gh
-from common import best_times, make_parser, prepare_machine, print_header, print_row
+from common import (
+    best_times,
+    in_new_process,
+    make_parser,
+    prepare_machine,
+    print_header,
+    print_row,
+    read_peak,
+)
 
 K, L = 20, 10
 # An iteration's time is the difference between fits of this many iterations and of one.
@@ -101,14 +107,12 @@ def measure_memory(basis: int) -> float:
     """The process's peak, input and interpreter included, over the input's size."""
     X = make_counts(1_000_000)
     fit(X, 2, basis=basis, init="auto", n_init=2, n_jobs=2, temperature="auto")
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (X.data.nbytes + X.indices.nbytes + X.indptr.nbytes)
+    return read_peak() / (X.data.nbytes + X.indices.nbytes + X.indptr.nbytes)
 
 
 def run_sparse(repeats: int) -> None:
     # A child's peak starts from its parent's, so memory goes first.
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        peaks = {basis: pool.apply(measure_memory, (basis,)) for basis in (2, 5, 6)}
+    peaks = {basis: in_new_process(measure_memory, basis) for basis in (2, 5, 6)}
     whole, tenth = make_counts(1_000_000), make_counts(100_000)
     print_header(
         "Basis",

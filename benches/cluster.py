@@ -3,7 +3,6 @@
 import argparse
 import logging
 import os
-import resource
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,7 +20,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import gingham as gh
 from bregman import ITERATIONS, K, L, fit, per_iteration
-from common import best_times, prepare_machine, print_header, print_row
+from common import best_times, prepare_machine, print_header, print_row, read_peak
 
 WORKER_BYTES = 600_000_000
 
@@ -74,10 +73,6 @@ def run_disk(_: int) -> None:
     sizes = (f"{n_bytes / 1e9:.2f}" for n_bytes in (X.nbytes, 2 * WORKER_BYTES, peak))
     agreement = adjusted_rand_score(labels[:, 0], model.row_labels_)
     print_row(*sizes, f"{seconds:.0f}", f"{agreement:.3f}")
-
-
-def read_peak() -> int:
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 def make_counts(n_rows: int, n_per_row: int, n_blocks: int) -> da.Array:

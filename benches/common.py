@@ -1,4 +1,4 @@
-"""What the benchmarks share: their data folder, their timer and their tables.
+"""What the benchmarks share: their data folder, their measures and their tables.
 
 Importing this makes ``tests.support`` importable, which has the data sets and their scores.
 """
@@ -8,7 +8,10 @@ import platform
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -53,3 +56,15 @@ def print_header(*titles: str) -> None:
 
 def print_row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def read_peak() -> int:
+    """The most bytes that this process has held, on Linux."""
+    import resource  # Windows has none, and most benchmarks need none.
+
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def in_new_process(job: Callable[..., Any], *arguments: object) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()

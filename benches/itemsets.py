@@ -5,10 +5,8 @@ import re
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,14 @@ import numpy as np
 from scipy import sparse
 
 import gingham as gh
-from common import best_times, make_parser, prepare_machine, print_header, print_row
+from common import (
+    best_times,
+    in_new_process,
+    make_parser,
+    prepare_machine,
+    print_header,
+    print_row,
+)
 from gingham import _core
 from gingham._cells import to_pattern
 
@@ -128,11 +133,6 @@ def measure_memory(ones: Any, support: int, size: int) -> tuple[int, int, int, i
     given = ones.data.nbytes + ones.indices.nbytes + ones.indptr.nbytes
     found = sets.supports.nbytes + sets.indices.nbytes + sets.indptr.nbytes
     return given, found, read("VmHWM") - before, len(sets), seconds
-
-
-def in_new_process(job: Callable[..., Any], *arguments: object) -> Any:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(job, *arguments).result()
 
 
 def main() -> None:

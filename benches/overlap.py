@@ -1,7 +1,5 @@
 """Scores OverlappingCoclustering on planted data and on noise, and times it."""
 
-import multiprocessing
-import resource
 import time
 from collections import defaultdict
 from functools import partial
@@ -12,7 +10,15 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import gingham as gh
-from common import best_times, make_parser, prepare_machine, print_header, print_row
+from common import (
+    best_times,
+    in_new_process,
+    make_parser,
+    prepare_machine,
+    print_header,
+    print_row,
+    read_peak,
+)
 from tests.support.planted import read_planted
 from tests.support.simulated import Array, make_digits
 from tests.support.yeast import read_yeast
@@ -77,13 +83,12 @@ def measure_memory() -> float:
     """The process's peak, input and interpreter included, over the input's size."""
     X = make_layers(20_000)[0]
     fit(X, n_jobs=2)
-    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / X.nbytes
+    return read_peak() / X.nbytes
 
 
 def run_speed(data: Path, _: int) -> None:
     # A child's peak starts from its parent's, so memory goes first.
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        print(f"Peak memory at 20,000 × 1,000: {pool.apply(measure_memory):.1f}× the input")
+    print(f"Peak memory at 20,000 × 1,000: {in_new_process(measure_memory):.1f}× the input")
     gasch = read_yeast(data, "gasch")
     genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
     with threadpool_limits(2):

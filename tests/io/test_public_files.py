@@ -1,6 +1,5 @@
 """Files of the public test data, against the facts recorded beside them."""
 
-import csv
 import json
 import warnings
 
@@ -9,14 +8,12 @@ import pytest
 from scipy import sparse
 
 import gingham as gh
+from tests.support.tables import read_cases
 
 
 def test_files_that_other_programs_wrote(data):
     formats = {"groceries_basket.csv": "basket", "epub_long.csv": "long"}
-    with (data / "formats" / "expected.tsv").open() as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    assert rows
-    for row in rows:
+    for row in read_cases(data / "formats" / "expected.tsv"):
         name, path = row["file"], data / "formats" / row["file"]
         if row["rows"] == "0" or not row["sum"]:
             with pytest.raises(ValueError, match=r"it is a valid .*, but holds no values"):
@@ -33,10 +30,7 @@ def test_files_that_other_programs_wrote(data):
 
 
 def test_files_that_are_easy_to_misread(data):
-    with (data / "cases" / "expected.tsv").open() as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    assert rows
-    for row in rows:
+    for row in read_cases(data / "cases" / "expected.tsv"):
         name, options = row["file"], json.loads(row["options"])
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             if cause := row["refusal_names"]:

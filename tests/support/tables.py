@@ -1,5 +1,7 @@
 """Checks of what a reader returns."""
 
+import csv
+
 import numpy as np
 from scipy import sparse
 
@@ -16,3 +18,11 @@ def assert_matrix(matrix, values, rows, columns):
         assert cells.indices.dtype == cells.indptr.dtype == np.int32
         cells = cells.toarray()
     assert np.array_equal(cells, values, equal_nan=True)
+
+
+def read_cases(path):
+    """The rows of a table of expected facts, of which there must be some."""
+    with path.open() as file:
+        cases = list(csv.DictReader(file, delimiter="\t"))
+    assert cases
+    return cases

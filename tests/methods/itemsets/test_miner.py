@@ -1,4 +1,3 @@
-import csv
 import pickle
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import gingham as gh
 from gingham import _core
 from gingham._cells import to_pattern
 from tests.support.strategies import binary_matrices
+from tests.support.tables import read_cases
 
 BASKETS = np.array([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
 BASKET_SETS = {(0, 1): 2, (1,): 3, (1, 2): 2}
@@ -188,10 +188,7 @@ def test_a_file_of_all_combinations_has_the_sets_that_a_formula_gives(write):
 
 
 def test_every_published_case_is_exact(data):
-    with (data / "itemsets" / "cases.tsv").open() as file:
-        cases = list(csv.DictReader(file, delimiter="\t"))
-    assert cases
-    for case in cases:
+    for case in read_cases(data / "itemsets" / "cases.tsv"):
         matrix = gh.read(data / "itemsets" / case["file"])
         sets = gh.closed_itemsets(matrix, int(case["min_support"]), int(case["min_size"]))
         expected = [int(case[name]) for name in ("n_closed", "sum_support", "sum_size")]
