@@ -18,6 +18,7 @@ def random_blocks(rng, count):
     return rows, columns
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 4), st.integers(1, 4))
 def test_the_scores_follow_their_definitions(seed, n_found, n_true):
     rng = np.random.default_rng(seed)

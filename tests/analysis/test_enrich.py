@@ -15,6 +15,7 @@ def first_genes(count=8, names=GENES):
     return gh.Biclusters([[1, 1]], [np.arange(40) < count], column_names=names)
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_p_and_q_values_are_scipys(seed):
     rng = np.random.default_rng(seed)

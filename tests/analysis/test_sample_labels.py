@@ -63,6 +63,7 @@ def test_bad_annotations_name_their_cause(write):
             gh.enrich(PATIENTS, annotations=annotations)
 
 
+@pytest.mark.slow
 def test_a_co_cluster_of_golub_is_its_aml_patients(data, tmp_path):
     folder = data / "expression"
     options = ["--transpose", "--annotations", folder / "golub.labels.tsv.gz", "--out", tmp_path]

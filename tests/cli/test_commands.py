@@ -16,6 +16,7 @@ FILES = ["biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "resu
 BASKETS = "1 2\n1 2 3\n2 3\n2\n"
 
 
+@pytest.mark.slow
 def test_the_demo_runs_as_a_program():
     command = [sys.executable, "-m", "gingham", "demo"]
     shown = subprocess.run(command, capture_output=True, check=True).stdout
@@ -157,6 +158,7 @@ def test_a_full_disk_spares_every_earlier_file(write, tmp_path, monkeypatch):
     assert (result.exit_code, contents(tmp_path / "out")) == (1, before)
 
 
+@pytest.mark.slow
 def test_yeast_from_file_to_go_terms(data, tmp_path):
     folder = data / "expression"
     options = ["--transpose", "--gene-sets", folder / "yeast_go_bp.gmt.gz", "--out", tmp_path]
@@ -168,6 +170,7 @@ def test_yeast_from_file_to_go_terms(data, tmp_path):
     assert len(gh.load(tmp_path / "result.json")) == 100
 
 
+@pytest.mark.slow
 def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     X, truth = gh.datasets.make_views(200, [2, 2], [3, 2], separation=8, n_noise=1, random_state=0)
     pd.DataFrame(X, columns=list("abcde")).to_csv(tmp_path / "table.csv", index=False)

@@ -28,6 +28,7 @@ def gene_sets(write):
     return write("\n".join(map("\t".join, terms)), "sets.gmt")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["itemsets", "overlap"])
 def test_the_defaults_name_the_process_and_the_patients(command, table, gene_sets, tmp_path):
     labels = pd.DataFrame({"state": np.where(IS_ILL, "sick", "healthy")}, SAMPLES)
@@ -42,6 +43,7 @@ def test_the_defaults_name_the_process_and_the_patients(command, table, gene_set
         assert (best["term"], best["q_value"] < 1e-4) == (term, True)
 
 
+@pytest.mark.slow
 def test_the_page_of_a_large_grid_is_small(table, gene_sets, tmp_path):
     options = ["--gene-sets", gene_sets, "--out", tmp_path, "--transpose", "--n-init", 1]
     result = run("bregman", table, "-k", 10, "-l", 30, "--temperature", 0, *options)

@@ -85,6 +85,7 @@ def test_an_edited_output_is_the_users(tmp_path, quick):
     assert not (tmp_path / "annotations.tsv").exists()
 
 
+@pytest.mark.slow
 def test_a_folder_without_a_manifest_is_known_by_its_content(tmp_path, write):
     run(*EVERYTHING), run("mine", "data.csv", "--out", ".")
     (tmp_path / MANIFEST).unlink()

@@ -73,6 +73,7 @@ def run_cases(folder):
     }
 
 
+@pytest.mark.slow
 def test_a_signal_leaves_all_the_earlier_files_or_all_the_new(tmp_path):
     earlier = run_earlier(tmp_path)
     assert earlier.keys() == {*NAMES, "enrichment.tsv"}

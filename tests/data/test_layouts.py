@@ -120,6 +120,7 @@ def assert_close(ours, theirs, err_msg):
         assert_array_equal(ours, theirs, err_msg=err_msg)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ENGINES)
 def test_a_dense_layout_changes_no_result(name, tmp_path):
     engine = ENGINES[name]
@@ -139,6 +140,7 @@ def test_booleans_are_numbers_and_masked_cells_are_missing(name):
     assert_same(engine, masked, engine.run(np.where(mask, np.nan, X)), "masked")
 
 
+@pytest.mark.slow
 def test_every_sparse_layout_becomes_the_same_rows():
     expected = sparse.csr_array(ENGINES["bregman"].make_input())
     for layout, X in sparse_layouts(is_binary=False).items():
@@ -149,6 +151,7 @@ def test_every_sparse_layout_becomes_the_same_rows():
         assert pickle.dumps(X) == before, layout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SPARSE_ENGINES)
 def test_a_sparse_layout_changes_no_result(name):
     engine = ENGINES[name]
@@ -243,6 +246,7 @@ def test_a_call_copies_the_indices_and_a_matrix_does_not():
         assert [np.shares_memory(getattr(ours, p), getattr(X, p)) for p in parts] == shared
 
 
+@pytest.mark.slow
 def test_garbage_from_another_thread_crashes_no_engine():
     ended = run_module("engines", "4")
     assert (ended.returncode, ended.stderr) == (0, "")

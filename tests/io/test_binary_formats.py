@@ -149,6 +149,7 @@ def test_anndata_in_zarr(tmp_path, layout):
     assert_matrix(gh.read(tmp_path / "cells", layer="twice"), 2 * COUNTS, GENES, CELLS)
 
 
+@pytest.mark.slow
 def test_h5ad_compressed_by_a_plugin_needs_no_import_by_the_user(tmp_path):
     with h5py.File(save_h5ad(tmp_path / "a.h5ad"), "r+") as file:
         del file["X"]

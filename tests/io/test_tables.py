@@ -89,6 +89,7 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, seed, height, width, se
     check(gh.read(path), frame, map(str, frame.index), map(str, frame.columns))
 
 
+@pytest.mark.slow
 @given(
     st.text("0123456789-+.,eNAinf _\N{MINUS SIGN}", max_size=6)
     | st.floats().map(repr)
@@ -197,6 +198,7 @@ def test_other_titles_head_data(write, title):
     assert gh.read(write(f"{title},I\n990,10\n980,15\n")).shape == (2, 2)
 
 
+@pytest.mark.slow
 def test_a_first_column_that_starts_empty_is_kept(write):
     assert gh.read(write("a,b\n" + ",2\n" * 30_000 + "1,2\n")).values[-1].tolist() == [1, 2]
     with pytest.raises(ValueError, match="line 30001 has a value in a first column"):

@@ -51,6 +51,7 @@ def find(page, selector):
     return page.find_elements(By.CSS_SELECTOR, selector)
 
 
+@pytest.mark.slow
 def test_a_reader_sorts_searches_and_copies(page):
     def listed():
         return [
@@ -107,6 +108,7 @@ def test_finding_nothing_gives_a_page_that_says_so(tmp_path):
         gh.write_report(model, X + 1, tmp_path / "report.html")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["overlap", "itemsets", "bregman", "partition"])
 def test_every_method_writes_a_page_that_can_be_rebuilt(command, tmp_path):
     table, _ = gh.datasets.make_views(80, [3, 2], [2, 2], separation=8, random_state=0)
@@ -117,6 +119,7 @@ def test_every_method_writes_a_page_that_can_be_rebuilt(command, tmp_path):
     assert b"<dt>file</dt><dd>t.csv</dd>" in contents(tmp_path / "b")["report.html"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("term", ["=hot", "None", "007"])
 def test_a_rebuilt_page_keeps_its_terms(write, tmp_path, term):
     X.assign(**dict.fromkeys(GENES[1:9], [9] * 6 + [0] * 6)).to_csv(tmp_path / "t.csv")
@@ -137,6 +140,7 @@ def test_a_page_is_not_rebuilt_from_other_data(write, tmp_path):
     assert (result.exit_code, contents(tmp_path / "out")) == (1, before)
 
 
+@pytest.mark.slow
 def test_the_page_of_a_large_grid_on_gasch_is_small(data, tmp_path):
     folder = data / "expression"
     options = ["--gene-sets", folder / "yeast_go_bp.gmt.gz", "--out", tmp_path, "--transpose"]

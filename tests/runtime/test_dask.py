@@ -32,6 +32,8 @@ from tests.support.cluster import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 
 class MidRun:
     """A flag that acts on a busy worker, once it has seen the cluster at work a few times."""

@@ -47,6 +47,7 @@ class Watched(threading.Event):
         return super().is_set()
 
 
+@pytest.mark.slow
 def test_another_thread_runs_beside_every_engine_and_cancels_it():
     flags = {name: Watched() for name in SEARCHES}
     with ThreadPoolExecutor(len(flags)) as pool:
@@ -108,28 +109,33 @@ def test_importing_leaves_the_gil_off():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
+@pytest.mark.slow
 @needs_linux
 def test_ctrl_c_stops_every_engine_and_the_next_call_works():
     assert run_trial("interrupt") == dict.fromkeys(SEARCHES, 14)
 
 
+@pytest.mark.slow
 @needs_linux
 def test_children_fit_after_their_parent_and_threads_follow_affinity():
     agrees = {"fork": True, "spawn": True, "joblib": True}
     assert run_trial("fit_in_children") == {"agrees": agrees, "threads on one CPU": 1}
 
 
+@pytest.mark.slow
 @needs_linux
 def test_an_enormous_request_is_refused_under_a_cap():
     endings = run_trial("request_too_much")
     assert set(endings.values()) == {"refused"}, endings
 
 
+@pytest.mark.slow
 @needs_linux
 def test_chess_at_support_1_is_refused_under_a_cap(data):
     assert run_trial("request_too_much", next(data.rglob("chess.dat.gz"))) == {"file": "refused"}
 
 
+@pytest.mark.slow
 @needs_linux
 def test_a_thousand_fits_leak_nothing():
     n_bytes, n_objects, n_threads = run_trial("repeat")

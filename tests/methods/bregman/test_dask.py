@@ -29,6 +29,8 @@ from tests.support.cluster import (
 )
 from tests.support.grids import MODELS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("divergence", "basis"), MODELS)

@@ -309,6 +309,7 @@ def test_documents_fall_into_their_classes(data):
     assert cstr.nmi >= 0.75
 
 
+@pytest.mark.slow
 def test_the_gene_clusters_of_gasch_are_enriched(data):
     score = score_grid(read_yeast(data, "gasch"), data, n_row_clusters=10)
     assert score.share_enriched >= 0.83

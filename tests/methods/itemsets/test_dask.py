@@ -16,6 +16,8 @@ from tests.support.cluster import (
 )
 from tests.support.endless import ALL_CLOSED
 
+pytestmark = pytest.mark.slow
+
 
 def test_other_methods_gather_a_dask_array():
     X = da.from_array(BASKETS[:200, :12], 50).map_blocks(sparse.csr_array)

@@ -179,6 +179,7 @@ def test_threshold_and_percentile_exclude_each_other(noise):
         gh.ItemsetBiclustering(threshold=1, percentile=90).fit(noise)
 
 
+@pytest.mark.slow
 def test_automatic_thresholds_cope_with_dense_items_of_correlated_features():
     X, _ = make_cells("euclidean", shape=(30, 120))
     model = gh.ItemsetBiclustering(binarize="ternary").fit(X)
@@ -199,11 +200,13 @@ def test_gasch_has_the_published_number_of_sets(data):
     assert model.fit(read_yeast(data, "gasch")).n_itemsets_ == 53_141
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"threshold": 0.5}, {"binarize": "ternary"}])
 def test_automatic_thresholds_cope_with_dense_items(data, options):
     assert gh.ItemsetBiclustering(**options).fit(read_yeast(data, "gasch")).n_clusters_ > 0
 
 
+@pytest.mark.slow
 def test_the_defaults_find_enriched_genes_in_gasch(data):
     score = score_biclusters(gh.ItemsetBiclustering().fit(read_yeast(data, "gasch")).result_, data)
     assert score.share_enriched >= 0.8

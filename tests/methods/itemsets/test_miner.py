@@ -29,6 +29,7 @@ def as_dict(sets):
     return found
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(binary_matrices(), st.integers(1, 4), st.integers(1, 4), st.sampled_from([1, 2, 5]))
 def test_the_miner_agrees_with_its_twin(X, min_support, min_size, n_jobs):
@@ -40,6 +41,7 @@ def test_the_miner_agrees_with_its_twin(X, min_support, min_size, n_jobs):
         assert sets.rows(i).tolist() == np.flatnonzero(X[:, sets.columns(i)].all(axis=1)).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "strategy",
     [
@@ -111,6 +113,7 @@ def test_batches_join_up_to_the_whole(batch_size, n_jobs):
     assert batches[-1].rows(-1).tolist() == whole.rows(-1).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads Linux's measure of memory")
 def test_an_endless_stream_stays_in_bounded_memory():
     script = """
@@ -125,6 +128,7 @@ print(peak() - before)
     assert int(subprocess.check_output([sys.executable, "-c", script])) < 3 * 10**8
 
 
+@pytest.mark.slow
 def test_five_thousand_nested_baskets_are_five_thousand_sets():
     X = np.tri(5000, dtype=bool)
     sets = gh.closed_itemsets(X, 1)
@@ -187,6 +191,7 @@ def test_a_file_of_all_combinations_has_the_sets_that_a_formula_gives(write):
     assert len(gh.maximal_itemsets(matrix, 9, 2)) == comb(6, 4) * 3**4
 
 
+@pytest.mark.slow
 def test_every_published_case_is_exact(data):
     for case in read_cases(data / "itemsets" / "cases.tsv"):
         matrix = gh.read(data / "itemsets" / case["file"])

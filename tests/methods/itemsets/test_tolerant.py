@@ -32,6 +32,7 @@ def is_within(X, rows, columns, in_rows, in_columns):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(small_matrices(), st.integers(1, 5), st.integers(1, 5), shares, shares)
 def test_blocks_meet_their_bounds_and_cannot_grow(X, support, size, in_rows, in_columns):

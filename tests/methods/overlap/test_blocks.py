@@ -287,6 +287,7 @@ def test_the_command_saves_what_the_estimator_finds(tmp_path):
     assert_array_equal(saved.scores, fit(X, pattern="constant").bits_saved_)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "least"),
     [
@@ -321,6 +322,7 @@ def test_restarts_keep_the_shortest_description():
     assert max(gains) > 0
 
 
+@pytest.mark.slow
 def test_blocks_that_hold_most_of_the_counts_are_seldom_taken_for_offsets():
     _, truth = gh.datasets.make_overlapping_blocks(
         (400, 300), 3, block_shape=(40, 30), random_state=0

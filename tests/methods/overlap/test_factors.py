@@ -194,6 +194,7 @@ def test_bad_covariates_are_named(covariates, message):
         fit(FRAME, covariates=covariates)
 
 
+@pytest.mark.slow
 def test_refits_keep_the_covariates():
     batch = np.arange(240) % 5
     shifted = X * np.random.default_rng(0).lognormal(0, 1.5, (5, 600))[batch]

@@ -63,6 +63,7 @@ def test_the_running_length_never_rises_and_equals_the_twins(divergence, overlap
     assert model.objective_history_[-1] == pytest.approx(twin, rel=1e-4, abs=0.05)
 
 
+@pytest.mark.slow
 @every_loss
 @settings(max_examples=4)
 @given(seeds, st.booleans())
@@ -113,6 +114,7 @@ def test_layouts_do_not_change_the_result(divergence, seed):
     assert_same(fit(sparse.csr_array(X), divergence=divergence), expected)
 
 
+@pytest.mark.slow
 @every_loss
 def test_threads_do_not_change_the_blocks(divergence):
     # A sum over the cells is shared among threads only above 2**17 cells.

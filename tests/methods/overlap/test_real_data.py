@@ -9,6 +9,8 @@ import gingham as gh
 from tests.support.known_groups import correlations, read_studies, read_table
 from tests.support.yeast import read_yeast, score_biclusters
 
+pytestmark = pytest.mark.slow
+
 
 def fit(X, seed=0, covariates=None):
     return gh.OverlappingCoclustering(random_state=seed).fit(X, covariates=covariates)

@@ -42,6 +42,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(seeds, st.lists(st.integers(1, 2), min_size=1, max_size=3))
 def test_the_exact_search_matches_the_twin(seed, sizes):
@@ -79,12 +80,14 @@ def test_one_chain_finds_the_planted_views_from_each_start(data, name, init, see
     assert rows >= 0.94
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["s1", "s2", "s2x"])
 def test_annealing_reaches_the_exact_criterion(data, name):
     table = read_views(data, name)[0]
     assert fit(table).criterion_ == fit(table, search="exact").criterion_
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("init", ["singletons", "single", "random"])
 @pytest.mark.parametrize("name", ["s1", "s2"])
 def test_the_chain_alone_mostly_reaches_the_optimum(data, name, init):
@@ -100,6 +103,7 @@ def test_tables_set_side_by_side_come_apart(data, name):
     assert score_views(fit(table), *truth)[0] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_fresh_draws_are_recovered(seed):
     X, truth = make_views(random_state=seed)
@@ -136,6 +140,7 @@ def test_the_papers_setting_runs_its_schedule():
     assert np.ptp(trace[:500]) > 100 > np.ptp(trace[-100:])
 
 
+@pytest.mark.slow
 def test_the_parameters_approach_the_planted_ones():
     def errors(n_rows, seed):
         X, truth = make_views(n_rows, [3, 2], [3, 2], shuffle=False, random_state=seed)
@@ -185,7 +190,7 @@ def test_units_change_no_view_and_no_label(table):
     [
         X,
         WIDE,
-        make_views(20_000, [2, 1], [3, 2], random_state=0)[0],
+        pytest.param(make_views(20_000, [2, 1], [3, 2], random_state=0)[0], marks=pytest.mark.slow),
         make_views(100, 1000, [2, 3], n_noise=1000, correlated=False, random_state=0)[0],
     ],
     ids=["narrow", "wide", "very tall", "very wide"],
