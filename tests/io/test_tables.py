@@ -149,6 +149,12 @@ def test_quoted_titles_with_spaces_are_a_header(write):
     check(gh.read(write(text)), columns=["day 1", "day 2", "day 3"])
 
 
+def test_a_line_too_long_to_be_one_cell_is_still_parted_by_its_tabs(write):
+    names = [f"{'transcript' * 10}{at}" for at in range(1500)]
+    frame = pd.DataFrame(np.eye(2, 1500), pd.Index(["a", "b"], name="id"), names)
+    check(gh.read(write(frame.to_csv(sep="\t"))), frame, "ab", names)
+
+
 def test_transposing(write):
     check(gh.read(write(TABLE), transpose=True).transpose())
 
