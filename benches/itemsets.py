@@ -24,7 +24,7 @@ from common import (
     print_row,
 )
 from gingham import _core
-from gingham._cells import to_pattern
+from gingham._runtime.cells import to_pattern
 
 
 @dataclass

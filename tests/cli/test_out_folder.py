@@ -2,9 +2,11 @@
 
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -137,6 +139,27 @@ def test_runs_at_once_leave_the_files_of_one(tmp_path):
     [thread.start() for thread in threads], [thread.join() for thread in threads]
     texts = [path.read_text() for path in contents(tmp_path) if path.name in RESULT_FILES]
     assert (len(texts), len(set(texts))) == (4, 1)
+
+
+def test_parts_come_and_go_under_the_lock(tmp_path, monkeypatch):
+    pytest.importorskip("pyarrow")
+    seen = []
+
+    def watch(owner, name):
+        change = getattr(owner, name)
+
+        def watched(*paths, **options):
+            if any(Path(path).name == "itemsets.parquet" for path in paths):
+                seen.append((name, (tmp_path / ".gingham.lock").exists()))
+            return change(*paths, **options)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    watch(Path, "rename")
+    watch(shutil, "rmtree")
+    for more in (["--parquet"], []):
+        assert run("mine", "data.csv", "--out", ".", *more).exit_code == 0
+    assert seen == [("rename", True), ("rmtree", True)]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a POSIX shell")

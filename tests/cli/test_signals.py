@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no such 
 # a fork, because the imports take far longer than the runs.
 SCRIPT = """
 import os, pathlib, signal, sys
-import gingham._itemsets.estimator
+import gingham._methods.itemsets.estimator
 from gingham._cli import job, main
 from gingham._report import page
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import gingham as gh
-from gingham._matrix import as_matrix
+from gingham._data.matrix import as_matrix
 from tests.support.engines import ENGINES
 from tests.support.programs import run_module
 

@@ -7,12 +7,12 @@ import pytest
 from scipy import sparse
 
 import gingham as gh
-from gingham import _cells
-from gingham._engine import Call
+from gingham._runtime.call import Call
+from gingham._runtime.cells import hash_values
 
 
-def hash_values(matrix):
-    return _cells.hash_values(matrix.values, Call().runner)
+def hash_of(matrix):
+    return hash_values(matrix.values, Call().runner)
 
 
 def test_names_come_back_as_they_went_in():
@@ -60,8 +60,8 @@ def test_pairs_count_repeats_once():
 def test_the_hash_follows_values_and_not_layout():
     X = np.array([[0, 1], [2, 0]])
     same = [X, X.astype(np.float32), np.asfortranarray(X), sparse.csc_matrix(X)]
-    assert len({hash_values(gh.Matrix(values)) for values in same}) == 1
-    assert len({hash_values(gh.Matrix(values)) for values in (X, X.T, X.reshape(1, 4))}) == 3
+    assert len({hash_of(gh.Matrix(values)) for values in same}) == 1
+    assert len({hash_of(gh.Matrix(values)) for values in (X, X.T, X.reshape(1, 4))}) == 3
 
 
 def corrupt_matrix():

@@ -9,7 +9,7 @@ import pytest
 from pyarrow import parquet
 
 import gingham as gh
-from gingham import _progress
+from gingham._io import progress
 
 
 def repeated(text, megabytes):
@@ -75,7 +75,7 @@ def test_a_one_hot_table_is_read_though_it_packs_tightly(tmp_path):
 
 
 def test_a_long_reading_shows_its_progress(write, capsys, monkeypatch):
-    monkeypatch.setattr(_progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     path = write("id,x\na,1\n")
     gh.read(path)
     assert capsys.readouterr().err == ""

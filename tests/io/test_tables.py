@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import gingham as gh
-from gingham._readers.body import read_body
-from gingham._readers.cells import parse_number
-from gingham._readers.layout import Layout
+from gingham._io.tables.body import read_body
+from gingham._io.tables.layout import Layout
+from gingham._io.text.cells import parse_number
 from tests.support.strategies import seeds
 from tests.support.tables import assert_matrix
 

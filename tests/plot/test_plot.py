@@ -11,7 +11,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham._results.biclusters import record_of
-from gingham.plot._cells import Cells
+from gingham.plot._scaled import ScaledMatrix
 from tests.support.strategies import seeds
 
 X, TRUTH = gh.datasets.make_overlapping_blocks(random_state=0)
@@ -90,7 +90,7 @@ def test_pooled_cells_are_means_of_the_known_ones(seed, is_sparse, standardize):
     values = rng.normal(size=(6, 8)) * (rng.random((6, 8)) < 0.7)
     values[rng.random((6, 8)) < 0.3] = np.nan
     record = record_of((np.ones((1, 6)), np.ones((1, 8))))
-    cells = Cells(sparse.csr_array(values) if is_sparse else values, record, standardize)
+    cells = ScaledMatrix(sparse.csr_array(values) if is_sparse else values, record, standardize)
     rows, columns = rng.permutation(6), rng.permutation(8)
     expected = np.ma.masked_invalid(cells.take(rows, columns)).reshape(3, 2, 4, 2).mean(axis=(1, 3))
     assert_allclose(cells.pool(rows, columns, (3, 4)), expected.filled(np.nan), atol=1e-9)

@@ -25,6 +25,7 @@ CONTENTS = {
         [(11, 2), (14, 2), (16, 2), (19, 2)],
     ),
 }
+CONTENTS["format-1-details"] = CONTENTS["format-1-partition"]
 GONE = object()
 
 
@@ -48,7 +49,45 @@ def test_a_file_opens_whole_and_is_saved_as_it_was(path, tmp_path):
 
     result.save(tmp_path / "again.json")
     document["origin"].setdefault("source", {})  # The first files had no such key.
+    again = json.loads((tmp_path / "again.json").read_text())
+    assert again == {"details": again["details"]} | document  # Nor had they details.
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        gh.OverlappingCoclustering(random_state=0),
+        gh.ItemsetBiclustering(normalize=None),
+        gh.BregmanCoclustering(2, 2, random_state=0),
+        gh.FeaturePartitionMixture(max_components=2, n_steps=10, random_state=0),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_a_file_without_details_gets_those_of_its_method(estimator, write, tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, 8))
+    X[:20, :4] += 9
+    estimator.fit(X).result_.save(tmp_path / "with.json")
+    document = json.loads((tmp_path / "with.json").read_text())
+    without = {key: part for key, part in document.items() if key != "details"}
+    assert document["biclusters"]
+    gh.load(write(json.dumps(without), "without.json")).save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == document
+
+
+def test_the_details_of_an_unknown_method_are_shown(write, tmp_path):
+    document = read_document("format-1-details")
+    document["origin"]["method"] = "NewMethod"
+    document["details"] |= {"score_title": "merit", "trace_titles": ["sweep", "loss"]}
+    document["details"]["table"]["tissue"] = ["root", "leaf", "stem", "seed"]
+    result = gh.load(write(json.dumps(document), "r.json"))[[3, 1]]
+    X = np.random.default_rng(0).normal(size=(30, 4))
+    with pytest.warns(gh.DataWarning, match="values that were fitted"):
+        gh.write_report(result, X, tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert page.index(">merit<") < page.index(">seed</td>") < page.index(">leaf</td>")
+    assert ">root<" not in page
+    assert gh.plot.traces(result).get_xlabel() == "sweep"
+    assert gh.plot.view(result, X, 1).get_title("left") == "View 1: 2 clusters on 2 features"
 
 
 def test_members_keep_their_names():
@@ -117,6 +156,16 @@ def test_every_kind_of_name_opens_as_itself():
         ("-overlap", "origin.fitted.patterns", ["constant"], "patterns cannot be"),
         ("-overlap", "origin.fitted.effects.0", None, "effects cannot be"),
         ("-bregman", "origin.fitted.blocks.0", [0], "blocks cannot be"),
+        ("-details", "details", None, "damaged"),
+        ("-details", "details.score_title", 7, "score_title cannot be"),
+        ("-details", "details.trace_titles", ["step"], "trace_titles cannot be"),
+        ("-details", "details.table.view", [0], "view cannot be"),
+        ("-details", "details.table.view.0", np.nan, "view cannot be"),
+        ("-details", "details.table.cluster", GONE, "lacks 'cluster'"),
+        ("-details", "details.sliced", ["criterion"], "criterion cannot be"),
+        ("-details", "details.views.0.columns", [4], "columns cannot be"),
+        ("-details", "details.views.0.columns", [], "columns cannot be"),
+        ("-details", "details.views.0.n_clusters", -1, "n_clusters cannot be"),
         ("-partition", "origin.fitted.blocks", GONE, "lacks 'blocks'"),
         ("-partition", "origin.fitted.n_components", 2, "n_components cannot be"),
         ("-partition", "origin.fitted.column_labels", [0, 1], "column_labels cannot be"),

@@ -18,7 +18,8 @@ from distributed import Client
 import gingham as gh
 from gingham import _core
 from gingham._cli import main
-from gingham._engine import Call
+from gingham._runtime.call import Call
+from gingham._runtime.cluster import distributing
 from tests.support import endless
 from tests.support.cluster import (
     BASKETS,
@@ -101,7 +102,7 @@ def test_cancelling_does_not_wait_for_a_lost_result(client, tmp_path):
     flag, pids = threading.Event(), client.run(os.getpid)
     # Without this, a failure would be a hang.
     (release := threading.Timer(30, (tmp_path / "released").touch)).start()
-    with Call(cancel=flag, client=client).spreading(None) as cluster:
+    with distributing(Call(cancel=flag, client=client), None) as cluster:
         task = cluster.submit(end_only_the_first_time, cluster.keep(0))
         wait_until(lambda: not cluster._finished.empty())
         (worker,) = client.who_has([task])[task.key]

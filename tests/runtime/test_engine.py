@@ -7,8 +7,8 @@ import pytest
 
 import gingham as gh
 from gingham import _core
-from gingham._cells import to_pattern
-from gingham._engine import count_threads
+from gingham._runtime.cells import to_pattern
+from gingham._util.threads import count_threads
 from tests.support.endless import ALL_CLOSED
 
 

@@ -20,7 +20,7 @@ import psutil
 from scipy import sparse
 
 import gingham as gh
-from gingham._engine import count_threads
+from gingham._util.threads import count_threads
 from tests.support.endless import ALL_CLOSED, SEARCHES
 from tests.support.engines import ENGINES
 

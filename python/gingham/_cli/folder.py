@@ -76,7 +76,7 @@ class Folder:
     def write(self, writers: Mapping[str, Writer], then: Callable[[], None] = lambda: None) -> None:
         """Replace the named files only once all are written. ``then`` runs under the same lock."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with _handling(_ENDINGS, _unwind), ExitStack() as drafts:
+        with _raising_after() as held, _handling(_ENDINGS, _unwind), ExitStack() as drafts:
             new = {}
             for name, writer in writers.items():
                 if os.path.lexists(self.path / name) and not (self.path / name).is_file():
@@ -85,20 +85,25 @@ class Folder:
                 with filling(draft, self.path / name) as file:
                     writer(file)
                 new[name] = digest(draft)
-            with self.committing(new):
+            with self._locked(new, held):
                 drafts.close()
                 then()
-        note(f"Wrote {', '.join(writers)} to {self.path}")
+            note(f"Wrote {', '.join(writers)} to {self.path}")
 
     @contextmanager
-    def committing(self, new: Mapping[str, str]) -> Iterator[None]:
+    def clearing(self) -> Iterator[None]:
+        """For a run whose block puts a folder in place, and none of the family's files."""
+        with _raising_after() as held, self._locked({}, held):
+            yield
+
+    @contextmanager
+    def _locked(self, new: Mapping[str, str], held: list[int]) -> Iterator[None]:
         """The block puts files of the ``new`` digests in place. The family's others then go.
 
         To stop, or to let another run in, between two of these steps would leave a mixture.
         """
         from filelock import SoftFileLock  # It is slow to import.
 
-        held: list[int] = []
         with (
             SoftFileLock(self.path / ".gingham.lock", timeout=600),
             _handling([*_ENDINGS, signal.SIGINT], held.append),
@@ -110,8 +115,15 @@ class Folder:
                 (self.path / name).unlink()
                 del own[name]
             write_manifest(self.path, {**own, **new})
-        for number in held:
-            signal.raise_signal(number)
+
+
+@contextmanager
+def _raising_after() -> Iterator[list[int]]:
+    """Yield a list for signals that must wait until the block has ended."""
+    held: list[int] = []
+    yield held
+    for number in held:
+        signal.raise_signal(number)
 
 
 def _remove_empty(folders: Iterable[Path]) -> None:

@@ -98,7 +98,7 @@ def view(result: ResultLike, X: MatrixLike, i: int = 0, *, ax: Axes | None = Non
     record = record_of(result)
     views, table = record.details.views, record.details.table
     if views is None:
-        raise TypeError("this result has no views, which only a feature partition gives")
+        raise TypeError("only the result of a FeaturePartitionMixture has views")
     ax = axes_for(ax, (6, 4.5))
     if not views:
         return say(ax, "No view")

@@ -15,7 +15,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham import _core
-from gingham._cells import to_pattern
+from gingham._runtime.cells import to_pattern
 from tests.support.strategies import binary_matrices
 from tests.support.tables import read_cases
 

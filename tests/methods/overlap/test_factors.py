@@ -10,7 +10,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham._cli import main
-from gingham._overlap import restarts
+from gingham._methods.overlap import restarts
 from tests.support.known_groups import correlations
 from tests.support.simulated import make_cells, make_documents
 

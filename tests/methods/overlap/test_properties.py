@@ -10,7 +10,7 @@ from scipy.special import expit
 
 import gingham as gh
 from gingham import _core
-from gingham._overlap.model import Blocks, Factors
+from gingham._methods.overlap.model import Blocks, Factors
 from tests.support.simulated import make_cells
 from tests.support.strategies import seeds
 

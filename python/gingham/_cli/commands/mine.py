@@ -118,7 +118,7 @@ def mine(
     elif folder is None:
         listing.write(sys.stdout.buffer)
     elif parquet:
-        listing.n_sets = write_all(source, miner, folder.path / _PARTS, call, folder.committing({}))
+        listing.n_sets = write_all(source, miner, folder.path / _PARTS, call, folder.clearing())
         note(f"Wrote {_PARTS} to {out}")
     else:
         remove_parts = partial(_remove_own_parts, folder.path / _PARTS)
