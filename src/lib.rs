@@ -2,31 +2,19 @@
 //!
 //! An engine takes arrays and a [`runtime::Control`], and knows nothing of names, files or Python.
 //! Call it inside [`runtime::run`]. Its answer never depends on the number of threads.
+//!
+//! Imports run one way: `runtime`, `kernels`, `matrix`, `numeric`, and then the engines and `text`.
+//! No engine imports another, except that `partition` uses `mixture`.
 
-mod binary;
-mod bitmaps;
 pub mod bregman;
-mod cells;
-mod error;
 pub mod itemsets;
-mod kernels;
-mod linear;
-pub mod memory;
-mod message;
+pub mod kernels;
+pub mod matrix;
 pub mod mixture;
 mod numeric;
 pub mod overlap;
-mod parallel;
 pub mod partition;
-mod random;
 pub mod runtime;
-mod table;
 #[cfg(test)]
 mod testing;
 pub mod text;
-
-pub use binary::BinaryMatrix;
-pub use cells::{Axis, Cells, Survey, Values, join_digests};
-pub use error::{Error, Result};
-pub use kernels::Simd;
-pub use table::Table;

@@ -2,19 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::contrast::contrast_blocks;
-use super::divergence::Divergence;
-use super::embed::embed_here;
-use super::problem::Problem;
-use super::refit::Tally;
-use super::start::{Start, Starter};
-use super::state::{State, first_effects};
-use super::{Fit, Model, Settings, Stop};
-use crate::cells::Axis;
-use crate::memory::has_room_for;
-use crate::random::{Generator, stream};
-use crate::runtime::Control;
-use crate::{Cells, Error, Result, Survey, Table};
+use super::model::divergence::Divergence;
+use super::model::fitted::{Fit, Model};
+use super::model::problem::Problem;
+use super::model::settings::{Settings, Start, Stop};
+use super::start::embed::embed_here;
+use super::start::labels::Starter;
+use super::steps::contrast::contrast_blocks;
+use super::steps::solver::Grid;
+use super::steps::state::{State, first_effects};
+use crate::matrix::{Axis, Cells, Survey};
+use crate::runtime::memory::has_room_for;
+use crate::runtime::rng::{Generator, stream};
+use crate::runtime::{Control, Error, Result};
 
 /// The automatic temperature, as a share of the median gap between the best two clusters' costs.
 const WARMTH: f64 = 0.15;
@@ -25,29 +25,6 @@ const ITERATIONS_BETWEEN_CHECKS: usize = 8;
 const MAX_COOLINGS: usize = 12;
 /// Restarts run side by side while their sums take no more values than this in all.
 const MAX_PARALLEL_VALUES: usize = 1 << 24;
-
-/// A co-clustering that can be improved, wherever its rows are.
-pub(super) trait Grid: Clone + Send {
-    fn state(&self) -> &State;
-
-    /// Reassigns one side's lines and refits. Returns the share of membership that moved.
-    fn half_step<D: Divergence>(
-        &mut self,
-        problem: &Problem,
-        axis: Axis,
-        temperature: f64,
-        generator: &mut Generator,
-    ) -> Result<f64>;
-
-    /// For each line that prefers one cluster, how much dearer its second is.
-    fn gaps<D: Divergence>(&self, problem: &Problem, axis: Axis) -> Result<Vec<f64>>;
-
-    /// The product of each two clusters' memberships, unless the side is hard.
-    fn overlaps(&self, problem: &Problem, axis: Axis) -> Result<Option<Table>>;
-
-    /// The state with all its lines, and the tally of its rows.
-    fn finish<D: Divergence>(self, problem: &Problem) -> Result<(State, Tally)>;
-}
 
 /// Draws a start. It is owned, so that its embedding is freed before the soft fit needs the room.
 type Begin<'a, G> = Box<dyn Fn(&mut Generator) -> Result<G> + Sync + 'a>;

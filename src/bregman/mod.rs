@@ -12,7 +12,9 @@
 //!
 //! ```
 //! use gingham::bregman::{Basis, Settings, Start, Stop, fit};
-//! use gingham::{Cells, Simd, Values, runtime::Control};
+//! use gingham::kernels::Simd;
+//! use gingham::matrix::{Cells, Values};
+//! use gingham::runtime::Control;
 //!
 //! let values = [5.0, 5.0, 0.0, 5.0, 5.0, 0.0, 1.0, 1.0, 3.0];
 //! let (cells, control) = (Cells::dense(Values::F64(&values), 3, Simd::best())?, Control::default());
@@ -28,104 +30,26 @@
 //!     seed: 0,
 //! };
 //! assert!(fit("euclidean", cells, cells.survey(&control)?, &settings, &control)?.inertia < 1e-9);
-//! # Ok::<(), gingham::Error>(())
+//! # Ok::<(), gingham::runtime::Error>(())
 //! ```
 
-mod assign;
-mod contrast;
-mod divergence;
-mod effects;
-mod embed;
 mod fit;
-mod kmeans;
-mod known;
+mod model;
 mod predict;
-mod problem;
-mod refit;
-mod side;
 pub mod spread;
 mod start;
-mod state;
+mod steps;
 
-pub use effects::Basis;
-pub use problem::Frame;
-pub use start::Start;
+pub use model::basis::Basis;
+pub use model::fitted::{Fit, Model};
+pub use model::problem::Frame;
+pub use model::settings::{Settings, Start, Stop};
 
-use crate::runtime::Control;
-use crate::{Cells, Result, Survey, Table};
-use divergence::with_divergence;
+use crate::matrix::{Cells, Survey, Table};
+use crate::runtime::{Control, Result};
 use fit::fit as fit_with;
+use model::divergence::with_divergence;
 use predict::predict as predict_with;
-
-/// When iterating ends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
-    /// Once no more than `tol` of either side's membership moves.
-    Memberships,
-    /// Once F falls by no more than `tol` of the inertia.
-    Objective,
-}
-
-/// What to fit, and how. Pairs are for the rows and then the columns.
-#[derive(Debug, Clone)]
-pub struct Settings {
-    /// The statistics to preserve.
-    pub basis: Basis,
-    /// How many clusters.
-    pub n_clusters: [usize; 2],
-    /// None chooses them from the hard fit.
-    pub temperatures: Option<[f64; 2]>,
-    /// The kind of first labels.
-    pub start: Start,
-    /// How many hard fits to choose the best of.
-    pub n_starts: usize,
-    /// The most iterations of each hard fit, and of the soft one.
-    pub max_iter: usize,
-    /// The stopping rule.
-    pub stop: Stop,
-    /// The rule's tolerance.
-    pub tol: f64,
-    /// The seed of every draw.
-    pub seed: u64,
-}
-
-/// All that new rows need.
-#[derive(Debug, Clone)]
-pub struct Model {
-    /// The shift and the floor.
-    pub frame: Frame,
-    /// The rows' temperature.
-    pub temperature: f64,
-    /// Each block's value. ẑ is this joined with a row effect and a column effect, plus the shift.
-    pub blocks: Table,
-    /// V.
-    pub column_memberships: Table,
-    /// Each column's effect or, in basis 6, its effect in each row cluster.
-    pub column_effects: Table,
-}
-
-/// A fitted co-clustering.
-#[derive(Debug, Clone)]
-pub struct Fit {
-    /// The columns and the blocks.
-    pub model: Model,
-    /// U.
-    pub row_memberships: Table,
-    /// Each row's effect or, in basis 6, its effect in each column cluster.
-    pub row_effects: Table,
-    /// The mean of each block's known cells.
-    pub block_means: Table,
-    /// How far each block lies above (positive) or below what its rows and columns would give.
-    pub contrasts: Table,
-    /// The temperatures that were used.
-    pub temperatures: [f64; 2],
-    /// F after each iteration at those temperatures.
-    pub history: Vec<f64>,
-    /// F without its entropies.
-    pub inertia: f64,
-    /// Whether the stopping rule was met.
-    pub has_converged: bool,
-}
 
 /// Fits `cells`, which must lie in the domain of the `divergence`. `survey` is theirs.
 pub fn fit(

@@ -1,16 +1,15 @@
 //! New rows under a fitted model.
 
-use super::Model;
-use super::divergence::Divergence;
-use super::effects::{Basis, Term};
-use super::problem::Problem;
-use super::refit::{backfit_effects, summarise_effects};
-use super::side::Memberships;
-use super::state::{State, first_effects, new_side};
-use crate::cells::Axis;
-use crate::memory::zeros;
-use crate::runtime::Control;
-use crate::{Cells, Error, Result, Survey, Table};
+use super::model::basis::{Basis, Term};
+use super::model::divergence::Divergence;
+use super::model::fitted::Model;
+use super::model::problem::Problem;
+use super::steps::refit::{backfit_effects, summarise_effects};
+use super::steps::side::Memberships;
+use super::steps::state::{State, first_effects, new_side};
+use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::runtime::memory::zeros;
+use crate::runtime::{Control, Error, Result};
 
 /// With holes, a row's effect and its memberships depend on each other, so they take turns.
 const MAX_TURNS: usize = 30;

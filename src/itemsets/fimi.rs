@@ -4,8 +4,9 @@ use std::io::Write;
 
 use rayon::prelude::*;
 
-use crate::memory::with_capacity;
-use crate::{BinaryMatrix, Error, Result};
+use crate::matrix::BinaryMatrix;
+use crate::runtime::memory::with_capacity;
+use crate::runtime::{Error, Result};
 
 const SETS_PER_TASK: usize = 1 << 11;
 /// Two brackets, a line end and the digits of a support.

@@ -1,17 +1,18 @@
 //! What a search keeps, and the limits on it.
 
 use super::query::Limits;
-use crate::memory::make_room;
-use crate::{BinaryMatrix, Error, Result};
+use crate::matrix::BinaryMatrix;
+use crate::runtime::memory::make_room;
+use crate::runtime::{Error, Result};
 
 /// A set costs its support and its offset beside its items.
 const BYTES_PER_SET: u64 = 16;
 const BYTES_PER_ITEM: u64 = 4;
 
-pub(super) const FEWER: &str = "raise min_support or min_size";
+pub(crate) const FEWER: &str = "raise min_support or min_size";
 
 /// The memory of some stored sets.
-pub(super) fn bytes(n_sets: usize, n_items: usize) -> u64 {
+pub(crate) fn bytes(n_sets: usize, n_items: usize) -> u64 {
     n_sets as u64 * BYTES_PER_SET + n_items as u64 * BYTES_PER_ITEM
 }
 
@@ -25,32 +26,32 @@ pub struct Itemsets {
 }
 
 impl Itemsets {
-    pub(super) fn empty(n_columns: usize) -> Self {
+    pub(crate) fn empty(n_columns: usize) -> Self {
         Self { sets: BinaryMatrix::empty(n_columns), supports: Vec::new() }
     }
 
-    pub(super) fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         bytes(self.supports.len(), self.sets.n_ones())
     }
 
-    pub(super) fn append(&mut self, batch: &Batch) -> Result<()> {
+    pub(crate) fn append(&mut self, batch: &Batch) -> Result<()> {
         make_room(&mut self.supports, batch.shapes.len())?;
         self.supports.extend(batch.shapes.iter().map(|shape| u64::from(shape.0)));
         self.sets.push_rows(batch.shapes.iter().map(|shape| shape.1 as usize), &batch.items)
     }
 
-    pub(super) fn push(&mut self, items: &[u32], support: u64) -> Result<()> {
+    pub(crate) fn push(&mut self, items: &[u32], support: u64) -> Result<()> {
         self.supports.try_reserve(1)?;
         self.supports.push(support);
         self.sets.push_row(items)
     }
 
-    pub(super) fn extend(&mut self, more: &Self) -> Result<()> {
+    pub(crate) fn extend(&mut self, more: &Self) -> Result<()> {
         more.sets.rows().zip(&more.supports).try_for_each(|(items, &count)| self.push(items, count))
     }
 
     /// The `chosen` sets, in that order.
-    pub(super) fn take(&self, chosen: impl ExactSizeIterator<Item = usize>) -> Result<Self> {
+    pub(crate) fn take(&self, chosen: impl ExactSizeIterator<Item = usize>) -> Result<Self> {
         let mut taken = Self::empty(self.sets.n_columns());
         taken.supports.try_reserve_exact(chosen.len())?;
         for index in chosen {
@@ -62,7 +63,7 @@ impl Itemsets {
 
 /// Sets that one thread found in a row.
 #[derive(Debug, Default)]
-pub(super) struct Batch {
+pub(crate) struct Batch {
     pub n_sets: u64,
     /// The support and the size of each stored set.
     shapes: Vec<(u32, u32)>,
@@ -135,7 +136,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub(super) fn charge(&mut self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
+    pub(crate) fn charge(&mut self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
         self.n_sets += batch.n_sets;
         self.bytes += batch.bytes();
         self.work += work;
@@ -155,7 +156,7 @@ impl Limits {
     }
 }
 
-pub(super) fn too_many(max_bytes: u64, remedy: &str) -> Error {
+pub(crate) fn too_many(max_bytes: u64, remedy: &str) -> Error {
     Error::Limit(format!(
         "the itemsets need more than max_bytes={max_bytes} of memory; {remedy} to get fewer, or \
          raise max_bytes"

@@ -2,17 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::message::encode;
-use crate::{BinaryMatrix, Error, Result, Simd};
+use crate::kernels::Simd;
+use crate::matrix::BinaryMatrix;
+use crate::runtime::message::encode;
+use crate::runtime::{Error, Result};
 
 /// Which closed sets are wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Query {
-    pub(super) min_support: u32,
-    pub(super) min_size: u32,
-    pub(super) max_support: u32,
-    pub(super) max_size: u32,
-    pub(super) is_maximal: bool,
+    pub(crate) min_support: u32,
+    pub(crate) min_size: u32,
+    pub(crate) max_support: u32,
+    pub(crate) max_size: u32,
+    pub(crate) is_maximal: bool,
 }
 
 impl Query {
@@ -49,7 +51,7 @@ impl Query {
         encode(&self)
     }
 
-    pub(super) fn transpose(self) -> Self {
+    pub(crate) fn transpose(self) -> Self {
         let Self { min_support, min_size, max_support, max_size, .. } = self;
         Self {
             min_support: min_size,
@@ -61,7 +63,7 @@ impl Query {
     }
 
     #[inline(always)]
-    pub(super) fn admits(self, support: u32, size: u32) -> bool {
+    pub(crate) fn admits(self, support: u32, size: u32) -> bool {
         (self.min_support..=self.max_support).contains(&support)
             && (self.min_size..=self.max_size).contains(&size)
     }
@@ -137,7 +139,7 @@ impl Default for Options {
 
 /// All that is settled before a search starts. Its query sees the matrix as oriented.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub query: Query,
     pub orientation: Orientation,
     pub options: Options,

@@ -8,9 +8,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
-use crate::runtime::run;
+use crate::kernels::Simd;
+use crate::matrix::BinaryMatrix;
+use crate::runtime::{Control, Error, Result, run};
 use crate::testing::seeded;
-use crate::{Error, Simd};
 
 /// The closed sets are the intersections of rows.
 fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u64)> {

@@ -5,8 +5,6 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use crate::Table;
-
 /// Operations on a register of `f64`. Holding `self` proves that the CPU has them.
 pub(crate) trait Floats: Copy {
     type Vector: Copy;
@@ -107,7 +105,7 @@ impl<T: Real> Patch<'_, T> {
 pub(crate) fn dot_lines<F: Floats>(
     f: F,
     patch: &Patch<impl Real>,
-    weights: &Table,
+    weights: &[f64],
     out: &mut [f64],
 ) {
     if F::IS_ROOMY {
@@ -121,16 +119,17 @@ pub(crate) fn dot_lines<F: Floats>(
 fn dot_groups<F: Floats, const R: usize>(
     f: F,
     patch: &Patch<impl Real>,
-    weights: &Table,
+    weights: &[f64],
     out: &mut [f64],
 ) {
-    let width = weights.height();
+    let width = weights.len() / patch.line_len;
     for (first, out) in patch.lines.clone().step_by(R).zip(out.chunks_mut(R * width)) {
         let lines = patch.group::<R>(first);
         for start in (0..width).step_by(5) {
             macro_rules! tile {
                 ($size:literal) => {{
-                    let rows = from_fn(|at| &weights[start + at][patch.positions.clone()]);
+                    let row = |at: usize| &weights[(start + at) * patch.line_len..];
+                    let rows = from_fn(|at| &row(at)[patch.positions.clone()]);
                     let dots = dot_tile::<F, R, $size>(f, lines, rows, patch.shift);
                     for (out, dots) in out.chunks_mut(width).zip(dots) {
                         out[start..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
@@ -189,13 +188,13 @@ fn dot_tile<F: Floats, const R: usize, const C: usize>(
     dots
 }
 
-/// Adds each line, times `weights[line][j]`, to row `j` of `out`.
+/// Adds each line, times its weight number `j`, to row `j` of `out`.
 #[inline(always)]
 pub(crate) fn add_lines<F: Floats>(
     f: F,
     patch: &Patch<impl Real>,
-    weights: &Table,
-    out: &mut Table,
+    weights: &[f64],
+    out: &mut [f64],
 ) {
     if F::IS_ROOMY {
         add_groups::<F, 8>(f, patch, weights, out);
@@ -208,17 +207,18 @@ pub(crate) fn add_lines<F: Floats>(
 fn add_groups<F: Floats, const R: usize>(
     f: F,
     patch: &Patch<impl Real>,
-    weights: &Table,
-    out: &mut Table,
+    weights: &[f64],
+    out: &mut [f64],
 ) {
     let len = patch.positions.len();
-    assert!(out.width() == len && out.height() == weights.width());
+    let width = out.len() / len;
     let (shifts, whole) = (f.fill(patch.shift), len - len % (2 * F::WIDTH));
-    let mut factors = vec![[0.0; R]; weights.width()];
+    let mut factors = vec![[0.0; R]; width];
     for first in patch.lines.clone().step_by(R) {
         let lines = patch.group::<R>(first);
         for (j, factors) in factors.iter_mut().enumerate() {
-            let line_factor = |line| if line < patch.lines.end { weights[line][j] } else { 0.0 };
+            let line_factor =
+                |line| if line < patch.lines.end { weights[line * width + j] } else { 0.0 };
             *factors = from_fn(|r| line_factor(first + r));
         }
         for at in (0..whole).step_by(2 * F::WIDTH) {
@@ -230,7 +230,7 @@ fn add_groups<F: Floats, const R: usize>(
                     *cells = f.centre(read, shifts);
                 }
             }
-            let sums = out.values_mut().as_mut_ptr();
+            let sums = out.as_mut_ptr();
             for (j, factors) in factors.iter().enumerate() {
                 // SAFETY: `out` has a row of `len` for each `j`, and `at + 2 * WIDTH <= len`.
                 unsafe {
@@ -246,7 +246,7 @@ fn add_groups<F: Floats, const R: usize>(
                 }
             }
         }
-        for (sums, factors) in out.rows_mut().zip(&factors) {
+        for (sums, factors) in out.chunks_exact_mut(len).zip(&factors) {
             for (line, factor) in lines.iter().zip(factors) {
                 for (sum, &cell) in sums[whole..].iter_mut().zip(&line[whole..]) {
                     *sum += centre(cell, patch.shift) * factor;

@@ -5,7 +5,8 @@
 
 #![allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
 
-use super::{Floats, ln};
+use super::floats::Floats;
+use super::thin::ln;
 
 /// The rows in a group.
 pub(crate) const STRIP: usize = 32;

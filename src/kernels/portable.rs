@@ -1,11 +1,9 @@
 //! The scalar twin of every kernel: what runs on any processor.
 
-use super::{Hit, Kernels, in_runs};
+use super::hit::Hit;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Portable;
-
-impl Kernels for Portable {}
 
 #[inline(always)]
 pub fn count_common(a: &[u64], b: &[u64]) -> u32 {
@@ -157,7 +155,7 @@ macro_rules! portable_floats {
 
             #[inline(always)]
             fn centre(self, cells: [f64; 2], shift: [f64; 2]) -> [f64; 2] {
-                use $crate::kernels::centre;
+                use $crate::kernels::floats::centre;
                 [centre(cells[0], shift[0]), centre(cells[1], shift[1])]
             }
 
@@ -197,3 +195,20 @@ macro_rules! portable_floats {
 pub(super) use portable_floats;
 
 portable_floats!(Portable);
+
+/// Visits the `values`, reading several at a time.
+///
+/// Many hosts forbid a load to pass a store whose address is unknown. A loop that stores where its
+/// last load points then waits for every load in turn.
+#[inline(always)]
+pub(crate) fn in_runs<T: Copy>(values: &[T], mut visit: impl FnMut(T)) {
+    let (runs, rest) = values.as_chunks::<8>();
+    for &run in runs {
+        for value in run {
+            visit(value);
+        }
+    }
+    for &value in rest {
+        visit(value);
+    }
+}

@@ -5,7 +5,9 @@ use std::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::{Hit, Kernels, SPARE_HITS, Simd, dispatch};
+use super::bits::Kernels;
+use super::hit::{Hit, SPARE_HITS};
+use super::simd::{Simd, dispatch};
 use crate::testing::seeded;
 
 fn word() -> impl Strategy<Value = u64> {

@@ -1,6 +1,6 @@
 //! The kernels written once, for registers of any number of 64-bit lanes.
 
-use super::{Hit, SPARE_HITS};
+use super::hit::{Hit, SPARE_HITS};
 
 /// Operations on a register of 64-bit lanes. Holding `self` proves that the CPU has them.
 pub trait Lanes: Copy {

@@ -5,8 +5,10 @@
 
 use std::arch::x86_64::*;
 
-use super::vector::{self, Lanes};
-use super::{Hit, Kernels, SPARE_HITS, portable};
+use super::bits::Kernels;
+use super::hit::{Hit, SPARE_HITS};
+use super::vector::Lanes;
+use super::{portable, vector};
 
 macro_rules! instruction_set {
     ($name:ident, $($feature:tt),+) => {

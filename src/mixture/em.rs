@@ -1,12 +1,12 @@
 //! Expectation and maximisation for one shape of covariance.
 
-use super::Plan;
 use super::model::{Floors, Mixture, Shape};
 use super::pass::{Moments, expect};
+use super::plan::Plan;
 use super::sample::Sample;
 use super::scale::Scale;
-use crate::runtime::Control;
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::runtime::{Control, Result};
 
 /// Without guards, a variance below this share of its column's is singular.
 const SINGULAR: f64 = 1e-26;

@@ -8,8 +8,9 @@ use std::f64::consts::TAU;
 use super::model::Mixture;
 use super::sample::Gap;
 use crate::kernels::gaussian::{STRIP, Strip};
-use crate::linear::{dot, invert_cholesky};
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::numeric::linear::{dot, invert_cholesky};
+use crate::runtime::Result;
 
 /// Each component's inverse covariance, for shapes that have correlations.
 pub(super) fn find_precisions(mixture: &Mixture) -> Result<Table> {

@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use crate::linear::{dot, invert_cholesky};
-use crate::{Error, Result, Table};
+use crate::matrix::Table;
+use crate::numeric::linear::{dot, invert_cholesky};
+use crate::runtime::{Error, Result};
 
 /// Below this share of its own variance, what a column adds to the earlier ones is rounding.
 const ROUNDING: f64 = 1e-12;

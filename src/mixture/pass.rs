@@ -9,10 +9,10 @@ use crate::kernels::gaussian::{
     STRIP, Strip, add_moments, diagonal_densities, full_densities, normalise, sum_products,
 };
 use crate::kernels::{Floats, Kernels, dispatch};
-use crate::memory::zeros;
-use crate::parallel::{grain, reduce, update_rows};
-use crate::runtime::Control;
-use crate::{Result, Table};
+use crate::matrix::{Table, update_rows};
+use crate::runtime::memory::zeros;
+use crate::runtime::parallel::{grain, reduce};
+use crate::runtime::{Control, Result};
 
 /// Vectors do about this many operations in the time of one.
 const SPEED_UP: usize = 8;

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use crate::kernels::Simd;
 use crate::kernels::gaussian::{STRIP, Strip};
-use crate::memory::{collect, zeros};
-use crate::{Error, Result, Simd, Table};
+use crate::matrix::Table;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::{Error, Result};
 
 /// The groups of rows that the E and M steps take together, while they are in the cache.
 pub(super) const BLOCK: usize = 8;

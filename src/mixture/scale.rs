@@ -1,7 +1,8 @@
 //! What the guards know of a column. All of it follows the column's units.
 
-use crate::memory::with_capacity;
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::runtime::Result;
+use crate::runtime::memory::with_capacity;
 
 /// A constant column has no units to follow, so it gets this variance.
 const CONSTANT_VARIANCE: f64 = 1e-6;

@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 
 use super::em::{Problem, Run, Stage};
+use super::fitted::{Candidate, Fit};
 use super::model::{Mixture, Shape};
+use super::plan::{Effort, Plan};
 use super::sample::Sample;
 use super::scale::Scale;
-use super::{Candidate, Effort, Fit, Plan};
-use crate::random::stream;
-use crate::runtime::Control;
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Result};
 
 /// The most rounds of k-means in a start. Starts differ in this, so that they differ more.
 const MAX_ROUNDS: usize = 5;

@@ -3,14 +3,15 @@
 use rand::RngExt;
 
 use super::em::Problem;
-use super::model::Mixture;
+use super::model::{Mixture, Shape};
 use super::pass::expect;
 use crate::kernels::gaussian::{STRIP, Strip, diagonal_densities};
 use crate::kernels::{Kernels, dispatch};
-use crate::linear::dot;
-use crate::memory::{collect, zeros};
-use crate::random::Generator;
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::numeric::linear::dot;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::rng::Generator;
 
 /// Densities raised to this power give each row wholly to its nearest mean.
 const HARD: f64 = 1e30;
@@ -112,7 +113,7 @@ impl Problem<'_> {
         let means = Table::from_fn(count + 1, width, |at, j| {
             smaller.means[source(at)][j] + side(at) * step[j]
         })?;
-        let narrows = f64::from(self.shape == super::Shape::Full);
+        let narrows = f64::from(self.shape == Shape::Full);
         let covariances = Table::from_fn(count + 1, smaller.covariances.width(), |at, j| {
             let along = narrows * side(at).abs() * step[j / width] * step[j % width];
             smaller.covariances[source(at)][j] - along

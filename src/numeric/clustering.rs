@@ -1,9 +1,8 @@
 //! Clusters of directions at several resolutions: Ward's (1963) tree, refined by spherical k-means.
 
 use super::panel::{Panel, product};
-use crate::Result;
-use crate::memory::collect;
-use crate::runtime::Control;
+use crate::runtime::memory::collect;
+use crate::runtime::{Control, Result};
 
 /// Ward's tree over some of the points, each of which has a length of 1.
 pub(crate) struct Tree {

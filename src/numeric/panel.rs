@@ -10,10 +10,9 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use rayon::prelude::*;
 
-use crate::memory::{collect, zeros};
-use crate::parallel::reduce;
-use crate::runtime::Control;
-use crate::{Error, Result};
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::parallel::reduce;
+use crate::runtime::{Control, Error, Result};
 
 /// A task is this many rows of a product, or terms of a Gram matrix.
 const ROWS_PER_TASK: usize = 512;

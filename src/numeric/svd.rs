@@ -5,10 +5,9 @@
 use rand::RngExt;
 
 use super::panel::{Panel, product};
-use crate::Result;
-use crate::cells::Axis;
-use crate::random::Generator;
-use crate::runtime::Control;
+use crate::matrix::Axis;
+use crate::runtime::rng::Generator;
+use crate::runtime::{Control, Result};
 
 /// A matrix with a side this short is decomposed exactly, so that no seed matters.
 const SHORT_SIDE: usize = 256;
@@ -80,7 +79,7 @@ impl Svd {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::stream;
+    use crate::runtime::rng::stream;
 
     impl Operator for Panel {
         fn shape(&self) -> [usize; 2] {

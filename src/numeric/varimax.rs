@@ -1,8 +1,7 @@
 //! Kaiser's (1958) varimax: the rotation that puts each factor's loadings on the fewest rows.
 
 use super::panel::{Panel, dot, product};
-use crate::Result;
-use crate::runtime::Control;
+use crate::runtime::{Control, Result};
 
 /// The rotation R for which `loadings`·R is sparsest, after at most `n_iterations`.
 pub(crate) fn varimax(loadings: &Panel, n_iterations: usize, control: &Control) -> Result<Panel> {

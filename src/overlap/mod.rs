@@ -10,11 +10,13 @@
 //! layers are *blocks*, which are refitted cell by cell, each with its [`Pattern`].
 //!
 //! Each of `likelihood`, `model`, `objective`, `refit`, `seeds`, `moves`, `search` and `findings`
-//! imports only from those before it, and from `search::tuning`.
+//! imports only from those before it, and from `tuning` and `settings`.
 //!
 //! ```
 //! use gingham::overlap::{Pattern, Settings, fit};
-//! use gingham::{Cells, Simd, Table, Values, runtime::Control};
+//! use gingham::kernels::Simd;
+//! use gingham::matrix::{Cells, Table, Values};
+//! use gingham::runtime::Control;
 //!
 //! let cell = |at: usize| f64::from(at / 30 < 8 && at % 30 < 6);
 //! let values: Vec<f64> = (0..40 * 30).map(cell).collect();
@@ -24,7 +26,7 @@
 //! let found = fit(cells, cells.survey(&control)?, &design, &settings, &control)?;
 //! assert_eq!((found.kind.name(), found.findings.len()), ("bernoulli", 1));
 //! assert_eq!(found.findings[0].layer.sides[1].members, [0, 1, 2, 3, 4, 5]);
-//! # Ok::<(), gingham::Error>(())
+//! # Ok::<(), gingham::runtime::Error>(())
 //! ```
 
 mod findings;
@@ -35,14 +37,16 @@ mod objective;
 mod refit;
 mod search;
 mod seeds;
+mod settings;
 #[cfg(test)]
 mod testing;
+mod tuning;
 
-pub use findings::Finding;
 pub use findings::factors::{Discriminant, Factors};
+pub use findings::finding::Finding;
 pub use likelihood::Kind;
-pub use model::Blocks;
 pub use model::background::{Background, Margin};
+pub use model::blocks::Blocks;
 pub use model::data::Frame;
 pub use model::density::Density;
 pub use model::layer::{Layer, Pattern, Side};
@@ -50,31 +54,13 @@ pub use model::ties::Ties;
 pub use model::view::Overlap;
 pub use model::working::project;
 
-use crate::cells::Axis;
-use crate::random::stream;
-use crate::runtime::Control;
-use crate::{Cells, Error, Result, Survey, Table};
+use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Error, Result};
 use likelihood::{Census, Likelihood};
 use model::data::Data;
 use model::working::Working;
-use search::tuning::TUNING;
-
-/// What to look for.
-#[derive(Debug, Clone)]
-pub struct Settings {
-    /// The [`Kind::name`] of the cells. By default, whichever they look like.
-    pub divergence: Option<String>,
-    /// The patterns that a layer may have. If there are none, all that suit the kind of cell.
-    pub patterns: Vec<Pattern>,
-    /// By default, whichever gives the shorter description.
-    pub overlap: Option<Overlap>,
-    /// The most layers.
-    pub max_layers: usize,
-    /// Seeds the search.
-    pub seed: u64,
-    /// Which of that seed's independent searches this is.
-    pub restart: u64,
-}
+pub use settings::Settings;
 
 /// What the layers are.
 #[derive(Debug, Clone)]
@@ -137,7 +123,7 @@ pub fn fit(
     let selection = search::find_factors(&low_rank, &settings, rng)?;
     control.advance(0.1);
     let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
-    let means = crate::memory::collect(working.means.iter().copied())?;
+    let means = crate::runtime::memory::collect(working.means.iter().copied())?;
 
     if let Some(found) =
         search::find_blocks((cells, survey), design, &low_rank, &factors, &settings, rng)?

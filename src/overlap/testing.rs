@@ -5,20 +5,22 @@ use std::sync::LazyLock;
 
 use rand::RngExt;
 
-use super::likelihood::Census;
-use super::model::data::Data;
-use super::model::layer::Rectangle;
+use super::likelihood::{Census, Kind};
+use super::model::data::{Data, Frame};
+use super::model::layer::{Layer, Pattern, Rectangle};
 use super::model::low_rank::LowRank;
+use super::model::view::Overlap;
 use super::model::working::Working;
 use super::moves::state::Model;
 use super::objective::block::Block;
 use super::objective::length::total_length;
 use super::refit;
 use super::search::starts;
-use super::{Frame, Kind, Layer, Overlap, Pattern, Settings};
-use crate::random::{Generator, stream};
+use super::settings::Settings;
+use crate::kernels::Simd;
+use crate::matrix::{Cells, Table, Values};
 use crate::runtime::Control;
-use crate::{Cells, Simd, Table, Values};
+use crate::runtime::rng::{Generator, stream};
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {

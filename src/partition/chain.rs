@@ -6,12 +6,12 @@ use std::f64::consts::LN_2;
 
 use rand::RngExt;
 
-use super::Schedule;
 use super::scores::Score;
+use super::settings::Schedule;
 use super::subset::{Move, Subset, Views};
-use crate::Result;
-use crate::memory::with_capacity;
-use crate::random::Generator;
+use crate::runtime::Result;
+use crate::runtime::memory::with_capacity;
+use crate::runtime::rng::Generator;
 
 /// A move, and the logarithm of q(old | new) / q(new | old).
 type Proposal = (Move, f64);

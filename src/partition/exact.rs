@@ -4,8 +4,7 @@ use rayon::prelude::*;
 
 use super::scores::Score;
 use super::subset::{Subset, Views, subsets};
-use crate::Result;
-use crate::runtime::Control;
+use crate::runtime::{Control, Result};
 
 /// What a lone feature costs if there was no time to fit it.
 const UNSCORED: f64 = 1e12;

@@ -2,7 +2,7 @@
 
 use super::scores::Score;
 use super::subset::{Move, Subset, Views, members, subsets};
-use crate::Result;
+use crate::runtime::Result;
 
 /// Every piece of a view this small is tried.
 const SMALL_VIEW: u32 = 4;

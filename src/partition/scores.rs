@@ -5,11 +5,12 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::Settings;
+use super::settings::Settings;
 use super::subset::{Move, Subset, Views, members};
+use crate::kernels::Simd;
+use crate::matrix::Table;
 use crate::mixture::{Criterion, Effort, Fit, Plan, Sample, Scale, select};
-use crate::runtime::Control;
-use crate::{Result, Simd, Table};
+use crate::runtime::{Control, Result};
 
 /// Enough to steer a chain. Such a fit now and then misses its optimum by far.
 pub(super) const QUICK: Effort = Effort {

@@ -5,15 +5,17 @@ use rayon::prelude::*;
 
 use super::chain::{Walked, propose, run_chain};
 use super::exact::search_all;
+use super::fitted::{Chain, Partition, View, choose_chain};
 use super::polish::descend;
 use super::scores::{CAREFUL, QUICK, Score, Scores};
+use super::settings::{Schedule, Settings};
 use super::subset::{Subset, Views, members};
-use super::{Chain, Partition, Schedule, Settings, View, choose_chain};
-use crate::memory::collect;
+use crate::kernels::Simd;
+use crate::matrix::Table;
 use crate::mixture::Scale;
-use crate::random::stream;
-use crate::runtime::Control;
-use crate::{Error, Result, Simd, Table};
+use crate::runtime::memory::collect;
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Error, Result};
 
 /// Chains see a sample of this many rows. More would slow them, and freeze them from the start.
 const QUICK_ROWS: usize = 2000;

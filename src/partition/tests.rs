@@ -4,15 +4,14 @@ use std::collections::HashMap;
 
 use rand::RngExt;
 
-use super::Schedule;
 use super::chain::{propose, run_chain};
 use super::exact::search_all;
 use super::polish::descend;
 use super::scores::Score;
+use super::settings::Schedule;
 use super::subset::{Subset, Views};
-use crate::Result;
-use crate::random::stream;
-use crate::runtime::Control;
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Result};
 
 const TEMPERATURE: f64 = 2.0;
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::cells::Cells;
-use super::count_line_ends;
-use crate::{Error, Result};
+use super::line_ends::count_line_ends;
+use crate::runtime::{Error, Result};
 
 /// Where a table's names and numbers are, and how its numbers are spelled.
 #[derive(Debug, Clone)]

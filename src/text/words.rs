@@ -1,7 +1,7 @@
 //! Lines of numbers between any white space, as Matrix Market has them.
 
-use super::count_line_ends;
-use crate::Result;
+use super::line_ends::count_line_ends;
+use crate::runtime::Result;
 
 /// The first line that is not as it should be.
 #[derive(Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Sparse 0/1 matrices, to and from NumPy.
 
-use gingham::memory::collect;
+use gingham::runtime::memory::collect;
 use numpy::ndarray::Dimension;
 use numpy::{
     Element, IntoPyArray, PyArray1, PyReadonlyArray, PyReadonlyArray1, PyUntypedArrayMethods,
@@ -11,7 +11,7 @@ use crate::errors::to_python;
 
 /// A checked copy of a matrix, which no Python thread can change under an engine.
 #[pyclass(frozen, module = "gingham._core")]
-pub struct BinaryMatrix(pub gingham::BinaryMatrix);
+pub struct BinaryMatrix(pub gingham::matrix::BinaryMatrix);
 
 #[pymethods]
 impl BinaryMatrix {
@@ -23,7 +23,7 @@ impl BinaryMatrix {
         indices: PyReadonlyArray1<u32>,
     ) -> PyResult<Self> {
         let (starts, columns) = (copy(&indptr)?, copy(&indices)?);
-        let matrix = py.detach(|| gingham::BinaryMatrix::new(n_columns, starts, columns));
+        let matrix = py.detach(|| gingham::matrix::BinaryMatrix::new(n_columns, starts, columns));
         matrix.map(Self).map_err(to_python)
     }
 
@@ -56,7 +56,7 @@ type Starts<'py> = Bound<'py, PyArray1<usize>>;
 type Indices<'py> = Bound<'py, PyArray1<u32>>;
 
 /// Hands a matrix's arrays to NumPy without copying them.
-pub fn into_parts(py: Python<'_>, matrix: gingham::BinaryMatrix) -> Parts<'_> {
+pub fn into_parts(py: Python<'_>, matrix: gingham::matrix::BinaryMatrix) -> Parts<'_> {
     let (starts, columns) = matrix.into_parts();
     (into_array(py, starts), into_array(py, columns))
 }

@@ -1,7 +1,8 @@
 //! Numeric matrices, read from NumPy where they lie, and small tables, copied either way.
 
+use gingham::matrix::{Survey, Table, Values};
 use gingham::runtime::Control;
-use gingham::{Result, Survey, Table, Values};
+use gingham::runtime::Result;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods,
 };
@@ -77,13 +78,15 @@ impl Cells {
         &self,
         py: Python<'_>,
         runner: &Runner,
-        job: impl FnOnce(gingham::Cells, &Control) -> Result<T> + Send,
+        job: impl FnOnce(gingham::matrix::Cells, &Control) -> Result<T> + Send,
     ) -> PyResult<T> {
         let run = |values| {
             let cells = match &self.layout {
-                Layout::Dense(line_len) => gingham::Cells::dense(values, *line_len, runner.simd),
+                Layout::Dense(line_len) => {
+                    gingham::matrix::Cells::dense(values, *line_len, runner.simd)
+                }
                 Layout::Sparse(pattern) => {
-                    gingham::Cells::sparse(values, &pattern.get().0, runner.simd)
+                    gingham::matrix::Cells::sparse(values, &pattern.get().0, runner.simd)
                 }
             };
             let cells = cells.map_err(to_python)?;

@@ -1,6 +1,6 @@
 //! The one place where an engine's error becomes a Python exception.
 
-use gingham::Error;
+use gingham::runtime::Error;
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::{PyErr, import_exception};
 

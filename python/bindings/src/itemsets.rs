@@ -209,7 +209,7 @@ impl Miner {
         matrix: &BinaryMatrix,
         runner: &Runner,
         control: &Control,
-    ) -> gingham::Result<Blocks> {
+    ) -> gingham::runtime::Result<Blocks> {
         itemsets::tolerant_blocks(
             &matrix.0,
             self.query,

@@ -132,7 +132,7 @@ pub fn fit_overlap<'py>(
     let patterns = settings.patterns.iter().map(|name| Pattern::named(name));
     let settings = Settings {
         divergence: settings.divergence,
-        patterns: patterns.collect::<gingham::Result<_>>().map_err(to_python)?,
+        patterns: patterns.collect::<gingham::runtime::Result<_>>().map_err(to_python)?,
         overlap: settings.overlap.as_deref().map(Overlap::named).transpose().map_err(to_python)?,
         max_layers: settings.max_layers.unwrap_or(usize::MAX),
         seed: settings.seed,

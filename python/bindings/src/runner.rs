@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use gingham::kernels::Simd;
 use gingham::runtime::{self, Control};
-use gingham::{Error, Result, Simd};
+use gingham::runtime::{Error, Result};
 use pyo3::prelude::*;
 
 use crate::errors::to_python;

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use gingham::bregman::spread::{self, Held, Outline, Workers};
+use gingham::matrix::Survey;
 use gingham::runtime::Control;
-use gingham::{Error, Result, Survey};
+use gingham::runtime::{Error, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict};
@@ -79,7 +80,8 @@ pub fn lead_bregman<'py>(
     };
     let survey = descriptions.iter().map(to_survey).fold(Survey::NOTHING, Survey::join);
     let digests = Vec::from_iter(descriptions.iter().map(|description| description.5));
-    let digest = gingham::join_digests(&digests, [starts.last().copied().unwrap_or(0), n_columns]);
+    let digest =
+        gingham::matrix::join_digests(&digests, [starts.last().copied().unwrap_or(0), n_columns]);
     let spans = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
     let outline = Outline { spans, n_columns, survey, is_sparse };
 

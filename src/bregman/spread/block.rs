@@ -2,18 +2,18 @@
 //! are only its part of the whole.
 
 use super::talk::{Columns, Message, Reply, Request, Step};
-use crate::bregman::assign::weigh_effects;
-use crate::bregman::divergence::Divergence;
-use crate::bregman::embed::{Operator, Product};
-use crate::bregman::fit::Grid;
-use crate::bregman::known::Known;
-use crate::bregman::problem::Problem;
-use crate::bregman::refit::summarise_effects;
-use crate::bregman::side::Side;
-use crate::bregman::state::{State, first_effects};
-use crate::message::{decode, encode};
-use crate::runtime::Control;
-use crate::{Axis, Cells, Error, Result, Survey, Table};
+use crate::bregman::model::divergence::Divergence;
+use crate::bregman::model::problem::Problem;
+use crate::bregman::start::embed::{Operator, Product};
+use crate::bregman::steps::assign::weigh_effects;
+use crate::bregman::steps::known::Known;
+use crate::bregman::steps::refit::summarise_effects;
+use crate::bregman::steps::side::Side;
+use crate::bregman::steps::solver::Grid;
+use crate::bregman::steps::state::{State, first_effects};
+use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::runtime::message::{decode, encode};
+use crate::runtime::{Control, Error, Result};
 
 /// What a block holds between rounds. It is encoded only if it has to leave its worker.
 #[derive(Debug)]

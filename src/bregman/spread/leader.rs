@@ -3,18 +3,18 @@
 
 use std::ops::Range;
 
-use super::talk::{Columns, Message, Reply, Request, Step};
-use super::{Held, Workers};
-use crate::bregman::divergence::Divergence;
-use crate::bregman::embed::{Product, Scaling};
-use crate::bregman::fit::Grid;
-use crate::bregman::problem::Problem;
-use crate::bregman::refit::{Tally, summarise_effects};
-use crate::bregman::side::{EMPTY, Memberships, Relayed};
-use crate::bregman::state::State;
-use crate::message::encode;
-use crate::random::Generator;
-use crate::{Axis, Result, Table};
+use super::talk::{Columns, Held, Message, Reply, Request, Step, Workers};
+use crate::bregman::model::divergence::Divergence;
+use crate::bregman::model::problem::Problem;
+use crate::bregman::start::embed::{Product, Scaling};
+use crate::bregman::steps::refit::{Tally, summarise_effects};
+use crate::bregman::steps::side::{EMPTY, Memberships, Relayed};
+use crate::bregman::steps::solver::Grid;
+use crate::bregman::steps::state::State;
+use crate::matrix::{Axis, Table};
+use crate::runtime::Result;
+use crate::runtime::message::encode;
+use crate::runtime::rng::Generator;
 
 /// The blocks of rows, as the leader reaches them.
 #[derive(Clone, Copy)]

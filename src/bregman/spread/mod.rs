@@ -8,40 +8,26 @@ mod block;
 mod leader;
 mod talk;
 
-use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+pub use talk::{Held, Workers};
 
 pub use block::BlockState;
 pub use talk::join_replies;
 
-use super::divergence::{Divergence, with_divergence};
-use super::embed::embed;
 use super::fit::{check_room, search};
-use super::problem::{Facts, Problem};
-use super::start::Starter;
-use super::state::effects_from_means;
-use super::{Fit, Settings};
-use crate::runtime::Control;
-use crate::{Axis, Cells, Result, Simd, Survey, Table};
+use super::model::divergence::{Divergence, with_divergence};
+use super::model::fitted::Fit;
+use super::model::problem::{Facts, Problem};
+use super::model::settings::Settings;
+use super::start::embed::embed;
+use super::start::labels::Starter;
+use super::steps::state::effects_from_means;
+use crate::kernels::Simd;
+use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::runtime::{Control, Result};
 use block::answer as answer_with;
 use leader::{Blocks, FarOperator, Leader};
 use talk::Request;
-
-/// The workers' receipt for what the blocks hold after a round.
-pub type Held = Arc<dyn Any + Send + Sync>;
-
-/// Whatever carries messages to the blocks.
-pub trait Workers: Sync {
-    /// Has each block [`answer`] its own message, or the only one, from what it `held`. The replies
-    /// come in the order of the rows, and neighbours may have been through [`join_replies`].
-    fn ask(
-        &self,
-        held: Option<&Held>,
-        messages: Vec<Vec<u8>>,
-        control: &Control,
-    ) -> Result<(Held, Vec<Vec<u8>>)>;
-}
 
 /// What the leader knows of the matrix before it starts.
 #[derive(Debug, Clone)]

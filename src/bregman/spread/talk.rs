@@ -1,13 +1,16 @@
 //! What the leader asks of each block of rows, and what the blocks answer.
 
 use serde::{Deserialize, Serialize};
+use std::any::Any;
+use std::sync::Arc;
 
-use crate::bregman::effects::Moments;
-use crate::bregman::embed::Scaling;
-use crate::bregman::problem::Facts;
-use crate::bregman::side::{Memberships, plus};
-use crate::message::{decode, encode};
-use crate::{Axis, Result, Table};
+use crate::bregman::model::effects::Moments;
+use crate::bregman::model::problem::Facts;
+use crate::bregman::start::embed::Scaling;
+use crate::bregman::steps::side::{Memberships, plus};
+use crate::matrix::{Axis, Table};
+use crate::runtime::message::{decode, encode};
+use crate::runtime::{Control, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Message {
@@ -100,4 +103,19 @@ impl Reply {
 /// One reply for some blocks that follow each other.
 pub fn join_replies(replies: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
     encode(&Reply::of_all(replies)?)
+}
+
+/// The workers' receipt for what the blocks hold after a round.
+pub type Held = Arc<dyn Any + Send + Sync>;
+
+/// Whatever carries messages to the blocks.
+pub trait Workers: Sync {
+    /// Has each block [`answer`] its own message, or the only one, from what it `held`. The replies
+    /// come in the order of the rows, and neighbours may have been through [`join_replies`].
+    fn ask(
+        &self,
+        held: Option<&Held>,
+        messages: Vec<Vec<u8>>,
+        control: &Control,
+    ) -> Result<(Held, Vec<Vec<u8>>)>;
 }

@@ -1,12 +1,13 @@
 //! A bitmap of rows for each entry. Bitmaps shorten as the search goes down.
 
 use super::choice::prefers_masks;
-use super::{Database, Space, masks};
-use crate::Result;
-use crate::bitmaps::{Bitmaps, MAX_PLANES, words_for};
-use crate::itemsets::node::Node;
+use super::masks;
+use super::node::Node;
+use super::space::{Database, Space};
 use crate::itemsets::query::Layout;
 use crate::kernels::{Hit, Kernels};
+use crate::matrix::bitmaps::{Bitmaps, MAX_PLANES, words_for};
+use crate::runtime::Result;
 
 /// Sifting more words than this is left to each branch, where it can be shared and cancelled.
 const MAX_SIFT_WORK: usize = 1 << 20;

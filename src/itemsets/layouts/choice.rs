@@ -1,8 +1,8 @@
 //! Chooses a node's layout from its own rows and supports.
 
-use crate::bitmaps::{MAX_PLANES, words_for};
-use crate::itemsets::node::{Entry, Node};
+use super::node::{Entry, Node};
 use crate::itemsets::query::{Layout, Orientation, Plan};
+use crate::matrix::bitmaps::{MAX_PLANES, words_for};
 
 /// Counting one member of a list costs about as much as this many words of a bitmap.
 pub(super) const WORDS_PER_MEMBER: u64 = 4;

@@ -5,51 +5,24 @@
 
 use std::mem::take;
 
+use super::bitmaps::settle;
 use super::choice::{WORDS_PER_MEMBER, prefers_bitmaps};
-use super::{Database, Space, settle};
-use crate::Result;
-use crate::itemsets::node::Node;
+use super::node::Node;
+use super::space::{Database, Space};
+use super::storage::{ListScratch, Lists};
 use crate::itemsets::query::{Layout, Plan};
 use crate::kernels::{Hit, Kernels, in_runs};
-use crate::memory::slots;
+use crate::runtime::Result;
+use crate::runtime::memory::slots;
 
 /// Rows are copied in runs of this many members, so buffers have as many to spare.
 const RUN: usize = 16;
 /// Sweeping this many counts costs as much as looking one up.
 const SWEEP: usize = 8;
 
-/// A node's ones, both ways round.
-#[derive(Debug, Default)]
-pub struct Lists {
-    row_starts: Vec<usize>,
-    entries: Vec<u32>,
-    /// Where each entry's rows start and end.
-    spans: Vec<[usize; 2]>,
-    rows: Vec<u32>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    /// The ones of the step's rows: the entry of each, and its row among those.
-    entries: Vec<u32>,
-    owners: Vec<u32>,
-    n_ones: usize,
-    /// A slot for each entry, all zero between uses.
-    counts: Vec<u32>,
-    marked: Vec<u32>,
-    n_earlier: usize,
-    row_numbers: Vec<u32>,
-}
-
 impl Lists {
-    /// The rows that hold an entry, ascending.
     #[inline(always)]
-    pub fn rows(&self, index: usize) -> &[u32] {
-        &self.rows[self.spans[index][0]..self.spans[index][1]]
-    }
-
-    #[inline(always)]
-    fn copy_rows(&self, index: usize, scratch: &mut Scratch) -> Result<()> {
+    fn copy_rows(&self, index: usize, scratch: &mut ListScratch) -> Result<()> {
         let (rows, mut len) = (self.rows(index), 0);
         let span = |row: u32| self.row_starts[row as usize]..self.row_starts[row as usize + 1];
         scratch.n_ones = rows.iter().map(|&row| span(row).len()).sum();
@@ -122,7 +95,7 @@ impl Database for Lists {
         space.work += space.lists.n_ones as u64 * WORDS_PER_MEMBER;
         space.lists.keep_entries(space.kernels, chosen);
         let n_rows = space.lists.keep_rows(space.kernels, rows.len(), child.n_excluded as u32)?;
-        let Scratch { entries, owners, n_ones, row_numbers, .. } = &space.lists;
+        let ListScratch { entries, owners, n_ones, row_numbers, .. } = &space.lists;
         space.work += *n_ones as u64 * WORDS_PER_MEMBER;
         if space.plan.needs_rows() {
             child.row_ids.clear();
@@ -136,7 +109,7 @@ impl Database for Lists {
     }
 }
 
-impl Scratch {
+impl ListScratch {
     /// Keeps the ones of the `chosen` entries, and numbers those from 0.
     #[inline(always)]
     fn keep_entries(&mut self, kernels: impl Kernels, chosen: &[Hit]) {

@@ -8,41 +8,18 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use super::choice::table_width;
-use super::{Database, Space};
-use crate::Result;
-use crate::itemsets::node::Node;
+use super::node::Node;
+use super::space::{Database, Space};
+use super::storage::{MaskScratch, Masks, Rows};
 use crate::itemsets::query::Layout;
 use crate::kernels::{Hit, Kernels, SPARE_HITS};
-use crate::memory::{collect, slots};
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, slots};
 
 /// The work on each row, in words read.
 const SELECT_WORK: u64 = 2;
 const WEIGH_WORK: u64 = 3;
 const MERGE_WORK: u64 = 10;
-
-#[derive(Debug, Default)]
-pub struct Masks {
-    rows: Rows,
-    /// The bit that stands for each entry.
-    pub(super) places: Vec<u8>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Rows {
-    bits: Vec<u64>,
-    weights: Vec<u32>,
-    len: usize,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    /// The step's rows.
-    rows: Rows,
-    /// The weight of each bit among them.
-    totals: Vec<u32>,
-    /// By the hash of its candidates, the latest row that had it.
-    latest: Vec<u32>,
-}
 
 impl Rows {
     #[inline(always)]
@@ -85,7 +62,7 @@ impl Masks {
     /// Weighs each bit among the rows that have all of `wanted`.
     #[inline(always)]
     pub(super) fn weigh<K: Kernels>(&self, wanted: u64, space: &mut Space<K>) -> Result<()> {
-        let (Scratch { rows, totals, .. }, kernels) = (&mut space.masks, space.kernels);
+        let (MaskScratch { rows, totals, .. }, kernels) = (&mut space.masks, space.kernels);
         rows.len = kernels.select(self.rows.parts(), wanted, rows.room(self.rows.len)?);
         let n_bits = self.places.len();
         slots(totals, 64)?.copy_from_slice(&kernels.weigh(rows.parts(), n_bits));
@@ -214,7 +191,7 @@ fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
 #[inline(always)]
 fn merge<K: Kernels>(
     kernels: K,
-    scratch: &mut Scratch,
+    scratch: &mut MaskScratch,
     kept: u64,
     key: u64,
     merged: &mut Rows,

@@ -4,85 +4,15 @@ mod bitmaps;
 mod choice;
 mod lists;
 mod masks;
+mod node;
+mod space;
+mod storage;
 mod subsets;
 
 pub(super) use bitmaps::settle;
 pub(super) use choice::prefers_masks;
-pub(super) use lists::{Lists, fill};
-pub(super) use masks::{Masks, from_words};
+pub(super) use lists::fill;
+pub(super) use masks::from_words;
+pub(super) use node::{Entry, Node};
+pub(super) use space::{Database, Space};
 pub(super) use subsets::harvest_table;
-
-use super::node::{Entry, Node};
-use super::query::Plan;
-use crate::Result;
-use crate::kernels::{Hit, Kernels};
-use crate::memory::slots;
-
-/// The work of moving one entry into a child.
-const ENTRY_WORK: u64 = 12;
-
-/// A conditional database. A step to entry `index` of its `node` calls these in order, and stops
-/// as soon as it can.
-pub(super) trait Database {
-    /// Puts the later entries that are frequent among the entry's rows in `space.later`, and
-    /// returns how many. Returns `None` if an earlier entry has all those rows.
-    fn scan_later<K: Kernels>(
-        &self,
-        node: &Node,
-        index: usize,
-        space: &mut Space<K>,
-    ) -> Result<Option<usize>>;
-
-    /// Puts the earlier entries that are frequent there in `space.chosen`, and returns how many.
-    fn scan_earlier<K: Kernels>(&self, index: usize, space: &mut Space<K>) -> usize;
-
-    /// Gives `child`, whose entries are `space.chosen`, those rows in the layout that suits it.
-    fn narrow<K: Kernels>(
-        &self,
-        node: &Node,
-        index: usize,
-        space: &mut Space<K>,
-        child: &mut Node,
-    ) -> Result<()>;
-}
-
-/// A thread's working space for steps.
-pub(super) struct Space<K> {
-    pub kernels: K,
-    pub plan: Plan,
-    /// A measure of the time spent, the same on every machine.
-    pub work: u64,
-    pub later: Vec<Hit>,
-    /// The parent's entries that a child keeps.
-    pub chosen: Vec<Hit>,
-    lists: lists::Scratch,
-    masks: masks::Scratch,
-    table: subsets::Table,
-}
-
-impl<K> Space<K> {
-    pub fn new(kernels: K, plan: Plan) -> Self {
-        let (later, chosen, lists, masks, table) = Default::default();
-        Self { kernels, plan, work: 0, later, chosen, lists, masks, table }
-    }
-
-    /// Gives `child` the first `n_excluded` chosen entries and the first `n_candidates` later ones.
-    #[inline(always)]
-    pub fn line_up(
-        &mut self,
-        [n_excluded, n_candidates]: [usize; 2],
-        item_at: impl Fn(usize) -> u32,
-        child: &mut Node,
-    ) -> Result<()> {
-        let chosen = slots(&mut self.chosen, n_excluded + n_candidates)?;
-        self.work += chosen.len() as u64 * ENTRY_WORK;
-        chosen[n_excluded..].copy_from_slice(&self.later[..n_candidates]);
-        chosen[n_excluded..].sort_unstable();
-        (child.n_excluded, child.n_entries) = (n_excluded, chosen.len());
-        (child.is_sifted, child.n_tabled) = (false, 0);
-        for (entry, hit) in slots(&mut child.entries, chosen.len())?.iter_mut().zip(chosen) {
-            *entry = Entry { item: item_at(hit.position()), support: hit.count() };
-        }
-        Ok(())
-    }
-}

@@ -4,20 +4,13 @@
 //! own subsets. That leaves in each cell the weight of the rows that hold it, and the entries that
 //! any of them lacks. A subset is closed if those are all the entries outside it.
 
-use super::{Database, Space};
-use crate::Result;
+use super::node::Node;
+use super::space::{Database, Space};
+use super::storage::{BLOCK_BITS, Block, LANES, SubsetTable};
 use crate::itemsets::harvest::Batch;
-use crate::itemsets::node::Node;
 use crate::kernels::Kernels;
-use crate::memory::slots;
-
-/// The subsets of this many candidates make a block, which is worked on as one vector.
-const BLOCK_BITS: usize = 4;
-const LANES: usize = 1 << BLOCK_BITS;
-
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(64))]
-struct Block([u32; LANES]);
+use crate::runtime::Result;
+use crate::runtime::memory::slots;
 
 /// For each lane, all ones in the lanes of its subsets.
 static SUBSETS: [Block; LANES] = {
@@ -29,17 +22,6 @@ static SUBSETS: [Block; LANES] = {
     }
     table
 };
-
-#[derive(Debug, Default)]
-pub(super) struct Table {
-    /// The subset that each row has.
-    cells: Vec<u32>,
-    weights: Vec<Block>,
-    /// The entries that are lacked: the table's own from bit 0 on, then the others, 32 to a plane.
-    lacks: [Vec<Block>; 2],
-    /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have it.
-    items: Vec<(u32, u32)>,
-}
 
 /// Harvests all the sets that the tabled candidates of `node` add to `path`.
 #[inline(always)]
@@ -99,7 +81,7 @@ pub fn harvest_table<K: Kernels>(
     Ok(())
 }
 
-impl Table {
+impl SubsetTable {
     /// Returns the work done.
     #[inline(always)]
     fn fill<K: Kernels>(&mut self, kernels: K, node: &Node, n_blocks: usize) -> Result<u64> {

@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 
 use super::tally::Tally;
-use super::{SLACK, Tolerance};
-use crate::cells::for_common;
-use crate::itemsets::Query;
-use crate::itemsets::select::Block;
-use crate::memory::collect;
-use crate::runtime::Control;
-use crate::{Axis, BinaryMatrix, Result};
+use super::tolerance::{SLACK, Tolerance};
+use crate::itemsets::query::Query;
+use crate::itemsets::select::ranking::Block;
+use crate::matrix::{Axis, BinaryMatrix, for_common};
+use crate::runtime::memory::collect;
+use crate::runtime::{Control, Result};
 
 /// Refitting the sides in turn can go round in circles.
 const MAX_ROUNDS: usize = 12;

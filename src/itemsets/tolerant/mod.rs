@@ -6,49 +6,28 @@
 
 mod grow;
 mod tally;
+mod tolerance;
 
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::harvest::{FEWER, too_many};
-use super::select::sieve;
-use super::{
-    Blocks, Itemsets, Limits, Options, Query, Selection, closed_itemsets, count_closed_itemsets,
-};
-use crate::memory::zeros;
-use crate::parallel::lock;
-use crate::runtime::Control;
-use crate::{Axis, BinaryMatrix, Error, Result};
+use super::harvest::{FEWER, Itemsets, too_many};
+use super::query::{Limits, Options, Query};
+use super::search::closed::{closed_itemsets, count_closed_itemsets};
+use super::select::ranking::{Blocks, Selection, sieve};
+use crate::matrix::{Axis, BinaryMatrix};
+use crate::runtime::memory::zeros;
+use crate::runtime::{Control, Error, Result, lock};
 use grow::Grower;
+pub use tolerance::Tolerance;
 
-/// Keeps a share that is exactly on its bound, though 0.29 × 100 comes out just below 29.
-const SLACK: f64 = 1e-12;
 /// The budget for mining cores, in sets and in work.
 const MAX_CORES: u64 = 250_000;
 const BASE_WORK: u64 = 200_000_000;
 const WORK_PER_ONE: u64 = 500;
 /// Threads take this many columns at a time.
 const WAVE: usize = 64;
-
-/// The largest share of zeros in each row of a block, and in each column.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Tolerance([f64; 2]);
-
-impl Tolerance {
-    /// Each share is at least 0 and below 1.
-    pub fn new(in_rows: f64, in_columns: f64) -> Result<Self> {
-        match [in_rows, in_columns].iter().all(|share| (0.0..1.0).contains(share)) {
-            true => Ok(Self([in_rows, in_columns])),
-            false => Err(Error::Invalid("a tolerance must be at least 0 and below 1".into())),
-        }
-    }
-
-    /// A block stands for a set if it has more than this share of the set's cells.
-    fn cover(self) -> f64 {
-        (1.0 - self.0[0]) * (1.0 - self.0[1]) - SLACK
-    }
-}
 
 /// Grows up to `max_blocks` blocks that meet both bounds and the minima of `query`, and that no one
 /// row or column can join. The largest come first.

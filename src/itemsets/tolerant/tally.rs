@@ -1,7 +1,8 @@
 //! Finds the lines that have enough ones among some lines that cross them.
 
-use crate::memory::{collect, with_capacity, zeros};
-use crate::{Axis, BinaryMatrix, Result};
+use crate::matrix::{Axis, BinaryMatrix};
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, with_capacity, zeros};
 
 /// A line, and its ones among the crossing lines.
 pub(super) type Offer = (u32, u32);

@@ -1,14 +1,14 @@
 //! Gives blocks their activities and weights.
 
-use super::{Finding, complete};
-use crate::cells::Axis;
-use crate::memory::collect;
+use super::finding::{Finding, complete};
+use crate::matrix::{Axis, Table};
 use crate::numeric::panel::{Panel, dot, normalise};
 use crate::numeric::svd::Operator;
 use crate::overlap::model::layer::{Layer, Side};
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::refit::belonging::Belonging;
-use crate::{Result, Table};
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// Enough for the leading row profile of an effect whose rank is at most three.
 const N_PROFILE_STEPS: usize = 10;

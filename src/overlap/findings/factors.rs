@@ -1,8 +1,7 @@
 //! Gives factors their memberships and effects, and states their model in the user's units.
 
-use super::{Finding, complete};
-use crate::cells::Axis;
-use crate::memory::{collect, zeros};
+use super::finding::{Finding, complete};
+use crate::matrix::{Axis, Table};
 use crate::numeric::panel::{Panel, dot};
 use crate::numeric::svd::Operator;
 use crate::overlap::likelihood::Likelihood;
@@ -10,7 +9,8 @@ use crate::overlap::model::factor::Factor;
 use crate::overlap::model::layer::{Layer, Pattern};
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::model::working::Working;
-use crate::{Result, Table};
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
 
 /// How a factor's activity gives a row's log odds: `(activity − threshold) · precision`.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,7 @@
 //! Cells that are 0 or 1, by Bernoulli's law.
 
-use super::{Census, Likelihood, Reweighted};
+use super::census::Census;
+use super::law::{Likelihood, Reweighted};
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 
 /// The model gives the log odds. The working scale is the cell itself.

@@ -1,9 +1,8 @@
 //! What the cells look like, whatever their layout.
 
-use crate::cells::Axis;
-use crate::memory::zeros;
-use crate::runtime::Control;
-use crate::{Cells, Result};
+use crate::matrix::{Axis, Cells};
+use crate::runtime::memory::zeros;
+use crate::runtime::{Control, Result};
 
 /// Positive cells are binned by the top bits of their single-precision form, to within 1%.
 const DROPPED_BITS: u32 = 16;

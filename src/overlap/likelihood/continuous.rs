@@ -1,6 +1,7 @@
 //! Any numbers, on their own scale.
 
-use super::{Likelihood, Reweighted, student};
+use super::law::{Likelihood, Reweighted};
+use super::student;
 use crate::kernels::lanes::{Lanes, lanes};
 
 /// Cells that scatter about the model's value by Student's law.

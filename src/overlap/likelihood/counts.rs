@@ -1,9 +1,10 @@
 //! Counts, by the negative binomial law. A cell's precision is the law's size: its variance is
 //! μ + μ² / size.
 
-use super::{Census, Likelihood, Reweighted};
+use super::census::Census;
+use super::law::{Likelihood, Reweighted};
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
-use crate::overlap::TUNING;
+use crate::overlap::tuning::TUNING;
 
 /// The model gives the logarithm of the mean. The working scale is `ln(1 + count / depth)`.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,9 +1,10 @@
 //! Skewed positive numbers, such as fluorescence or TPM, whose logarithms are continuous.
 
+use super::census::Census;
 use super::continuous::Continuous;
-use super::{Census, Likelihood, Reweighted};
+use super::law::{Likelihood, Reweighted};
 use crate::kernels::lanes::Lanes;
-use crate::overlap::TUNING;
+use crate::overlap::tuning::TUNING;
 
 /// A cell is seen as the logarithm of `(cell + pseudocount) / floor`, or as 0 below the floor.
 #[derive(Debug, Clone, Copy, PartialEq)]

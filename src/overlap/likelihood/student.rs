@@ -1,7 +1,7 @@
 //! Student's law, which a layer's own noise follows and by which continuous cells are fitted.
 
 use crate::kernels::lanes::ln;
-use crate::overlap::TUNING;
+use crate::overlap::tuning::TUNING;
 
 /// Minus the logarithm of the density's peak, at a scale of 1.
 pub(crate) const PEAK_COST: f32 = 0.960_418_3;

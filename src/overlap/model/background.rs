@@ -3,12 +3,12 @@
 use super::data::Data;
 use super::density::Density;
 use super::ties::Ties;
-use crate::cells::Axis;
-use crate::memory::{collect, zeros};
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::student::SCALE_INFORMATION;
 use crate::overlap::likelihood::{Kind, Likelihood};
-use crate::{Error, Result};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::{Error, Result};
 
 /// The background of the rows, or of the columns. A line that needs no correction has zeros.
 #[derive(Debug, Clone, PartialEq)]

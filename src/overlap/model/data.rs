@@ -4,15 +4,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rand::RngExt;
 
-use super::ties::ColumnTies;
-use crate::cells::{Axis, Planes};
-use crate::linear::dot;
-use crate::memory::collect;
-use crate::overlap::TUNING;
+use super::column_ties::ColumnTies;
+use crate::kernels::Simd;
+use crate::matrix::{Axis, Cells, Planes, Survey, Table};
+use crate::numeric::linear::dot;
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
-use crate::random::stream;
-use crate::runtime::Control;
-use crate::{Cells, Error, Result, Simd, Survey, Table};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::memory::collect;
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Error, Result};
 
 /// Time follows the cells, stored or not.
 const MAX_CELLS: u64 = 1 << 32;

@@ -4,8 +4,9 @@
 //! layers would earn their price by mending the law.
 
 use crate::kernels::lanes::{Lanes, WIDTH, at_most, exp, lanes};
-use crate::overlap::likelihood::student::{self, PEAK_COST};
-use crate::{Error, Result};
+use crate::overlap::likelihood::student;
+use crate::overlap::likelihood::student::PEAK_COST;
+use crate::runtime::{Error, Result};
 
 /// Knots lie evenly within each doubling of 1 + |z|, so that a float's bits find them.
 const KNOT_BITS: u32 = 5;
@@ -161,7 +162,7 @@ impl Density {
 mod tests {
     use super::*;
     use crate::overlap::testing::normal;
-    use crate::random::stream;
+    use crate::runtime::rng::stream;
 
     fn smoothed(mut draw: impl FnMut() -> f32) -> Density {
         let mut histogram = Histogram::new();

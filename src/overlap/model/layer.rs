@@ -1,7 +1,7 @@
 //! One co-cluster: its members, and the value `level + a_row + b_column + u_row · v_column`.
 
-use crate::cells::{Axis, for_common};
-use crate::{Error, Result};
+use crate::matrix::{Axis, for_common};
+use crate::runtime::{Error, Result};
 
 /// Which of a layer's coefficients may differ from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

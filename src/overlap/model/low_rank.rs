@@ -1,7 +1,7 @@
 //! The low-rank term: every trend that stands above the noise, with the share of it in every cell.
 
 use super::standardised::Standardised;
-use crate::cells::Axis;
+use crate::matrix::Axis;
 use crate::numeric::panel::Panel;
 use crate::numeric::svd::Svd;
 

@@ -3,11 +3,11 @@
 //! It is never formed: centring a sparse matrix would fill it.
 
 use super::working::Working;
-use crate::cells::Axis;
-use crate::memory::collect;
+use crate::matrix::{Axis, Table};
 use crate::numeric::panel::{Panel, dot, product};
 use crate::numeric::svd::Operator;
-use crate::{Result, Table};
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 pub(crate) struct Standardised<'a> {
     pub working: &'a Working<'a>,

@@ -4,10 +4,10 @@
 //! cannot say so. A tight layer on the lines that often do would earn its price by mending that.
 
 use super::data::Data;
-use crate::cells::Axis;
-use crate::memory::{collect, with_capacity};
-use crate::overlap::TUNING;
-use crate::{Cells, Result};
+use crate::matrix::Axis;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, with_capacity};
 
 /// One value of each line of an axis, and the share of the line's known cells that have it.
 #[derive(Debug, Clone, PartialEq)]
@@ -16,38 +16,6 @@ pub struct Ties {
     pub values: Vec<f32>,
     /// 0 for a line that has no more repeated values.
     pub shares: Vec<f32>,
-}
-
-/// Ties are sampled from up to this many rows and columns.
-const SAMPLE: usize = 256;
-
-/// How tied the cells of a usual column are. Giving each column its own units hides none of this.
-pub(crate) struct ColumnTies {
-    /// The share of the cells that repeat their column's least value.
-    pub at_floor: f64,
-    /// The chance that two cells of one column are equal.
-    pub equal_pairs: f64,
-}
-
-impl ColumnTies {
-    pub fn sample(cells: Cells) -> Self {
-        let [rows, columns] = cells.shape().map(|len| (0..len).step_by(len.div_ceil(SAMPLE)));
-        let [mut floors, mut pairs, mut n_columns] = [0.0f64; 3];
-        for column in columns {
-            let mut values: Vec<f64> = rows.clone().map(|row| cells.get([row, column])).collect();
-            values.retain(|value| !value.is_nan());
-            values.sort_unstable_by(f64::total_cmp);
-            let runs: Vec<_> = values.chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
-            if runs.len() > 1 {
-                let len = values.len() as f64;
-                floors += (runs[0] - 1.0) / len;
-                pairs +=
-                    runs.iter().map(|run| run * (run - 1.0)).sum::<f64>() / (len * (len - 1.0));
-                n_columns += 1.0;
-            }
-        }
-        Self { at_floor: floors / n_columns.max(1.0), equal_pairs: pairs / n_columns.max(1.0) }
-    }
 }
 
 /// Each line's commonest values with their counts, descending, and its number of known cells.

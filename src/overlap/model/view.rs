@@ -7,12 +7,12 @@ use rayon::prelude::*;
 use super::background::Background;
 use super::data::Data;
 use super::layer::Layer;
-use crate::cells::{Axis, for_common};
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, gather, lanes};
-use crate::memory::{collect, zeros};
+use crate::matrix::{Axis, for_common};
 use crate::overlap::likelihood::Likelihood;
-use crate::parallel::{grain, reduce};
-use crate::{Error, Result};
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::parallel::{grain, reduce};
+use crate::runtime::{Error, Result};
 
 /// What happens to a cell that lies in several layers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,15 +4,15 @@
 
 use rayon::prelude::*;
 
-use crate::cells::Axis;
+use crate::kernels::Simd;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
-use crate::memory::{collect, zeros};
+use crate::matrix::{Axis, Cells, Table};
 use crate::numeric::panel::{Panel, product};
 use crate::numeric::svd::Operator;
 use crate::overlap::likelihood::{Census, Kind, Likelihood};
-use crate::parallel::grain;
-use crate::runtime::Control;
-use crate::{Cells, Result, Simd, Table};
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::parallel::grain;
+use crate::runtime::{Control, Result};
 
 /// Dense products are quicker once more than one cell in this many is not zero.
 const SPARSE_RATIO: f64 = 4.0;

@@ -3,13 +3,13 @@
 use rayon::prelude::*;
 
 use super::state::Model;
-use crate::Result;
 use crate::overlap::model::background::Background;
 use crate::overlap::model::view::View;
 use crate::overlap::objective::length::total_length;
 use crate::overlap::refit::background::{Plan, Sample, fit};
 use crate::overlap::refit::corrections::Scope;
 use crate::overlap::refit::members::refit;
+use crate::runtime::Result;
 
 impl Model<'_> {
     /// Refits the background, and the layers on it.

@@ -4,16 +4,16 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::state::{Model, Proposal, weakest};
-use crate::Result;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Rectangle, jaccard};
 use crate::overlap::model::view::{Overlap, View};
 use crate::overlap::objective::block::{Block, Scored, saving};
 use crate::overlap::refit::members::{choose, refit, settle, turn};
 use crate::overlap::seeds::sketch::Sketch;
 use crate::overlap::seeds::{coherent, fragments, submatrices, tied};
-use crate::random::Generator;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 /// New layers for `model`. A higher `effort` looks in more places.
 pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Generator) -> Result<Vec<Proposal>> {

@@ -1,11 +1,12 @@
 //! Removes layers that do not pay, or whose work the background does for less.
 
 use super::state::{Model, weakest};
-use crate::Result;
-use crate::cells::Axis;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::Layer;
-use crate::overlap::refit::background::{self, Plan, Sample};
+use crate::overlap::refit::background;
+use crate::overlap::refit::background::{Plan, Sample};
 use crate::overlap::refit::corrections::Scope;
+use crate::runtime::Result;
 
 impl Model<'_> {
     /// Drops the weakest layer, for as long as it does not pay.

@@ -6,21 +6,15 @@ use rayon::prelude::*;
 
 use super::births::{distinct, place};
 use super::state::{Model, Proposal, weakest};
+use super::trial::Trial;
 use super::{merges, splits};
-use crate::Result;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Rectangle};
 use crate::overlap::model::view::Overlap;
 use crate::overlap::objective::block::{Block, Scored, saving};
 use crate::overlap::refit::members::{choose, refit, settle};
-
-/// Some layers to take away, and where to look for their successors.
-pub(super) struct Trial {
-    pub priority: f64,
-    pub old: Vec<Layer>,
-    pub rectangles: Vec<Rectangle>,
-}
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 /// The rectangles of the layers of each trial that has failed.
 pub(crate) type Failures = std::collections::HashSet<Vec<Rectangle>>;

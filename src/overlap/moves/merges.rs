@@ -1,10 +1,10 @@
 //! Merges the pieces of one block, and mends a pair of layers that is cut along the wrong lines.
 
-use super::exchanges::Trial;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use super::trial::Trial;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Rectangle, n_shared};
 use crate::overlap::refit::members::MIN_MEMBERS;
+use crate::overlap::tuning::TUNING;
 
 /// A trial for each pair that shares most of a side, or whose links other layers may be hiding.
 pub(super) fn trials(layers: &[Layer]) -> Vec<Trial> {

@@ -8,15 +8,17 @@ mod merges;
 pub(super) mod selection;
 mod splits;
 pub(super) mod state;
+mod trial;
 mod updates;
 
 #[cfg(test)]
 mod tests {
     use super::births::propose;
     use super::exchanges::{Failures, split_and_merge};
+    use crate::overlap::model::layer::Pattern;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::testing::{checked_rectangles, model, planted, rectangle};
-    use crate::overlap::{Overlap, Pattern};
-    use crate::random::stream;
+    use crate::runtime::rng::stream;
 
     #[test]
     fn a_birth_finds_a_block_and_nothing_else() {

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::Result;
-use crate::cells::Axis;
+use crate::matrix::Axis;
 use crate::numeric::panel::{Panel, dot, product};
-use crate::overlap::TUNING;
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::objective::factors::{
     Likeness, echo_saving, empty_length, merit, priority, saving,
 };
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 pub(crate) struct Selection {
     /// In the order of adoption, each with the nats that it saved.

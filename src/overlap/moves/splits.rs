@@ -1,10 +1,10 @@
 //! Splits a layer that has joined two blocks.
 
-use super::exchanges::Trial;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use super::trial::Trial;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, mean};
 use crate::overlap::refit::members::MIN_MEMBERS;
+use crate::overlap::tuning::TUNING;
 
 /// Cuts each side of a layer in two, where its coefficients fall in two groups.
 pub(super) fn trial(layer: &Layer) -> Option<Trial> {

@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use crate::Result;
-use crate::overlap::TUNING;
 use crate::overlap::model::background::Background;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Pattern, Rectangle};
 use crate::overlap::model::view::{Overlap, View};
 use crate::overlap::objective::block::{Scored, saving};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 #[derive(Clone)]
 pub(crate) struct Model<'a> {

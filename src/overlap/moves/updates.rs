@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::state::{Model, Proposal};
-use crate::Result;
-use crate::overlap::TUNING;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::Overlap;
 use crate::overlap::objective::block::{Block, saving};
 use crate::overlap::refit::members::{settle, turn};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 impl Model<'_> {
     /// Gives each layer a turn, and drops those that do not pay. Turns are worked out side by side,

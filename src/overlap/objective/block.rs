@@ -2,11 +2,11 @@
 
 use super::price::LayerPrice;
 use super::tile::{Coefficients, Tile};
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::{Strip, View};
+use crate::runtime::Result;
 
 /// A larger block is read afresh for each pass, so that memory does not follow a layer's area.
 const MAX_KEPT_CELLS: usize = 1 << 20;

@@ -2,15 +2,15 @@
 //!
 //! Where it has none, its layers are blocks, and can be fitted exactly, cell by cell.
 
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
-use crate::memory::collect;
+use crate::matrix::Axis;
 use crate::numeric::panel::{Panel, dot, median};
-use crate::overlap::TUNING;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::model::view::{Strip, View};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// The spread is measured on up to this many rows and columns.
 const SAMPLE: usize = 256;

@@ -5,11 +5,11 @@
 //! low-rank part of whatever the factors leave.
 
 use super::price::naming;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::layer::n_shared;
 use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::tuning::TUNING;
 
 /// The nats for the cells with no factor and no echo.
 pub(crate) fn empty_length(low_rank: &LowRank) -> f64 {

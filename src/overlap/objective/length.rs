@@ -1,14 +1,14 @@
 //! What the cells cost given the model, and the whole length.
 
 use super::price::{LayerPrice, background_price, cell_price, entry_price};
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, gather, lanes, ln};
-use crate::overlap::likelihood::Likelihood;
-use crate::overlap::likelihood::student::{self, PEAK_COST};
+use crate::matrix::Axis;
+use crate::overlap::likelihood::student::PEAK_COST;
+use crate::overlap::likelihood::{Likelihood, student};
 use crate::overlap::model::data::Data;
 use crate::overlap::model::ties::{Counts, Ties};
 use crate::overlap::model::view::{Segment, Strip, View};
+use crate::runtime::Result;
 
 /// The lines' common values, or none if their shares differ too little to be worth stating.
 pub(crate) fn ties_that_pay(data: &Data) -> Result<[Vec<Ties>; 2]> {
@@ -118,9 +118,10 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
+    use crate::overlap::model::layer::Pattern;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::objective::block::saving;
     use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
-    use crate::overlap::{Overlap, Pattern};
 
     #[test]
     fn a_layer_saves_the_difference_of_two_whole_lengths() {

@@ -3,12 +3,12 @@
 //! A coefficient need only be stated as finely as its cells can tell it. So its price depends on
 //! their *information*: one over the variance of its estimate.
 
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Kind;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::layer::{Layer, Pattern, Side};
 use crate::overlap::model::view::View;
+use crate::overlap::tuning::TUNING;
 
 /// The logarithm of the number of ways to choose `n_chosen` of `n`.
 pub(crate) fn naming(n: usize, n_chosen: usize) -> f64 {

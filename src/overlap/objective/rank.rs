@@ -4,11 +4,11 @@
 //! and van Handel 2016). Lines differ in their noise, so each trend is held to the lengths of the
 //! lines that it loads on.
 
-use crate::Result;
-use crate::cells::Axis;
-use crate::memory::collect;
+use crate::matrix::Axis;
 use crate::numeric::svd::Svd;
-use crate::overlap::TUNING;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 pub(crate) struct Spectrum {
     pub rank: usize,

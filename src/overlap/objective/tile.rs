@@ -1,13 +1,13 @@
 //! The cells that a few candidate members of a layer would bring to it, and what they save.
 
 use super::length::{CellCode, accumulate};
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::likelihood::student::PEAK_COST;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::{Overlap, Strip, View};
+use crate::runtime::Result;
 
 /// The cells of one member of the other side.
 pub(crate) struct Line {

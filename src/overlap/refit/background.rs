@@ -2,16 +2,16 @@
 
 use super::corrections::{Corrections, Estimate, Scope, choose};
 use super::newton::ROUNDING;
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::{WIDTH, lanes};
-use crate::memory::collect;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::student::SCALE_INFORMATION;
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::model::background::Background;
 use crate::overlap::model::density::{Density, Histogram};
 use crate::overlap::model::view::{Strip, View};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// Beyond this, the product of two lines' weights would leave single precision.
 const MAX_LOG_SCALE: f32 = 9.0;
@@ -253,8 +253,9 @@ fn histogram(view: &View) -> Result<Histogram> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::overlap::model::layer::Pattern;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::testing::{matrix, model, normal};
-    use crate::overlap::{Overlap, Pattern};
 
     #[test]
     fn only_the_lines_that_need_corrections_get_them() {

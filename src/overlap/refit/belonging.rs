@@ -5,17 +5,17 @@ use rayon::prelude::*;
 use super::background::{Sample, approach, line_sums};
 use super::corrections::Prior;
 use super::members::{Candidate, candidates};
-use crate::Result;
-use crate::cells::Axis;
-use crate::memory::{collect, zeros};
-use crate::overlap::TUNING;
-use crate::overlap::model::Blocks;
+use crate::matrix::Axis;
 use crate::overlap::model::background::{Background, Margin};
+use crate::overlap::model::blocks::Blocks;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Side, mean};
 use crate::overlap::model::ties::Counts;
 use crate::overlap::model::view::{Overlap, View};
 use crate::overlap::objective::price::{LayerPrice, MemberPrice};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
 
 /// Keeps a line on the side of the threshold where the search has put it.
 const LEAST_EVIDENCE: f64 = 1e-3;

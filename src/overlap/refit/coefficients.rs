@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use super::newton::Sums;
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::model::layer::{Layer, Pattern};
 use crate::overlap::objective::block::{Block, Scored};
 use crate::overlap::objective::tile::Tile;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 impl Block<'_> {
     /// The best of `layer`, refitted, and of each of `patterns`, fitted from nothing.
@@ -133,7 +133,7 @@ fn level_step<'a>(tiles: impl Iterator<Item = &'a Sums>, pattern: Pattern, kind:
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::Overlap;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::testing::{SETTINGS, matrix, model, normal, rectangle};
 
     #[test]

@@ -1,9 +1,9 @@
 //! Decides which lines get an offset, or a scale, and how much of what their cells ask for.
 
-use crate::Result;
-use crate::memory::{collect, zeros};
-use crate::overlap::TUNING;
 use crate::overlap::objective::price::{Moments, corrections_price};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
 
 /// A line's best correction, and the information on it.
 #[derive(Debug, Clone, Copy)]

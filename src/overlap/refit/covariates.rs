@@ -1,14 +1,14 @@
 //! What the covariates add to each column, on the link scale.
 
-use crate::cells::Axis;
 use crate::kernels::lanes::{WIDTH, gather, lanes};
-use crate::memory::{collect, zeros};
+use crate::matrix::{Axis, Table, update_rows};
 use crate::numeric::panel::Panel;
-use crate::overlap::TUNING;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::data::Data;
-use crate::parallel::{grain, update_rows};
-use crate::{Result, Table};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::parallel::grain;
 
 /// For each column, its coefficients on an orthonormal `design` whose first column is constant. That
 /// one's is left at 0, for the offsets. A row's counts are expected to follow its `depths`.

@@ -1,12 +1,12 @@
 //! Where the background of counts or bits starts from.
 
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
-use crate::memory::{collect, zeros};
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::{Kind, Likelihood};
 use crate::overlap::model::data::Data;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
 
 /// The level of the mean cell, and for each column half the logarithm of its dispersion.
 ///

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use crate::Result;
-use crate::cells::Axis;
-use crate::memory::collect;
+use crate::matrix::Axis;
 use crate::numeric::panel::{Panel, dot, median, normalise};
 use crate::numeric::svd::Operator;
-use crate::overlap::TUNING;
 use crate::overlap::model::factor::{Factor, Seed};
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::objective::factors::{rows_stand_apart, split_saving};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// Seeds share a product with the matrix this many at a time.
 const BATCH: usize = 64;

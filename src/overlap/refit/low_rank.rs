@@ -1,16 +1,16 @@
 //! Fits the low-rank term, and the weights that make the noise about it even.
 
-use crate::cells::Axis;
-use crate::memory::collect;
+use crate::matrix::{Axis, Table};
 use crate::numeric::panel::median;
 use crate::numeric::svd::{Operator, Svd};
-use crate::overlap::TUNING;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::model::standardised::Standardised;
 use crate::overlap::model::working::Working;
 use crate::overlap::objective::rank::{Spectrum, judge};
-use crate::random::Generator;
-use crate::{Result, Table};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
+use crate::runtime::rng::Generator;
 
 /// The trends are first looked for among this many, which is one block of a sparse product.
 const FIRST_WIDTH: usize = 32;

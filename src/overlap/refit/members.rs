@@ -1,15 +1,15 @@
 //! Chooses a layer's members, one side at a time, until it saves no more.
 
 use super::newton::Sums;
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::{WIDTH, at_least, lanes};
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Pattern, Side, mean};
 use crate::overlap::model::view::View;
 use crate::overlap::objective::block::{Block, Scored};
 use crate::overlap::objective::price::{LayerPrice, MemberPrice, SideMoments};
 use crate::overlap::objective::tile::{Coefficients, Tile};
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 /// One line alone would make any values a pattern.
 pub(crate) const MIN_MEMBERS: usize = 2;
@@ -78,7 +78,7 @@ pub(crate) fn candidates(
         }
         Ok((own, tile.gains(view, layer, axis, &own), tile.n_known))
     })?;
-    crate::memory::collect(lines.iter().enumerate().map(|(at, &line)| {
+    crate::runtime::memory::collect(lines.iter().enumerate().map(|(at, &line)| {
         let ((own, gains, n_known), lane) = (&tiles[at / WIDTH], at % WIDTH);
         Candidate {
             line,
@@ -190,7 +190,7 @@ pub(crate) fn settle(view: &View, start: Scored, patterns: &[Pattern]) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::Overlap;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::testing::{model, planted, rectangle};
 
     #[test]

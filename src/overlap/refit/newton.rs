@@ -1,7 +1,7 @@
 //! A step of reweighted least squares in the coefficients of a tile's lanes.
 
-use crate::cells::Axis;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::View;

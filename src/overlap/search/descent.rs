@@ -1,8 +1,7 @@
 //! The search for blocks: several descents from different openings, of which the shortest wins.
 
 use super::starts;
-use crate::Result;
-use crate::cells::Axis;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Pattern, Rectangle, n_shared};
@@ -10,9 +9,12 @@ use crate::overlap::model::view::Overlap;
 use crate::overlap::moves::births::propose;
 use crate::overlap::moves::exchanges::{Failures, split_and_merge};
 use crate::overlap::moves::state::Model;
-use crate::overlap::refit::background::{self, Plan, Sample};
-use crate::overlap::{Settings, TUNING};
-use crate::random::Generator;
+use crate::overlap::refit::background;
+use crate::overlap::refit::background::{Plan, Sample};
+use crate::overlap::settings::Settings;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 type Opening = (Overlap, fn(Pattern) -> bool);
 
@@ -214,7 +216,7 @@ fn round(
 mod tests {
     use super::*;
     use crate::overlap::testing::{SETTINGS, model, planted};
-    use crate::random::stream;
+    use crate::runtime::rng::stream;
 
     #[test]
     fn a_search_is_cut_short_only_if_its_last_round_added_layers() {

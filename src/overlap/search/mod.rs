@@ -2,25 +2,26 @@
 
 pub(super) mod descent;
 pub(super) mod starts;
-pub(super) mod tuning;
 
 use super::likelihood::Likelihood;
-use super::model::Blocks;
+use super::model::blocks::Blocks;
+use super::model::column_ties::ColumnTies;
 use super::model::data::{Data, Frame};
 use super::model::layer::Rectangle;
 use super::model::low_rank::LowRank;
-use super::model::ties::ColumnTies;
 use super::model::view::Overlap;
 use super::moves::selection::{Selection, select};
 use super::moves::state::Model;
 use super::objective::echoes;
-use super::refit::belonging::{self, Belonging};
-use super::refit::{covariates, factors};
+use super::refit::belonging::Belonging;
+use super::refit::{belonging, covariates, factors};
 use super::seeds::{column_clusters, rotation, row_clusters};
-use super::{Settings, TUNING};
-use crate::linear::dot;
-use crate::random::Generator;
-use crate::{Cells, Result, Survey, Table};
+use super::settings::Settings;
+use super::tuning::TUNING;
+use crate::matrix::{Cells, Survey, Table};
+use crate::numeric::linear::dot;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 /// The blocks that a search found, with what it learned of them.
 pub(super) struct FoundBlocks {

@@ -5,8 +5,7 @@
 
 use rand::RngExt;
 
-use crate::Result;
-use crate::cells::Axis;
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::data::Data;
@@ -16,13 +15,16 @@ use crate::overlap::model::view::Overlap;
 use crate::overlap::moves::state::Model;
 use crate::overlap::objective::length::{ties_that_pay, total_length};
 use crate::overlap::objective::price::Moments;
-use crate::overlap::refit::background::{self, Plan, Sample, fit_density};
+use crate::overlap::refit::background;
+use crate::overlap::refit::background::{Plan, Sample, fit_density};
 use crate::overlap::refit::corrections::Scope;
 use crate::overlap::refit::dispersion::level_and_dispersions;
 use crate::overlap::seeds::sketch::Sketch;
 use crate::overlap::seeds::submatrices;
-use crate::overlap::{Settings, TUNING};
-use crate::random::Generator;
+use crate::overlap::settings::Settings;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 /// The model without layers, offsets or scales.
 pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<Model<'a>> {

@@ -7,13 +7,13 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::Result;
-use crate::cells::Axis;
 use crate::kernels::lanes::WIDTH;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Pattern, Side, n_shared};
 use crate::overlap::model::view::View;
-use crate::random::Generator;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 /// Trials share this many lines at a time, which are read once.
 const POOL: usize = 48;
@@ -68,7 +68,7 @@ pub(crate) fn seeds(
     let of_pool = |(lines, seed): &(Vec<u32>, u64)| {
         view.data.control.check()?;
         let pool = Pool::read(view, axis, lines)?;
-        let mut spikes = pool.spikes(per_pool, &mut crate::random::stream(*seed, 0));
+        let mut spikes = pool.spikes(per_pool, &mut crate::runtime::rng::stream(*seed, 0));
         spikes.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
         Ok(spikes.iter().take(n_kept).map(|spike| (spike.surprise, pool.layer(spike))).collect())
     };
@@ -101,7 +101,7 @@ struct Pool<'a> {
 impl<'a> Pool<'a> {
     fn read(view: &'a View, axis: Axis, lines: &'a [u32]) -> Result<Self> {
         let (places, strip) = (&view.data.all_lines[axis.other()], view.strip(axis.other(), lines));
-        let empty = lines.iter().map(|_| crate::memory::with_capacity(places.len()));
+        let empty = lines.iter().map(|_| crate::runtime::memory::with_capacity(places.len()));
         let mut residuals = empty.collect::<Result<Vec<Vec<f32>>>>()?;
         for places in places.chunks(WIDTH) {
             strip.scan(places, |line, cells| {

@@ -1,13 +1,13 @@
 //! Seeds from clusters of the columns. Few samples give few trends, and then there are more
 //! modules than any rotation has factors.
 
-use crate::Result;
-use crate::memory::{collect, zeros};
 use crate::numeric::clustering::Tree;
 use crate::numeric::panel::{Panel, dot};
-use crate::overlap::TUNING;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
 
 pub(crate) fn seeds(low_rank: &LowRank) -> Result<Vec<Seed>> {
     let (svd, control) = (&low_rank.svd, low_rank.matrix.working.control);

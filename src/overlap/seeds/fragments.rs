@@ -3,13 +3,13 @@
 
 use rand::RngExt;
 
-use super::best_unlike;
+use super::distinct::best_unlike;
 use super::sketch::Sketch;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::{Rectangle, jaccard};
 use crate::overlap::refit::members::MIN_MEMBERS;
-use crate::random::Generator;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::rng::Generator;
 
 /// The best few unlike solid blocks that lie well within some `wholes` of the sketch.
 pub(crate) fn seeds(sketch: &Sketch, wholes: &[Rectangle], rng: &mut Generator) -> Vec<Rectangle> {

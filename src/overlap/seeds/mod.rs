@@ -2,6 +2,7 @@
 
 pub(super) mod coherent;
 pub(super) mod column_clusters;
+mod distinct;
 pub(super) mod fragments;
 pub(super) mod rotation;
 pub(super) mod row_clusters;
@@ -9,33 +10,17 @@ pub(super) mod sketch;
 pub(super) mod submatrices;
 pub(super) mod tied;
 
-use super::TUNING;
-use super::model::layer::{Rectangle, jaccard};
-
-/// The best few of some scored rectangles, no two with a Jaccard index above `most_alike`.
-fn best_unlike(mut found: Vec<(f64, Rectangle)>, most_alike: f64) -> Vec<Rectangle> {
-    found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut kept: Vec<Rectangle> = Vec::new();
-    for (_, [rows, columns]) in found {
-        let is_like =
-            |other: &Rectangle| jaccard([&rows, &columns], [&other[0], &other[1]]) > most_alike;
-        if kept.len() < TUNING.n_seeds && !kept.iter().any(is_like) {
-            kept.push([rows, columns]);
-        }
-    }
-    kept
-}
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
 
     use super::sketch::Sketch;
     use super::*;
-    use crate::cells::Axis;
+    use crate::matrix::Axis;
+    use crate::overlap::model::layer::Pattern;
+    use crate::overlap::model::view::Overlap;
     use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
-    use crate::overlap::{Overlap, Pattern};
-    use crate::random::stream;
+    use crate::runtime::rng::stream;
 
     #[test]
     fn the_best_submatrix_is_the_block() {

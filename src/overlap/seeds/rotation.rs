@@ -1,11 +1,11 @@
 //! Seeds for modules: the trends, rotated so that each loads on few columns (Rohe and Zeng 2023).
 
-use crate::Result;
 use crate::numeric::panel::product;
 use crate::numeric::varimax::varimax;
-use crate::overlap::TUNING;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
 
 pub(crate) fn seeds(low_rank: &LowRank) -> Result<Vec<Seed>> {
     let (svd, control) = (&low_rank.svd, low_rank.matrix.working.control);

@@ -2,15 +2,15 @@
 
 use rand::RngExt;
 
-use crate::Result;
-use crate::cells::Axis;
-use crate::memory::{collect, zeros};
+use crate::matrix::Axis;
 use crate::numeric::clustering::Tree;
 use crate::numeric::panel::Panel;
-use crate::overlap::TUNING;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;
-use crate::random::Generator;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::rng::Generator;
 
 pub(crate) fn seeds(low_rank: &LowRank, rng: &mut Generator) -> Result<Vec<Seed>> {
     let (n_rows, control) = (low_rank.len(Axis::Rows), low_rank.matrix.working.control);

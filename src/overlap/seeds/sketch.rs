@@ -3,14 +3,15 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use crate::cells::Axis;
+use crate::kernels::Simd;
 use crate::kernels::lanes::{Lanes, WIDTH, at_least, at_most, lanes};
-use crate::memory::{collect, zeros};
+use crate::matrix::Axis;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::layer::Rectangle;
 use crate::overlap::model::view::View;
-use crate::random::Generator;
-use crate::{Result, Simd};
+use crate::runtime::Result;
+use crate::runtime::memory::{collect, zeros};
+use crate::runtime::rng::Generator;
 
 /// Steps to a standard deviation. Residuals are clipped at about four, which limits outliers.
 const STEPS: f32 = 31.0;

@@ -3,16 +3,15 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::best_unlike;
+use super::distinct::best_unlike;
 use super::sketch::Sketch;
-use crate::Result;
-use crate::cells::Axis;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::layer::Rectangle;
 use crate::overlap::objective::price::naming;
 use crate::overlap::refit::members::MIN_MEMBERS;
-use crate::random::{Generator, stream};
-use crate::runtime::Control;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::rng::{Generator, stream};
+use crate::runtime::{Control, Result};
 
 /// Members, as positions in the sketch, with weights whose squares sum to 1.
 type Weights = Vec<(u32, f32)>;

@@ -3,18 +3,18 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::best_unlike;
-use crate::Result;
-use crate::cells::Axis;
+use super::distinct::best_unlike;
 use crate::kernels::lanes::WIDTH;
-use crate::memory::zeros;
-use crate::overlap::TUNING;
+use crate::matrix::Axis;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::Rectangle;
 use crate::overlap::model::view::View;
 use crate::overlap::objective::price::naming;
 use crate::overlap::refit::members::MIN_MEMBERS;
-use crate::random::Generator;
+use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::zeros;
+use crate::runtime::rng::Generator;
 
 /// The best few unlike rectangles that grow from `n_climbs` random cells in no layer.
 pub(crate) fn seeds(view: &View, n_climbs: usize, rng: &mut Generator) -> Result<Vec<Rectangle>> {

@@ -9,8 +9,8 @@ use super::panel::{Grouping, Panel};
 use super::rows::{LEAST_GAIN, group_samples};
 use super::seeds::Seed;
 use super::state::{Offer, State};
-use crate::Result;
-use crate::random::{Generator, stream};
+use crate::runtime::Result;
+use crate::runtime::rng::{Generator, stream};
 
 /// Births end once this many in a row have failed.
 const PATIENCE: usize = 8;

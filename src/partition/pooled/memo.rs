@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::Mutex;
 
 use super::panel::Panel;
-use crate::Result;
+use crate::runtime::Result;
 
 const MAX_KEPT_NUMBERS: usize = 1 << 21;
 

@@ -14,11 +14,13 @@ mod state;
 
 use rayon::prelude::*;
 
-use super::{Chain, Partition, Settings, View, choose_chain};
+use super::fitted::{Chain, Partition, View, choose_chain};
+use super::settings::Settings;
+use crate::kernels::Simd;
+use crate::matrix::Table;
 use crate::mixture::{Candidate, Fit, Mixture, Shape};
-use crate::random::stream;
-use crate::runtime::Control;
-use crate::{Result, Simd, Table};
+use crate::runtime::rng::stream;
+use crate::runtime::{Control, Result};
 use climb::{Climb, Shared};
 use panel::Panel;
 use state::State;

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::f64::consts::TAU;
 
-use crate::cells::Axis;
-use crate::kernels::ln;
+use crate::kernels::{Simd, ln};
+use crate::matrix::{Axis, Cells, Table};
 use crate::mixture::Scale;
-use crate::partition::Settings;
-use crate::runtime::Control;
-use crate::{Cells, Result, Simd, Table};
+use crate::partition::settings::Settings;
+use crate::runtime::{Control, Result};
 
 /// Without guards, this floor on the variances only keeps their logarithms finite.
 const UNGUARDED_FLOOR: f64 = 1e-12;

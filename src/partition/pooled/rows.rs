@@ -3,9 +3,10 @@
 use rand::RngExt;
 
 use super::panel::{Explained, Grouping, Panel};
-use crate::linear::dot;
-use crate::random::Generator;
-use crate::{Result, Table};
+use crate::matrix::Table;
+use crate::numeric::linear::dot;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 const MAX_ROUNDS: usize = 30;
 const POWER_ITERATIONS: usize = 5;

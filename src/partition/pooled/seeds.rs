@@ -4,8 +4,8 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::panel::Panel;
-use crate::Result;
-use crate::random::Generator;
+use crate::runtime::Result;
+use crate::runtime::rng::Generator;
 
 /// More features than this are sampled, so that the time grows only as their number.
 const MAX_SEEDS: usize = 1000;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::panel::{Grouping, Panel};
 use super::rows::LEAST_GAIN;
-use crate::Result;
+use crate::runtime::Result;
 
 /// Among thousands of features, a handful will now and then agree on a grouping by luck.
 const ODDS_AGAINST_A_VIEW: f64 = 1000.0;

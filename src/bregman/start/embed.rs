@@ -1,0 +1,156 @@
+//! A few coordinates for each row and column, from a randomised singular value decomposition.
+
+use rand::RngExt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::bregman::model::basis::Term;
+use crate::bregman::model::problem::Problem;
+use crate::kernels::combine;
+use crate::matrix::{Axis, Cells, Table, update_rows};
+use crate::numeric::linear::{orthonormalise, symmetric_eigen};
+use crate::runtime::Result;
+use crate::runtime::parallel::grain;
+use crate::runtime::rng::Generator;
+
+const MAX_COORDINATES: usize = 32;
+const SPARE_VECTORS: usize = 6;
+const POWER_STEPS: usize = 3;
+
+/// What is decomposed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Scaling {
+    /// The matrix less the row and column effects that the basis fits anyway.
+    Residual,
+    /// The matrix, raised to be non-negative, less the product of its margins and divided by their
+    /// square roots (Dhillon, 2001). Only the directions of the points count.
+    Graph,
+}
+
+/// A matrix that can be multiplied with thin tables.
+pub(crate) trait Product {
+    /// The matrix times `vectors`, with a row for each line of `axis`.
+    fn apply(&self, axis: Axis, vectors: Table) -> Result<Table>;
+
+    /// From the lines of `axis` to the others, and back.
+    fn apply_twice(&self, axis: Axis, vectors: Table) -> Result<Table> {
+        self.apply(axis, self.apply(axis.other(), vectors)?)
+    }
+}
+
+/// diag(scales) · (X − baselines · baselinesᵀ) · diag(scales), with zeros in the holes.
+pub(crate) struct Operator<'a> {
+    problem: &'a Problem<'a>,
+    baselines: [Table; 2],
+    scales: [Table; 2],
+}
+
+/// [`embed`], with the whole matrix at hand.
+pub(crate) fn embed_here(
+    problem: &Problem,
+    scaling: Scaling,
+    n_clusters: [usize; 2],
+    generator: &mut Generator,
+) -> Result<[Table; 2]> {
+    let means = [problem.line_means(Axis::Rows)?, problem.line_means(Axis::Columns)?];
+    embed(problem, &Operator::new(problem, scaling, &means)?, scaling, n_clusters, generator)
+}
+
+pub(crate) fn embed(
+    problem: &Problem,
+    operator: &dyn Product,
+    scaling: Scaling,
+    n_clusters: [usize; 2],
+    generator: &mut Generator,
+) -> Result<[Table; 2]> {
+    let (shape, simd, control) = (problem.shape, problem.simd, problem.control);
+    let is_tall = shape[Axis::Rows] >= shape[Axis::Columns];
+    let short = if is_tall { Axis::Columns } else { Axis::Rows };
+    let wanted = n_clusters[0].max(n_clusters[1]).clamp(2, MAX_COORDINATES).min(shape[short]);
+    let rank = (wanted + SPARE_VECTORS).min(shape[short]);
+
+    let mut basis = Table::from_fn(shape[short], rank, |_, _| generator.random_range(-1.0..1.0))?;
+    for _ in 0..POWER_STEPS {
+        basis = orthonormalise(&operator.apply_twice(short, basis)?)?;
+    }
+    let long = operator.apply(short.other(), basis.clone())?;
+    let long_cells = Cells::of_table(&long, simd)?;
+    let (squares, rotation) = symmetric_eigen(long_cells.times(Axis::Columns, &long, control)?)?;
+
+    // Both sides get their singular vectors times the singular values.
+    let turn = Table::from_fn(rank, wanted, |i, j| rotation[i][j])?;
+    let stretch = Table::from_fn(rank, wanted, |i, j| turn[i][j] * squares[j].max(0.0).sqrt())?;
+    let of_long = long_cells.times(Axis::Rows, &turn, control)?;
+    let of_short = Cells::of_table(&basis, simd)?.times(Axis::Rows, &stretch, control)?;
+    let mut points = if is_tall { [of_long, of_short] } else { [of_short, of_long] };
+    if scaling == Scaling::Graph {
+        points.iter_mut().for_each(keep_directions);
+    }
+    Ok(points)
+}
+
+/// Scales points to unit length, except those so short that their direction is rounding error.
+fn keep_directions(points: &mut Table) {
+    let length = |point: &[f64]| point.iter().map(|x| x * x).sum::<f64>().sqrt();
+    for point in points.rows_mut() {
+        let scale = 1.0 / length(point).max(1e-7);
+        point.iter_mut().for_each(|x| *x *= scale);
+    }
+}
+
+impl<'a> Operator<'a> {
+    /// `means` are those of the rows at hand, and of the whole columns.
+    pub fn new(problem: &'a Problem<'a>, scaling: Scaling, means: &[Table; 2]) -> Result<Self> {
+        let mean = problem.mean();
+        let low = problem.survey.min.min(0.0) - problem.frame.shift;
+        let excess = if mean > low { mean - low } else { 1.0 };
+        let of_side = |axis: Axis| -> Result<(Table, Table)> {
+            let (means, length) = (&means[axis], problem.shape[axis.other()] as f64);
+            let has_effects = f64::from(problem.term(axis) != Term::Absent);
+            let baseline = |line: usize| match (scaling, axis) {
+                (Scaling::Residual, Axis::Rows) => {
+                    [mean + has_effects * (means[line][0] - mean), 1.0]
+                }
+                (Scaling::Residual, Axis::Columns) => [1.0, has_effects * (means[line][0] - mean)],
+                (Scaling::Graph, Axis::Rows) => [low, (means[line][0] - low) / excess],
+                (Scaling::Graph, Axis::Columns) => [1.0, means[line][0] - low],
+            };
+            // A little weight on every line keeps the rarest from taking the leading vectors.
+            let scale = |line: usize| match scaling {
+                Scaling::Residual => 1.0,
+                Scaling::Graph => (length * (means[line][0] - low + 0.25 * excess)).sqrt().recip(),
+            };
+            let baselines = Table::from_fn(means.height(), 2, |line, at| baseline(line)[at])?;
+            Ok((baselines, Table::from_fn(means.height(), 1, |line, _| scale(line))?))
+        };
+        let (rows, columns) = (of_side(Axis::Rows)?, of_side(Axis::Columns)?);
+        Ok(Self { problem, baselines: [rows.0, columns.0], scales: [rows.1, columns.1] })
+    }
+}
+
+impl Product for Operator<'_> {
+    fn apply(&self, axis: Axis, mut vectors: Table) -> Result<Table> {
+        let (cells, control) = (self.problem.cells(), self.problem.control);
+        let (near, far, width) = (axis as usize, axis.other() as usize, vectors.width());
+        for (vector, scale) in vectors.rows_mut().zip(self.scales[far].values()) {
+            vector.iter_mut().for_each(|x| *x *= scale);
+        }
+        let far_baselines = Cells::of_table(&self.baselines[far], cells.simd)?;
+        let overlaps = far_baselines.times(Axis::Columns, &vectors, control)?;
+        let mut product = cells.times(axis, &vectors, control)?;
+        update_rows(&mut product, grain(8 * width), control, |lines, rows| {
+            for (line, row) in lines.zip(rows.chunks_exact_mut(width)) {
+                let baseline = &self.baselines[near][line];
+                combine(baseline.iter().map(|x| -x).enumerate(), overlaps.values(), row);
+                let holes = self.problem.holes_of(axis, line).iter().map(|&hole| {
+                    let across = &self.baselines[far][hole as usize];
+                    (hole as usize, baseline[0] * across[0] + baseline[1] * across[1])
+                });
+                combine(holes, vectors.values(), row);
+                row.iter_mut().for_each(|x| *x *= self.scales[near][line][0]);
+            }
+            Ok(())
+        })?;
+        Ok(product)
+    }
+}

@@ -1,0 +1,5 @@
+//! The first labels of a restart.
+
+pub(super) mod embed;
+pub(super) mod kmeans;
+pub(super) mod labels;

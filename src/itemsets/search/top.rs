@@ -1,0 +1,88 @@
+//! The closed sets of the highest support, without a threshold.
+//!
+//! The threshold halves until there are enough sets. During each search it rises to the support of
+//! the worst of the best so far, so that falling too far costs little.
+
+use std::cmp::Reverse;
+
+use super::closed::Search;
+use crate::itemsets::harvest::{Itemsets, too_many};
+use crate::itemsets::query::{Limits, Options, Query};
+use crate::matrix::BinaryMatrix;
+use crate::runtime::memory::collect;
+use crate::runtime::parallel::sort_by_key;
+use crate::runtime::{Control, Result};
+
+/// Ranking after fewer new sets than this would cost more than it prunes.
+const MIN_BATCH: usize = 1 << 10;
+
+/// The `k` sets of the highest support among those that answer `query`, best first. Sets of equal
+/// support come in the order of their columns.
+pub fn top_itemsets(
+    matrix: &BinaryMatrix,
+    k: usize,
+    query: Query,
+    options: Options,
+    control: &Control,
+) -> Result<Itemsets> {
+    let max_bytes = options.limits.max_bytes;
+    let options = Options { limits: Limits::NONE, ..options };
+    let mut support = matrix.column_sums(control)?.into_iter().max().unwrap_or(0);
+    let mut certain = Itemsets::empty(matrix.n_columns());
+    loop {
+        support = (support / 2).max(query.min_support);
+        let mut search =
+            Search::new(matrix, Query { min_support: support, ..query }, options, control)?;
+        let mut best = Itemsets::empty(matrix.n_columns());
+        loop {
+            let batch = search.next_batch(best.supports.len().max(MIN_BATCH), control)?;
+            if batch.supports.is_empty() {
+                break;
+            }
+            best.extend(&batch)?;
+            if best.supports.len() >= k {
+                best = keep_best(&best, k, control)?;
+            }
+            if best.bytes() > max_bytes {
+                return Err(too_many(max_bytes, "lower k"));
+            }
+            if let Some(&worst) = best.supports.get(k.wrapping_sub(1)) {
+                search.raise(worst as u32);
+            }
+        }
+        if best.supports.len() < k {
+            best = keep_best(&best, k, control)?;
+        }
+        if control.was_late() {
+            // The last whole search found every set down to its threshold.
+            let least = certain.supports.last().copied().unwrap_or(u64::MAX);
+            let n_known = best.supports.partition_point(|&support| support >= least);
+            let n_wanted = k - certain.supports.len();
+            certain.extend(&best.take((n_known..best.supports.len()).take(n_wanted))?)?;
+            return Ok(certain);
+        }
+        if best.supports.len() == k || support == query.min_support {
+            return Ok(best);
+        }
+        certain = best;
+    }
+}
+
+fn keep_best(all: &Itemsets, k: usize, control: &Control) -> Result<Itemsets> {
+    let mut ranked =
+        collect(all.supports.iter().map(|&support| Reverse(support)).zip(0..all.supports.len()))?;
+    sort_by_key(&mut ranked, &|&(support, _)| support, control)?;
+    let mut best = Itemsets::empty(all.sets.n_columns());
+    for tied in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
+        let n_wanted = k - best.supports.len();
+        if n_wanted == 0 {
+            break;
+        }
+        sort_by_key(tied, &|&(_, at)| all.sets.row(at), control)?;
+        for &(Reverse(support), at) in tied.iter().take(n_wanted) {
+            control.check()?;
+            best.push(all.sets.row(at), support)?;
+        }
+    }
+    Ok(best)
+}

@@ -1,0 +1,269 @@
+//! A table of equally long bitmaps, laid out for the kernels.
+
+use std::array;
+use std::ops::Range;
+
+use crate::kernels::{Hit, Kernels};
+use crate::runtime::memory::slots;
+use crate::runtime::{Error, Result};
+
+/// Bitmaps of up to this many words are stored as planes, and longer ones one after another.
+pub(crate) const MAX_PLANES: usize = 4;
+
+/// Evaluates `$short` with the constant `$w` set to the word count, or else `$long`.
+macro_rules! by_width {
+    ($words:expr, $w:ident => $short:expr, _ => $long:expr) => {
+        by_width!($words, $w, $short, $long, 1 2 3 4)
+    };
+    ($words:expr, $w:ident, $short:expr, $long:expr, $($width:literal)+) => {
+        match $words {
+            $($width => {
+                const $w: usize = $width;
+                $short
+            })+
+            _ => $long,
+        }
+    };
+}
+
+/// The words that hold `n_bits`.
+#[inline(always)]
+pub(crate) fn words_for(n_bits: usize) -> usize {
+    n_bits.div_ceil(64)
+}
+
+/// Within each square of side `2 * SIDE`, swaps two opposite corners.
+#[inline(always)]
+fn swap_corners<const SIDE: usize>(square: &mut [u64; 64]) {
+    let low_halves = u64::MAX / ((1 << SIDE) + 1);
+    for band in square.chunks_exact_mut(2 * SIDE) {
+        let (upper, lower) = band.split_at_mut(SIDE);
+        for (upper, lower) in upper.iter_mut().zip(lower) {
+            let change = (*upper >> SIDE ^ *lower) & low_halves;
+            (*upper, *lower) = (*upper ^ change << SIDE, *lower ^ change);
+        }
+    }
+}
+
+/// Word `w` of bitmap `i` is `data[i * bitmap_stride + w * word_stride]`.
+#[derive(Debug, Default)]
+pub(crate) struct Bitmaps {
+    words: usize,
+    bitmap_stride: usize,
+    word_stride: usize,
+    data: Vec<u64>,
+    /// Working space of [`Self::project`].
+    pieces: Vec<Piece>,
+}
+
+/// Some bits of one source word, and where they go in a projected bitmap.
+#[derive(Debug)]
+struct Piece {
+    offset: usize,
+    mask: u64,
+    shift: u32,
+    fills_word: bool,
+}
+
+impl Bitmaps {
+    pub fn words(&self) -> usize {
+        self.words
+    }
+
+    /// Makes this a table of `len` empty bitmaps with room for `n_bits` each.
+    pub fn clear(&mut self, len: usize, n_bits: usize) -> Result<()> {
+        self.reshape(len, words_for(n_bits))?.fill(0);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, index: usize, bit: usize) {
+        self.data[index * self.bitmap_stride + bit / 64 * self.word_stride] |= 1 << (bit % 64);
+    }
+
+    /// Calls `visit` with each set bit of one bitmap, in ascending order.
+    #[inline(always)]
+    pub fn for_each_bit(&self, index: usize, mut visit: impl FnMut(usize)) {
+        for w in 0..self.words {
+            let mut rest = self.word(index, w);
+            while rest != 0 {
+                visit(w * 64 + rest.trailing_zeros() as usize);
+                rest &= rest - 1;
+            }
+        }
+    }
+
+    /// Word `w` of the first `len` ≤ 64 bitmaps, transposed: for each of its places, a word of the
+    /// bitmaps that have it.
+    #[inline(always)]
+    pub fn turn(&self, w: usize, len: usize) -> [u64; 64] {
+        let mut square = [0; 64];
+        (0..len).for_each(|index| square[index] = self.word(index, w));
+        swap_corners::<32>(&mut square);
+        swap_corners::<16>(&mut square);
+        swap_corners::<8>(&mut square);
+        swap_corners::<4>(&mut square);
+        swap_corners::<2>(&mut square);
+        swap_corners::<1>(&mut square);
+        square
+    }
+
+    /// Finds the bitmaps in `among` that share at least `min_count` bits with bitmap `index`.
+    /// See [`Kernels::scan`].
+    #[inline(always)]
+    pub fn scan<K: Kernels>(
+        &self,
+        kernels: K,
+        index: usize,
+        among: Range<usize>,
+        min_count: u32,
+        hits: &mut [Hit],
+    ) -> usize {
+        by_width!(self.words,
+            W => kernels.scan::<W>(self.short(index), self.planes(&among), among.start, min_count, hits),
+            _ => {
+                let mask = self.long(index);
+                let mut n_hits = 0;
+                for other in among {
+                    let count = kernels.count_common(mask, self.long(other));
+                    hits[n_hits] = Hit::new(count, other);
+                    n_hits += usize::from(count >= min_count);
+                }
+                n_hits
+            }
+        )
+    }
+
+    /// Whether some bitmap in `among` has every bit of the non-empty bitmap `index`.
+    #[inline(always)]
+    pub fn any_superset<K: Kernels>(
+        &self,
+        kernels: K,
+        index: usize,
+        mut among: Range<usize>,
+    ) -> bool {
+        by_width!(self.words,
+            W => kernels.any_superset::<W>(self.short(index), self.planes(&among)),
+            _ => {
+                let mask = self.long(index);
+                // Leading empty words would delay every early exit.
+                let skip = mask.iter().take_while(|&&word| word == 0).count();
+                among.any(|other| {
+                    mask[skip..].iter().zip(&self.long(other)[skip..]).all(|(a, b)| a & !b == 0)
+                })
+            }
+        )
+    }
+
+    /// Closes up the bitmaps from `first` on, so that only those at the ascending positions in
+    /// `kept` remain.
+    #[inline(always)]
+    pub fn retain(&mut self, first: usize, kept: &[Hit]) {
+        by_width!(self.words,
+            W => for w in 0..W {
+                let plane = &mut self.data[w * self.word_stride..];
+                for (to, hit) in (first..).zip(kept) {
+                    plane[to] = plane[hit.position()];
+                }
+            },
+            _ => for (to, hit) in (first..).zip(kept) {
+                let from = hit.position() * self.words;
+                self.data.copy_within(from..from + self.words, to * self.words);
+            }
+        )
+    }
+
+    /// Becomes the `chosen` bitmaps of `source`, each intersected with its bitmap `index`.
+    #[inline(always)]
+    pub fn intersect(&mut self, source: &Self, index: usize, chosen: &[Hit]) -> Result<()> {
+        let data = self.reshape(chosen.len(), source.words)?;
+        by_width!(source.words,
+            W => for w in 0..W {
+                let plane = &source.data[w * source.word_stride..];
+                let mask = plane[index];
+                for (word, hit) in data[w * chosen.len()..].iter_mut().zip(chosen) {
+                    *word = plane[hit.position()] & mask;
+                }
+            },
+            _ => for (bitmap, hit) in data.chunks_exact_mut(source.words).zip(chosen) {
+                let pairs = source.long(hit.position()).iter().zip(source.long(index));
+                for (word, (a, b)) in bitmap.iter_mut().zip(pairs) {
+                    *word = a & b;
+                }
+            }
+        );
+        Ok(())
+    }
+
+    /// Like [`Self::intersect`], but keeps only the `n_bits` places where bitmap `index` is set,
+    /// which shortens the bitmaps.
+    #[inline(always)]
+    pub fn project<K: Kernels>(
+        &mut self,
+        kernels: K,
+        source: &Self,
+        index: usize,
+        n_bits: usize,
+        chosen: &[Hit],
+    ) -> Result<()> {
+        self.reshape(chosen.len(), words_for(n_bits))?;
+        let mut filled = 0;
+        self.pieces.clear();
+        self.pieces.try_reserve(source.words)?;
+        for w in 0..source.words {
+            let mask = source.word(index, w);
+            if mask != 0 {
+                let (shift, width) = (filled % 64, mask.count_ones());
+                let offset = w * source.word_stride;
+                self.pieces.push(Piece { offset, mask, shift, fills_word: shift + width >= 64 });
+                filled += width;
+            }
+        }
+        for (bitmap, hit) in chosen.iter().enumerate() {
+            let input = &source.data[hit.position() * source.bitmap_stride..];
+            let (mut at, mut word) = (bitmap * self.bitmap_stride, 0);
+            for piece in &self.pieces {
+                let packed = kernels.extract(input[piece.offset], piece.mask);
+                word |= packed << piece.shift;
+                if piece.fills_word {
+                    self.data[at] = word;
+                    at += self.word_stride;
+                    word = packed >> 1 >> (63 - piece.shift);
+                }
+            }
+            if filled % 64 != 0 {
+                self.data[at] = word;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn reshape(&mut self, len: usize, words: usize) -> Result<&mut [u64]> {
+        self.words = words;
+        (self.bitmap_stride, self.word_stride) =
+            if words <= MAX_PLANES { (1, len) } else { (words, 1) };
+        let Some(size) = len.checked_mul(words) else { return Err(Error::OutOfMemory) };
+        slots(&mut self.data, size)
+    }
+
+    #[inline(always)]
+    fn word(&self, index: usize, w: usize) -> u64 {
+        self.data[index * self.bitmap_stride + w * self.word_stride]
+    }
+
+    #[inline(always)]
+    fn short<const W: usize>(&self, index: usize) -> [u64; W] {
+        array::from_fn(|w| self.data[w * self.word_stride + index])
+    }
+
+    #[inline(always)]
+    fn planes<const W: usize>(&self, among: &Range<usize>) -> [&[u64]; W] {
+        array::from_fn(|w| &self.data[w * self.word_stride..][among.clone()])
+    }
+
+    #[inline(always)]
+    fn long(&self, index: usize) -> &[u64] {
+        &self.data[index * self.words..][..self.words]
+    }
+}

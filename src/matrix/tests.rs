@@ -1,0 +1,121 @@
+//! Every layout and instruction set against plain loops.
+
+use proptest::prelude::*;
+use rand::RngExt;
+
+use super::axis::Axis;
+use super::binary::BinaryMatrix;
+use super::cells::{Cells, Values};
+use super::survey::Survey;
+use super::table::Table;
+use crate::kernels::{Simd, ln};
+use crate::runtime::Control;
+use crate::runtime::rng::stream;
+use crate::testing::seeded;
+
+/// Small whole numbers, so that every order of summing gives exactly the same answer.
+fn whole_numbers(seed: u64, height: usize, width: usize, has_holes: bool) -> Table {
+    let mut generator = stream(seed, u64::from(has_holes));
+    Table::from_fn(height, width, |_, _| match generator.random_range(-3..9) {
+        8 if has_holes => f64::NAN,
+        number => f64::from(number.min(4) % 4),
+    })
+    .unwrap()
+}
+
+fn for_each_layout(matrix: &Table, mut check: impl FnMut(Cells)) {
+    let crosswise = matrix.transposed().unwrap();
+    let singles: Vec<f32> = matrix.values().iter().map(|&cell| cell as f32).collect();
+    let stored: Vec<f64> = matrix.values().iter().copied().filter(|&cell| cell != 0.0).collect();
+    let places =
+        |row: &[f64]| (0..row.len() as u32).filter(|&at| row[at as usize] != 0.0).collect();
+    let rows: Vec<Vec<u32>> = matrix.rows().map(places).collect();
+    let pattern = BinaryMatrix::from_rows(matrix.width(), &rows).unwrap();
+    for simd in Simd::available() {
+        check(Cells::of_table(matrix, simd).unwrap());
+        check(Cells::of_table(&crosswise, simd).unwrap().transposed());
+        check(Cells::dense(Values::F32(&singles), matrix.width(), simd).unwrap());
+        check(Cells::sparse(Values::F64(&stored), &pattern, simd).unwrap());
+    }
+}
+
+fn plain_product(matrix: &Table, weights: &Table, shift: f64) -> Table {
+    Table::from_fn(matrix.height(), weights.width(), |i, j| {
+        let known = matrix[i].iter().zip(weights.rows()).filter(|(cell, _)| !cell.is_nan());
+        known.map(|(cell, row)| (cell - shift) * row[j]).sum()
+    })
+    .unwrap()
+}
+
+fn shapes() -> impl Strategy<Value = (usize, usize)> {
+    prop_oneof![4 => (1..70usize, 1..70usize), 1 => (1..10usize, 2040..2070usize)]
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn products_match_plain_loops(seed: u64, (height, len) in shapes(), width in 1..36usize) {
+        let matrix = whole_numbers(seed, height, len, true);
+        for (axis, lines) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
+            let weights = whole_numbers(seed, lines.width(), width, false);
+            let expected = [0.0, 2.0].map(|shift| plain_product(lines, &weights, shift));
+            for_each_layout(&matrix, |cells| {
+                let times = |cells: Cells| cells.times(axis, &weights, &Control::default()).unwrap();
+                assert_eq!(times(cells), expected[0]);
+                if !cells.is_sparse() {
+                    assert_eq!(times(cells.shifted(2.0).unwrap()), expected[1]);
+                }
+            });
+        }
+    }
+
+    #[test]
+    fn sums_follow_their_labels(seed: u64, (height, len) in shapes(), stride in 1..20usize) {
+        let (matrix, control) = (whole_numbers(seed, height, len, true), &Control::default());
+        for (axis, lines) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
+            let earlier: Vec<u32> = (0..lines.width() as u32).map(|at| at % 3).collect();
+            let mut labels = earlier.clone();
+            labels.iter_mut().step_by(stride).for_each(|label| *label += 1);
+            let is_in = |at: usize, cluster| f64::from(labels[at] as usize == cluster);
+            let weights = Table::from_fn(labels.len(), 4, is_in).unwrap();
+            for_each_layout(&matrix, |cells| {
+                let mut sums = whole_numbers(seed, lines.height(), 4, false);
+                cells.sum_by_label(axis, &earlier, None, &mut sums, control).unwrap();
+                cells.sum_by_label(axis, &labels, Some(&earlier), &mut sums, control).unwrap();
+                assert_eq!(sums, plain_product(lines, &weights, 0.0));
+            });
+        }
+    }
+
+    #[test]
+    fn whole_passes_ignore_the_layout(seed: u64, (height, len) in shapes()) {
+        let (matrix, control) = (whole_numbers(seed, height, len, true), &Control::default());
+        let known = || matrix.values().iter().copied().filter(|cell| !cell.is_nan());
+        let expected = Survey {
+            count: known().count() as u64,
+            min: known().fold(f64::INFINITY, f64::min),
+            max: known().fold(f64::NEG_INFINITY, f64::max),
+            sum: known().sum(),
+            squares: known().map(|cell| cell * cell).sum(),
+        };
+        let mut first_digest = None;
+        for_each_layout(&matrix, |cells| {
+            assert_eq!(cells.survey(control), Ok(expected));
+            assert_eq!(cells.sum_of(|cell| cell + 1.0, control), Ok(expected.sum + expected.count as f64));
+            let digest = cells.digest(control);
+            assert_eq!(&digest, first_digest.get_or_insert(digest.clone()));
+            for (row, holes) in matrix.rows().zip(cells.holes(control).unwrap()[0].rows()) {
+                let missing = (0..len as u32).filter(|&at| row[at as usize].is_nan());
+                assert!(missing.eq(holes.iter().copied()));
+            }
+        });
+    }
+
+    #[test]
+    fn the_vector_logarithm_matches_the_librarys(x in 0.5..2.0f64, power in -1000..1000) {
+        for x in [x, x * 2f64.powi(power)] {
+            prop_assert!((ln(x) - x.ln()).abs() <= 4.0 * f64::EPSILON * x.ln().abs());
+        }
+    }
+}

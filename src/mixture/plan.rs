@@ -1,0 +1,79 @@
+//! Which mixtures to try, and how hard.
+
+use super::model::Shape;
+use crate::matrix::Table;
+
+/// −2 ln L plus a penalty for each parameter. Lower is better.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Criterion {
+    /// The penalty is ln N.
+    Bic,
+    /// The penalty is 2.
+    Aic,
+}
+
+impl Criterion {
+    pub(crate) fn penalty(self, n_rows: f64) -> f64 {
+        if self == Self::Bic { n_rows.ln() } else { 2.0 }
+    }
+}
+
+/// How hard to look for each count's best fit.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    pub(crate) n_starts: usize,
+    pub(crate) trial_iter: usize,
+    pub(crate) n_finished: usize,
+    pub(crate) max_iter: usize,
+    pub(crate) tol: f64,
+    /// Counts rise until this many in a row are no better.
+    pub(crate) patience: usize,
+    /// Whether a run stops early once it seems unable to beat a smaller count.
+    pub(crate) drops_losers: bool,
+    /// Whether the search ends at the job's deadline.
+    pub(crate) is_timed: bool,
+}
+
+impl Effort {
+    /// Every count is fitted to convergence.
+    pub fn thorough(n_starts: usize, max_iter: usize, tol: f64) -> Self {
+        Self {
+            n_starts,
+            trial_iter: max_iter.min(12),
+            n_finished: n_starts.div_ceil(8),
+            max_iter,
+            tol,
+            patience: usize::MAX,
+            drops_losers: false,
+            is_timed: true,
+        }
+    }
+
+    /// Stops raising the count once `patience` in a row are no better.
+    pub fn with_patience(self, patience: usize) -> Self {
+        Self { patience, ..self }
+    }
+}
+
+/// The mixtures to try, and how.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// Of equally good ones, the first is chosen.
+    pub shapes: Vec<Shape>,
+    /// The numbers of components, ascending.
+    pub counts: Vec<usize>,
+    /// What chooses among them.
+    pub criterion: Criterion,
+    /// Whether each start is annealed.
+    pub anneals: bool,
+    /// Whether variances have floors, starts have a prior and components have a least size.
+    pub is_guarded: bool,
+    /// Several components are admitted only if their criterion is this much below that of one.
+    pub least_lead: Option<f64>,
+    /// The only start, for the count that it matches.
+    pub means: Option<Table>,
+    /// The restarts and the stopping rules.
+    pub effort: Effort,
+    /// The seed of every draw.
+    pub seed: u64,
+}

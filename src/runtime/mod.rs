@@ -1,0 +1,14 @@
+//! What every engine runs on: errors, thread pools, cancellation, fallible memory and random streams.
+
+mod control;
+mod error;
+pub mod memory;
+pub(crate) mod message;
+pub(crate) mod parallel;
+mod pool;
+pub(crate) mod rng;
+
+pub use control::Control;
+pub(crate) use control::lock;
+pub use error::{Error, Result};
+pub use pool::{available_cpus, run};
