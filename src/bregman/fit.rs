@@ -9,15 +9,15 @@ use super::model::settings::{Settings, Start, Stop};
 use super::start::embed::embed_here;
 use super::start::labels::Starter;
 use super::steps::contrast::contrast_blocks;
-use super::steps::solver::Grid;
+use super::steps::solver::Solver;
 use super::steps::state::{State, first_effects};
-use crate::matrix::{Axis, Cells, Survey};
+use crate::matrix::{Axis, Cells, Summary};
 use crate::runtime::memory::has_room_for;
-use crate::runtime::rng::{Generator, stream};
+use crate::runtime::rng::{Rng, stream};
 use crate::runtime::{Control, Error, Result};
 
 /// The automatic temperature, as a share of the median gap between the best two clusters' costs.
-const WARMTH: f64 = 0.15;
+const TEMPERATURE_SHARE: f64 = 0.15;
 /// Two clusters have merged once the cosine of their memberships passes this.
 const MERGED: f64 = 0.9;
 const ITERATIONS_BETWEEN_CHECKS: usize = 8;
@@ -27,29 +27,28 @@ const MAX_COOLINGS: usize = 12;
 const MAX_PARALLEL_VALUES: usize = 1 << 24;
 
 /// Draws a start. It is owned, so that its embedding is freed before the soft fit needs the room.
-type Begin<'a, G> = Box<dyn Fn(&mut Generator) -> Result<G> + Sync + 'a>;
+type Begin<'a, G> = Box<dyn Fn(&mut Rng) -> Result<G> + Sync + 'a>;
 
 struct Run<G> {
-    grid: G,
+    solver: G,
     history: Vec<f64>,
     has_converged: bool,
 }
 
 pub(super) fn fit<D: Divergence>(
     cells: Cells,
-    survey: Survey,
+    summary: Summary,
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit> {
     check_room(cells.shape(), settings)?;
-    let problem = &Problem::new::<D>(cells, survey, settings.basis, None, control)?;
-    let starter = Starter::new(problem, settings, |scaling, generator| {
-        embed_here(problem, scaling, settings.n_clusters, generator)
+    let problem = &Problem::new::<D>(cells, summary, settings.basis, None, control)?;
+    let starter = Starter::new(problem, settings, |scaling, rng| {
+        embed_here(problem, scaling, settings.n_clusters, rng)
     })?;
     let effects =
         [&first_effects::<D>(problem, Axis::Rows)?, &first_effects::<D>(problem, Axis::Columns)?];
-    let begin =
-        move |generator: &mut _| State::new::<D>(problem, starter.draw(generator)?, effects);
+    let begin = move |rng: &mut _| State::new::<D>(problem, starter.draw(rng)?, effects);
     search::<D, _>(problem, settings, Box::new(begin))
 }
 
@@ -69,7 +68,7 @@ pub(super) fn check_room(shape: [usize; 2], settings: &Settings) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn search<D: Divergence, G: Grid>(
+pub(super) fn search<D: Divergence, G: Solver>(
     problem: &Problem,
     settings: &Settings,
     begin: Begin<G>,
@@ -77,12 +76,12 @@ pub(super) fn search<D: Divergence, G: Grid>(
     let hard_share = if settings.temperatures == Some([0.0; 2]) { 1.0 } else { 0.8 };
     let hard =
         problem.control.within(hard_share, || best_hard_run::<D, G>(problem, settings, begin))?;
-    let (Run { grid, history, has_converged }, temperatures) =
+    let (Run { solver, history, has_converged }, temperatures) =
         soften::<D, G>(problem, settings, hard)?;
 
-    let (State { sides: [mut rows, mut columns], blocks, inertia }, tally) =
-        grid.finish::<D>(problem)?;
-    let (block_means, contrasts) = contrast_blocks::<D>(problem, &tally)?;
+    let (State { sides: [mut rows, mut columns], blocks, inertia }, block_sums) =
+        solver.finish::<D>(problem)?;
+    let (block_means, contrasts) = contrast_blocks::<D>(problem, &block_sums)?;
     Ok(Fit {
         row_memberships: rows.memberships.take_shares()?,
         model: Model {
@@ -102,7 +101,7 @@ pub(super) fn search<D: Divergence, G: Grid>(
     })
 }
 
-fn best_hard_run<D: Divergence, G: Grid>(
+fn best_hard_run<D: Divergence, G: Solver>(
     problem: &Problem,
     settings: &Settings,
     begin: Begin<G>,
@@ -112,9 +111,9 @@ fn best_hard_run<D: Divergence, G: Grid>(
         if number > 0 && problem.control.is_late() {
             return Ok(None);
         }
-        let generator = &mut stream(settings.seed, 2 + number as u64);
-        let grid = begin(generator)?;
-        let run = iterate::<D, G>(problem, settings, grid, [0.0; 2], generator, |_| Ok(false))?;
+        let rng = &mut stream(settings.seed, 2 + number as u64);
+        let solver = begin(rng)?;
+        let run = iterate::<D, G>(problem, settings, solver, [0.0; 2], rng, |_| Ok(false))?;
         problem.control.advance(0.9 / n_starts as f64);
         Ok(Some(run))
     };
@@ -128,7 +127,7 @@ fn best_hard_run<D: Divergence, G: Grid>(
         for run in batch.map(restart).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             // The first of equals wins, so that rounding never chooses among relabellings.
             if best.as_ref().is_none_or(|best| {
-                run.grid.state().inertia < best.grid.state().inertia - problem.noise
+                run.solver.state().inertia < best.solver.state().inertia - problem.noise
             }) {
                 best = Some(run);
             }
@@ -138,12 +137,13 @@ fn best_hard_run<D: Divergence, G: Grid>(
 }
 
 /// Continues from `hard` at the given temperatures, or at ones under which no clusters merge.
-fn soften<D: Divergence, G: Grid>(
+fn soften<D: Divergence, G: Solver>(
     problem: &Problem,
     settings: &Settings,
     hard: Run<G>,
 ) -> Result<(Run<G>, [f64; 2])> {
-    let warm = |axis| Ok::<_, Error>(WARMTH * median(hard.grid.gaps::<D>(problem, axis)?));
+    let warm =
+        |axis| Ok::<_, Error>(TEMPERATURE_SHARE * median(hard.solver.gaps::<D>(problem, axis)?));
     let is_automatic = settings.temperatures.is_none();
     let mut temperatures = match settings.temperatures {
         Some(given) => given,
@@ -151,20 +151,21 @@ fn soften<D: Divergence, G: Grid>(
     };
     let mut coolings = [0; 2];
     while temperatures != [0.0; 2] {
-        let generator = &mut stream(settings.seed, 1);
-        let is_lost = |grid: &G| Ok(is_automatic && find_merged(problem, grid)? != [false; 2]);
+        let rng = &mut stream(settings.seed, 1);
+        let has_merged_clusters =
+            |solver: &G| Ok(is_automatic && find_merged(problem, solver)? != [false; 2]);
         let run = iterate::<D, G>(
             problem,
             settings,
-            hard.grid.clone(),
+            hard.solver.clone(),
             temperatures,
-            generator,
-            is_lost,
+            rng,
+            has_merged_clusters,
         )?;
-        if !is_lost(&run.grid)? {
+        if !has_merged_clusters(&run.solver)? {
             return Ok((run, temperatures));
         }
-        for (side, has_merged) in find_merged(problem, &run.grid)?.into_iter().enumerate() {
+        for (side, has_merged) in find_merged(problem, &run.solver)?.into_iter().enumerate() {
             if has_merged {
                 coolings[side] += 1;
                 temperatures[side] *= if coolings[side] > MAX_COOLINGS { 0.0 } else { 0.5 };
@@ -182,13 +183,13 @@ fn median(mut values: Vec<f64>) -> f64 {
     }
 }
 
-fn iterate<D: Divergence, G: Grid>(
+fn iterate<D: Divergence, G: Solver>(
     problem: &Problem,
     settings: &Settings,
-    mut grid: G,
+    mut solver: G,
     temperatures: [f64; 2],
-    generator: &mut Generator,
-    is_lost: impl Fn(&G) -> Result<bool>,
+    rng: &mut Rng,
+    has_merged_clusters: impl Fn(&G) -> Result<bool>,
 ) -> Result<Run<G>> {
     let is_backfitted = problem.has_holes() && !problem.basis.is_block_average();
     let (mut history, mut has_converged) = (Vec::new(), false);
@@ -196,11 +197,11 @@ fn iterate<D: Divergence, G: Grid>(
         if !history.is_empty() && problem.control.is_late() {
             break;
         }
-        let (before, mut moved) = (grid.state().objective(temperatures), 0f64);
+        let (before, mut moved) = (solver.state().objective(temperatures), 0f64);
         for (axis, temperature) in Axis::BOTH.into_iter().zip(temperatures) {
-            moved = moved.max(grid.half_step::<D>(problem, axis, temperature, generator)?);
+            moved = moved.max(solver.half_step::<D>(problem, axis, temperature, rng)?);
         }
-        let (after, inertia) = (grid.state().objective(temperatures), grid.state().inertia);
+        let (after, inertia) = (solver.state().objective(temperatures), solver.state().inertia);
         history.push(after);
         let gained_under = |share: f64| before - after <= share * inertia + problem.noise;
         has_converged = match settings.stop {
@@ -210,18 +211,19 @@ fn iterate<D: Divergence, G: Grid>(
                 moved <= settings.tol && (!is_backfitted || gained_under(settings.tol / 100.0))
             }
         };
-        if history.len().is_multiple_of(ITERATIONS_BETWEEN_CHECKS) && is_lost(&grid)? {
+        if history.len().is_multiple_of(ITERATIONS_BETWEEN_CHECKS) && has_merged_clusters(&solver)?
+        {
             break;
         }
     }
-    Ok(Run { grid, history, has_converged })
+    Ok(Run { solver, history, has_converged })
 }
 
 /// For each side, whether two of its clusters have nearly the same memberships.
-fn find_merged(problem: &Problem, grid: &impl Grid) -> Result<[bool; 2]> {
+fn find_merged(problem: &Problem, solver: &impl Solver) -> Result<[bool; 2]> {
     let mut merged = [false; 2];
     for (merged, axis) in merged.iter_mut().zip(Axis::BOTH) {
-        if let Some(dots) = grid.overlaps(problem, axis)? {
+        if let Some(dots) = solver.overlaps(problem, axis)? {
             let are_alike =
                 |a: usize, b: usize| dots[a][b] > MERGED * (dots[a][a] * dots[b][b]).sqrt();
             *merged = (0..dots.height()).any(|a| (0..a).any(|b| are_alike(a, b)));

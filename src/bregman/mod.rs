@@ -29,14 +29,14 @@
 //!     tol: 0.0,
 //!     seed: 0,
 //! };
-//! assert!(fit("euclidean", cells, cells.survey(&control)?, &settings, &control)?.inertia < 1e-9);
+//! assert!(fit("euclidean", cells, cells.summarise(&control)?, &settings, &control)?.inertia < 1e-9);
 //! # Ok::<(), gingham::runtime::Error>(())
 //! ```
 
+pub mod distributed;
 mod fit;
 mod model;
 mod predict;
-pub mod spread;
 mod start;
 mod steps;
 
@@ -45,31 +45,31 @@ pub use model::fitted::{Fit, Model};
 pub use model::problem::Frame;
 pub use model::settings::{Settings, Start, Stop};
 
-use crate::matrix::{Cells, Survey, Table};
+use crate::matrix::{Cells, Summary, Table};
 use crate::runtime::{Control, Result};
 use fit::fit as fit_with;
 use model::divergence::with_divergence;
 use predict::predict as predict_with;
 
-/// Fits `cells`, which must lie in the domain of the `divergence`. `survey` is theirs.
+/// Fits `cells`, which must lie in the domain of the `divergence`. `summary` is theirs.
 pub fn fit(
     divergence: &str,
     cells: Cells,
-    survey: Survey,
+    summary: Summary,
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit> {
-    with_divergence!(divergence, fit_with(cells, survey, settings, control))
+    with_divergence!(divergence, fit_with(cells, summary, settings, control))
 }
 
 /// The memberships of new rows, and their inertia.
 pub fn predict(
     divergence: &str,
     cells: Cells,
-    survey: Survey,
+    summary: Summary,
     basis: Basis,
     model: Model,
     control: &Control,
 ) -> Result<(Table, f64)> {
-    with_divergence!(divergence, predict_with(cells, survey, basis, model, control))
+    with_divergence!(divergence, predict_with(cells, summary, basis, model, control))
 }

@@ -7,7 +7,7 @@ use super::model::problem::Problem;
 use super::steps::refit::{backfit_effects, summarise_effects};
 use super::steps::side::Memberships;
 use super::steps::state::{State, first_effects, new_side};
-use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::matrix::{Axis, Cells, Summary, Table};
 use crate::runtime::memory::zeros;
 use crate::runtime::{Control, Error, Result};
 
@@ -16,7 +16,7 @@ const MAX_TURNS: usize = 30;
 
 pub(super) fn predict<D: Divergence>(
     cells: Cells,
-    survey: Survey,
+    summary: Summary,
     basis: Basis,
     model: Model,
     control: &Control,
@@ -28,7 +28,7 @@ pub(super) fn predict<D: Divergence>(
     if shape != [n_columns, n_columns, width] || height == 0 {
         return Err(Error::Invalid("the model does not suit this matrix".into()));
     }
-    let problem = &Problem::new::<D>(cells, survey, basis, Some(frame), control)?;
+    let problem = &Problem::new::<D>(cells, summary, basis, Some(frame), control)?;
 
     let even = Table::from_fn(n_rows, height, |_, _| 1.0 / height as f64)?;
     let rows = Memberships { n_clusters: height, labels: zeros(n_rows)?, shares: Some(even) };
@@ -59,7 +59,10 @@ pub(super) fn predict<D: Divergence>(
     for axis in Axis::BOTH {
         summarise_effects::<D>(problem, axis, &mut state.sides[axis as usize])?;
     }
-    let inertia =
-        state.tally::<D>(problem, Axis::Rows)?.inertia::<D>(problem, &state.sides, &state.blocks);
+    let inertia = state.block_sums::<D>(problem, Axis::Rows)?.inertia::<D>(
+        problem,
+        &state.sides,
+        &state.blocks,
+    );
     Ok((state.sides[0].memberships.take_shares()?, inertia))
 }

@@ -17,8 +17,8 @@
 //! ```
 
 mod fimi;
-mod harvest;
 mod layouts;
+mod output;
 mod query;
 mod search;
 mod select;
@@ -27,11 +27,11 @@ mod tests;
 mod tolerant;
 
 pub use fimi::fimi_lines;
-pub use harvest::{Itemsets, Ledger};
+pub use output::{Itemsets, Usage};
 pub use query::{Layout, Limits, Options, Orientation, Query};
 pub use search::closed::{Search, closed_itemsets, count_closed_itemsets};
 pub use search::parts::{Explored, Part, Root};
 pub use search::top::top_itemsets;
-pub use select::ranking::{Blocks, Selection, select_blocks};
+pub use select::ranking::{Biclusters, Selection, select_biclusters};
 pub use select::strength::member_strengths;
-pub use tolerant::{Tolerance, tolerant_blocks};
+pub use tolerant::{Tolerance, tolerant_biclusters};

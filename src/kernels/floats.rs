@@ -10,7 +10,7 @@ pub(crate) trait Floats: Copy {
     type Vector: Copy;
     const WIDTH: usize;
     /// Whether there are 32 registers, and so room for larger tiles.
-    const IS_ROOMY: bool = false;
+    const HAS_32_REGISTERS: bool = false;
 
     fn fill(self, value: f64) -> Self::Vector;
     /// # Safety
@@ -79,36 +79,36 @@ pub(crate) fn centre(cell: impl Real, shift: f64) -> f64 {
     if value.is_nan() { 0.0 } else { value }
 }
 
-/// Some lines of a dense matrix, cut to some of their positions.
+/// Some fibers of a dense matrix, cut to some of their positions.
 #[derive(Clone)]
 pub(crate) struct Patch<'a, T> {
     pub values: &'a [T],
-    pub line_len: usize,
-    pub lines: Range<usize>,
+    pub fiber_len: usize,
+    pub fibers: Range<usize>,
     pub positions: Range<usize>,
     pub shift: f64,
 }
 
 impl<T: Real> Patch<'_, T> {
-    /// `R` lines from `first` on. The last line stands in for those past the end.
+    /// `R` fibers from `first` on. The last fiber stands in for those past the end.
     #[inline(always)]
     fn group<const R: usize>(&self, first: usize) -> [&[T]; R] {
         from_fn(|at| {
-            let line = (first + at).min(self.lines.end - 1);
-            &self.values[line * self.line_len..][self.positions.clone()]
+            let fiber = (first + at).min(self.fibers.end - 1);
+            &self.values[fiber * self.fiber_len..][self.positions.clone()]
         })
     }
 }
 
-/// Adds the dot product of each line with each row of `weights` to `out`, a row for each line.
+/// Adds the dot product of each fiber with each row of `weights` to `out`, a row for each fiber.
 #[inline(always)]
-pub(crate) fn dot_lines<F: Floats>(
+pub(crate) fn dot_fibers<F: Floats>(
     f: F,
     patch: &Patch<impl Real>,
     weights: &[f64],
     out: &mut [f64],
 ) {
-    if F::IS_ROOMY {
+    if F::HAS_32_REGISTERS {
         dot_groups::<F, 4>(f, patch, weights, out);
     } else {
         dot_groups::<F, 2>(f, patch, weights, out);
@@ -122,15 +122,15 @@ fn dot_groups<F: Floats, const R: usize>(
     weights: &[f64],
     out: &mut [f64],
 ) {
-    let width = weights.len() / patch.line_len;
-    for (first, out) in patch.lines.clone().step_by(R).zip(out.chunks_mut(R * width)) {
-        let lines = patch.group::<R>(first);
+    let width = weights.len() / patch.fiber_len;
+    for (first, out) in patch.fibers.clone().step_by(R).zip(out.chunks_mut(R * width)) {
+        let fibers = patch.group::<R>(first);
         for start in (0..width).step_by(5) {
             macro_rules! tile {
                 ($size:literal) => {{
-                    let row = |at: usize| &weights[(start + at) * patch.line_len..];
+                    let row = |at: usize| &weights[(start + at) * patch.fiber_len..];
                     let rows = from_fn(|at| &row(at)[patch.positions.clone()]);
-                    let dots = dot_tile::<F, R, $size>(f, lines, rows, patch.shift);
+                    let dots = dot_tile::<F, R, $size>(f, fibers, rows, patch.shift);
                     for (out, dots) in out.chunks_mut(width).zip(dots) {
                         out[start..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
                     }
@@ -150,19 +150,21 @@ fn dot_groups<F: Floats, const R: usize>(
 #[inline(always)]
 fn dot_tile<F: Floats, const R: usize, const C: usize>(
     f: F,
-    lines: [&[impl Real]; R],
+    fibers: [&[impl Real]; R],
     weights: [&[f64]; C],
     shift: f64,
 ) -> [[f64; C]; R] {
-    let len = lines[0].len();
-    assert!(lines.iter().all(|line| line.len() == len) && weights.iter().all(|w| w.len() == len));
+    let len = fibers[0].len();
+    assert!(
+        fibers.iter().all(|fiber| fiber.len() == len) && weights.iter().all(|w| w.len() == len)
+    );
     let (zero, shifts, whole) = (f.fill(0.0), f.fill(shift), len - len % F::WIDTH);
     let mut sums = [[zero; C]; R];
     for at in (0..whole).step_by(F::WIDTH) {
         let mut cells = [zero; R];
         for r in 0..R {
-            // SAFETY: `at + WIDTH <= len`, which every line has.
-            cells[r] = f.centre(unsafe { Real::read(f, lines[r].as_ptr().add(at)) }, shifts);
+            // SAFETY: `at + WIDTH <= len`, which every fiber has.
+            cells[r] = f.centre(unsafe { Real::read(f, fibers[r].as_ptr().add(at)) }, shifts);
         }
         for (c, row) in weights.iter().enumerate() {
             // SAFETY: `at + WIDTH <= len`, which every row of weights has.
@@ -181,22 +183,22 @@ fn dot_tile<F: Floats, const R: usize, const C: usize>(
     for at in whole..len {
         for r in 0..R {
             for c in 0..C {
-                dots[r][c] += centre(lines[r][at], shift) * weights[c][at];
+                dots[r][c] += centre(fibers[r][at], shift) * weights[c][at];
             }
         }
     }
     dots
 }
 
-/// Adds each line, times its weight number `j`, to row `j` of `out`.
+/// Adds each fiber, times its weight number `j`, to row `j` of `out`.
 #[inline(always)]
-pub(crate) fn add_lines<F: Floats>(
+pub(crate) fn add_fibers<F: Floats>(
     f: F,
     patch: &Patch<impl Real>,
     weights: &[f64],
     out: &mut [f64],
 ) {
-    if F::IS_ROOMY {
+    if F::HAS_32_REGISTERS {
         add_groups::<F, 8>(f, patch, weights, out);
     } else {
         add_groups::<F, 4>(f, patch, weights, out);
@@ -214,19 +216,19 @@ fn add_groups<F: Floats, const R: usize>(
     let width = out.len() / len;
     let (shifts, whole) = (f.fill(patch.shift), len - len % (2 * F::WIDTH));
     let mut factors = vec![[0.0; R]; width];
-    for first in patch.lines.clone().step_by(R) {
-        let lines = patch.group::<R>(first);
+    for first in patch.fibers.clone().step_by(R) {
+        let fibers = patch.group::<R>(first);
         for (j, factors) in factors.iter_mut().enumerate() {
-            let line_factor =
-                |line| if line < patch.lines.end { weights[line * width + j] } else { 0.0 };
-            *factors = from_fn(|r| line_factor(first + r));
+            let fiber_factor =
+                |fiber| if fiber < patch.fibers.end { weights[fiber * width + j] } else { 0.0 };
+            *factors = from_fn(|r| fiber_factor(first + r));
         }
         for at in (0..whole).step_by(2 * F::WIDTH) {
             let mut cells = [[shifts; 2]; R];
-            for (cells, line) in cells.iter_mut().zip(lines) {
+            for (cells, fiber) in cells.iter_mut().zip(fibers) {
                 for (half, cells) in cells.iter_mut().enumerate() {
-                    // SAFETY: `at + 2 * WIDTH <= len`, and `group` cut every line to `len`.
-                    let read = unsafe { Real::read(f, line.as_ptr().add(at + half * F::WIDTH)) };
+                    // SAFETY: `at + 2 * WIDTH <= len`, and `group` cut every fiber to `len`.
+                    let read = unsafe { Real::read(f, fiber.as_ptr().add(at + half * F::WIDTH)) };
                     *cells = f.centre(read, shifts);
                 }
             }
@@ -247,8 +249,8 @@ fn add_groups<F: Floats, const R: usize>(
             }
         }
         for (sums, factors) in out.chunks_exact_mut(len).zip(&factors) {
-            for (line, factor) in lines.iter().zip(factors) {
-                for (sum, &cell) in sums[whole..].iter_mut().zip(&line[whole..]) {
+            for (fiber, factor) in fibers.iter().zip(factors) {
+                for (sum, &cell) in sums[whole..].iter_mut().zip(&fiber[whole..]) {
                     *sum += centre(cell, patch.shift) * factor;
                 }
             }

@@ -45,7 +45,7 @@ pub(crate) fn full_densities<F: Floats>(
 ) {
     out.fill(Strip([peak; STRIP]));
     for first in (0..offsets.len()).step_by(TILE) {
-        with_tile!(offsets.len() - first, |K| if F::IS_ROOMY {
+        with_tile!(offsets.len() - first, |K| if F::HAS_32_REGISTERS {
             subtract_squares::<F, K, 4>(f, cells, factor, offsets, first, out)
         } else {
             subtract_squares::<F, K, 2>(f, cells, factor, offsets, first, out)
@@ -221,7 +221,7 @@ pub(crate) fn add_moments<F: Floats, const IS_FULL: bool>(
     for first in (0..mean.len()).step_by(TILE) {
         with_tile!(mean.len() - first, |K| {
             size = add_corner::<F, K, IS_FULL>(f, cells, shares, mean, first, firsts, seconds);
-            if IS_FULL && F::IS_ROOMY {
+            if IS_FULL && F::HAS_32_REGISTERS {
                 add_lefts::<F, K, TILE>(f, cells, shares, mean, first, seconds);
             } else if IS_FULL {
                 add_lefts::<F, K, 2>(f, cells, shares, mean, first, seconds);

@@ -24,9 +24,9 @@ mod x86;
 mod x86_floats;
 
 pub(crate) use bits::Kernels;
-pub(crate) use floats::{Floats, Patch, Real, add_lines, centre, dot_lines};
+pub(crate) use floats::{Floats, Patch, Real, add_fibers, centre, dot_fibers};
 pub(crate) use hit::{Hit, SPARE_HITS};
 pub(crate) use portable::in_runs;
 pub use simd::Simd;
 pub(crate) use simd::dispatch;
-pub(crate) use thin::{combine, ln, spread};
+pub(crate) use thin::{combine, ln, scatter_add};

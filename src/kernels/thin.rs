@@ -1,10 +1,10 @@
 //! Loops that the compiler vectorises, for whichever instruction set they are inlined into.
 
-/// Runs `$body` on blocks that cover `0..$width`, each with its start and a constant length.
-/// A block's sums can then stay in registers.
-macro_rules! for_blocks {
+/// Runs `$body` on chunks that cover `0..$width`, each with its start and a constant length.
+/// A chunk's sums can then stay in registers.
+macro_rules! for_chunks {
     ($width:expr, |$start:ident, $len:ident| $body:block) => {
-        for_blocks!($width, $start, $len, $body, 1 2 3 4 5 6 7 8 9 10 11 12)
+        for_chunks!($width, $start, $len, $body, 1 2 3 4 5 6 7 8 9 10 11 12)
     };
     ($width:expr, $start:ident, $len:ident, $body:block, $($size:literal)+) => {{
         let mut $start = 0;
@@ -26,7 +26,7 @@ pub(crate) fn combine(
     out: &mut [f64],
 ) {
     let width = out.len();
-    for_blocks!(width, |start, LEN| {
+    for_chunks!(width, |start, LEN| {
         let out = &mut out[start..start + LEN];
         let mut sums = [0.0; LEN];
         sums.copy_from_slice(out);
@@ -42,19 +42,19 @@ pub(crate) fn combine(
 
 /// Adds `factor` times `values` to row `at` of `rows`, for each of the `terms`.
 #[inline(always)]
-pub(crate) fn spread(
+pub(crate) fn scatter_add(
     terms: impl Iterator<Item = (usize, f64)> + Clone,
     values: &[f64],
     rows: &mut [f64],
 ) {
     let width = values.len();
-    for_blocks!(width, |start, LEN| {
-        let mut block = [0.0; LEN];
-        block.copy_from_slice(&values[start..start + LEN]);
+    for_chunks!(width, |start, LEN| {
+        let mut chunk = [0.0; LEN];
+        chunk.copy_from_slice(&values[start..start + LEN]);
         for (at, factor) in terms.clone() {
             let row = &mut rows[at * width + start..][..LEN];
             for lane in 0..LEN {
-                row[lane] += factor * block[lane];
+                row[lane] += factor * chunk[lane];
             }
         }
     });

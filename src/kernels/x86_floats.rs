@@ -55,7 +55,7 @@ impl Floats for Avx2 {
 impl Floats for Avx512 {
     type Vector = __m512d;
     const WIDTH: usize = 8;
-    const IS_ROOMY: bool = true;
+    const HAS_32_REGISTERS: bool = true;
 
     memory_methods!(_mm512_loadu_pd, _mm256_loadu_ps, _mm512_cvtps_pd, _mm512_storeu_pd);
     register_methods! {

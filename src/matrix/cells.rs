@@ -1,6 +1,6 @@
 //! A user's numeric matrix, dense or sparse, read where it lies.
 //!
-//! It is stored as *lines* of *positions*: rows of columns or, if transposed, columns of rows.
+//! It is stored as *fibers* of *positions*: rows of columns or, if transposed, columns of rows.
 //! NaN is a missing cell, and adds nothing to any sum.
 
 use super::axis::Axis;
@@ -35,10 +35,10 @@ pub(super) use with_values;
 /// Evaluates `$body` with `$storage` bound to a [`Dense`] or a [`Sparse`].
 macro_rules! with_storage {
     ($cells:expr, $control:expr, |$storage:ident| $body:expr) => {{
-        let (&Cells { line_len, shift, simd, .. }, control) = ($cells, $control);
+        let (&Cells { fiber_len, shift, simd, .. }, control) = ($cells, $control);
         with_values!($cells.values, |values| match $cells.pattern {
             None => {
-                let $storage = Dense { values, line_len, shift, simd, control };
+                let $storage = Dense { values, fiber_len, shift, simd, control };
                 $body
             }
             Some(pattern) => {
@@ -55,9 +55,9 @@ pub struct Cells<'a> {
     pub(super) values: Values<'a>,
     /// Where a sparse matrix's values lie. Its other cells are zeros.
     pub(super) pattern: Option<&'a BinaryMatrix>,
-    pub(super) n_lines: usize,
-    pub(super) line_len: usize,
-    /// The axis whose members are the lines.
+    pub(super) n_fibers: usize,
+    pub(super) fiber_len: usize,
+    /// The axis whose members are the fibers.
     pub(super) major: Axis,
     pub(super) shift: f64,
     pub(crate) simd: Simd,
@@ -88,8 +88,8 @@ impl<'a> Cells<'a> {
         if !is_sized || with_values!(values, |values| values.len()) != n_stored {
             return Err(Error::Invalid(format!("the values do not fill a matrix of {shape:?}")));
         }
-        let [n_lines, line_len] = shape;
-        Ok(Self { values, pattern, n_lines, line_len, major: Axis::Rows, shift: 0.0, simd })
+        let [n_fibers, fiber_len] = shape;
+        Ok(Self { values, pattern, n_fibers, fiber_len, major: Axis::Rows, shift: 0.0, simd })
     }
 
     pub(crate) fn of_table(table: &'a Table, simd: Simd) -> Result<Self> {
@@ -114,7 +114,7 @@ impl<'a> Cells<'a> {
     }
 
     pub(crate) fn len(&self, axis: Axis) -> usize {
-        if axis == self.major { self.n_lines } else { self.line_len }
+        if axis == self.major { self.n_fibers } else { self.fiber_len }
     }
 
     pub(crate) fn shape(&self) -> [usize; 2] {
@@ -127,12 +127,12 @@ impl<'a> Cells<'a> {
 
     /// One cell, before any shift.
     pub(crate) fn get(&self, place: [usize; 2]) -> f64 {
-        let (line, position) = (place[self.major], place[self.major.other()]);
+        let (fiber, position) = (place[self.major], place[self.major.other()]);
         let at = match self.pattern {
-            None => Some(line * self.line_len + position),
+            None => Some(fiber * self.fiber_len + position),
             Some(pattern) => {
-                let found = pattern.row(line).binary_search(&(position as u32));
-                found.ok().map(|at| pattern.span(line).start + at)
+                let found = pattern.row(fiber).binary_search(&(position as u32));
+                found.ok().map(|at| pattern.span(fiber).start + at)
             }
         };
         at.map_or(0.0, |at| with_values!(self.values, |values| widen(values[at])))

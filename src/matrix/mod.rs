@@ -1,4 +1,7 @@
 //! Dense, sparse and bit matrices, and their products.
+//!
+//! A *fiber* is a row or a column, as in the literature on tensors. The engines use the word
+//! wherever they treat both sides alike.
 
 mod axis;
 mod binary;
@@ -8,7 +11,7 @@ mod dense;
 mod moves;
 mod planes;
 mod sparse;
-mod survey;
+mod summary;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -18,6 +21,6 @@ pub use binary::BinaryMatrix;
 pub(crate) use binary::{DROPPED, for_common};
 pub use cells::{Cells, Values};
 pub(crate) use planes::Planes;
-pub use survey::{Survey, join_digests};
+pub use summary::{Summary, join_digests};
 pub use table::Table;
 pub(crate) use table::update_rows;

@@ -1,4 +1,4 @@
-//! A single-precision copy of the cells, by rows and again by columns, so that any line is quick.
+//! A single-precision copy of the cells, by rows and again by columns, so that any fiber is quick.
 
 use rayon::prelude::*;
 
@@ -9,12 +9,12 @@ use crate::kernels::lanes::{Lanes, WIDTH, gather};
 use crate::runtime::memory::{collect, with_capacity, zeros};
 use crate::runtime::{Control, Result};
 
-/// A transposition writes this many lines at a time: a cache line of each that it reads.
+/// A transposition writes this many fibers at a time: a cache line of each that it reads.
 const BAND: usize = 16;
 
 pub(crate) struct Planes {
     pub shape: [usize; 2],
-    /// The lines of each axis.
+    /// The fibers of each axis.
     planes: [Plane; 2],
     unstored: f32,
 }
@@ -38,7 +38,7 @@ impl Planes {
                 Plane { values, pattern: Some(copy) }
             }
         };
-        let crosswise = stored.transpose(cells.line_len, control)?;
+        let crosswise = stored.transpose(cells.fiber_len, control)?;
         Ok(Self {
             shape: Axis::BOTH.map(|axis| cells.len(axis)),
             planes: match cells.major {
@@ -49,41 +49,41 @@ impl Planes {
         })
     }
 
-    /// The cells of one `line` of `axis` at up to [`WIDTH`] ascending `places`, and then NaN.
+    /// The cells of one `fiber` of `axis` at up to [`WIDTH`] ascending `places`, and then NaN.
     #[inline(always)]
-    pub fn read(&self, axis: Axis, line: usize, places: &[u32]) -> Lanes {
-        let values = self.stored(axis, line);
+    pub fn read(&self, axis: Axis, fiber: usize, places: &[u32]) -> Lanes {
+        let values = self.stored(axis, fiber);
         let Some(pattern) = &self.planes[axis].pattern else {
             return gather(values, places, f32::NAN);
         };
         let mut found = [self.unstored; WIDTH];
         found[places.len()..].fill(f32::NAN);
-        for_common(pattern.row(line), places, |at, lane| found[lane] = values[at]);
+        for_common(pattern.row(fiber), places, |at, lane| found[lane] = values[at]);
         found
     }
 
-    /// The stored cells of a line.
+    /// The stored cells of a fiber.
     #[inline(always)]
-    pub fn stored(&self, axis: Axis, line: usize) -> &[f32] {
+    pub fn stored(&self, axis: Axis, fiber: usize) -> &[f32] {
         let (plane, len) = (&self.planes[axis], self.shape[axis.other()]);
         match &plane.pattern {
-            None => &plane.values[line * len..][..len],
-            Some(pattern) => &plane.values[pattern.span(line)],
+            None => &plane.values[fiber * len..][..len],
+            Some(pattern) => &plane.values[pattern.span(fiber)],
         }
     }
 
-    /// The one value that all the known cells of a line have, if they agree and are several.
-    pub fn only_value(&self, axis: Axis, line: usize) -> Option<f32> {
-        let stored = self.stored(axis, line);
+    /// The one value that all the known cells of a fiber have, if they agree and are several.
+    pub fn only_value(&self, axis: Axis, fiber: usize) -> Option<f32> {
+        let stored = self.stored(axis, fiber);
         let unstored = std::iter::repeat_n(self.unstored, self.shape[axis.other()] - stored.len());
         let mut known = stored.iter().copied().chain(unstored).filter(|cell| !cell.is_nan());
         let first = known.next()?;
         (known.next()? == first && known.all(|cell| cell == first)).then_some(first)
     }
 
-    /// Each value that the known cells of a line have, ascending, and how many have it.
-    pub fn count_values(&self, axis: Axis, line: usize) -> Result<Vec<(f32, usize)>> {
-        let stored = self.stored(axis, line);
+    /// Each value that the known cells of a fiber have, ascending, and how many have it.
+    pub fn count_values(&self, axis: Axis, fiber: usize) -> Result<Vec<(f32, usize)>> {
+        let stored = self.stored(axis, fiber);
         let n_unstored = self.shape[axis.other()] - stored.len();
         let mut counts = with_capacity(stored.len() + 1)?;
         counts.extend(stored.iter().filter(|cell| !cell.is_nan()).map(|&cell| (cell, 1)));
@@ -102,15 +102,15 @@ impl Planes {
 }
 
 impl Plane {
-    fn transpose(&self, line_len: usize, control: &Control) -> Result<Self> {
+    fn transpose(&self, fiber_len: usize, control: &Control) -> Result<Self> {
         let mut values = zeros(self.values.len())?;
         let Some(pattern) = &self.pattern else {
-            let n_lines = values.len() / line_len;
-            values.par_chunks_mut(BAND * n_lines).enumerate().try_for_each(|(band, out)| {
-                let height = out.len() / n_lines;
-                for (at, line) in self.values.chunks_exact(line_len).enumerate() {
-                    for (row, &cell) in line[band * BAND..][..height].iter().enumerate() {
-                        out[row * n_lines + at] = cell;
+            let n_fibers = values.len() / fiber_len;
+            values.par_chunks_mut(BAND * n_fibers).enumerate().try_for_each(|(band, out)| {
+                let height = out.len() / n_fibers;
+                for (at, fiber) in self.values.chunks_exact(fiber_len).enumerate() {
+                    for (row, &cell) in fiber[band * BAND..][..height].iter().enumerate() {
+                        out[row * n_fibers + at] = cell;
                     }
                 }
                 control.check()
@@ -118,8 +118,8 @@ impl Plane {
             return Ok(Self { values, pattern: None });
         };
         let crosswise = pattern.transpose()?;
-        let mut cursors = with_capacity(line_len)?;
-        cursors.extend((0..line_len).map(|line| crosswise.span(line).start));
+        let mut cursors = with_capacity(fiber_len)?;
+        cursors.extend((0..fiber_len).map(|fiber| crosswise.span(fiber).start));
         for (&position, &cell) in pattern.rows().flatten().zip(&self.values) {
             values[cursors[position as usize]] = cell;
             cursors[position as usize] += 1;

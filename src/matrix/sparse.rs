@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::binary::BinaryMatrix;
 use super::moves::Moves;
 use super::table::{Table, update_rows};
-use crate::kernels::{Real, Simd, centre, combine, spread};
+use crate::kernels::{Real, Simd, centre, combine, scatter_add};
 use crate::runtime::parallel::{grain, reduce};
 use crate::runtime::{Control, Result, lock};
 
@@ -18,16 +18,16 @@ pub(super) struct Sparse<'a, T> {
 }
 
 impl<T: Real> Sparse<'_, T> {
-    /// Each line's sums over its positions, by each column of `weights`.
+    /// Each fiber's sums over its positions, by each column of `weights`.
     pub fn gather(&self, weights: &Table) -> Result<Table> {
         let width = weights.width();
         let mut sums = Table::zeros(self.pattern.n_rows(), width)?;
-        update_rows(&mut sums, grain(self.mean_len() * width), self.control, |lines, sums| {
+        update_rows(&mut sums, grain(self.mean_len() * width), self.control, |fibers, sums| {
             self.simd.enter(
                 #[inline(always)]
                 || {
-                    for (line, sums) in lines.zip(sums.chunks_exact_mut(width)) {
-                        combine(self.line(line), weights.values(), sums);
+                    for (fiber, sums) in fibers.zip(sums.chunks_exact_mut(width)) {
+                        combine(self.fiber(fiber), weights.values(), sums);
                     }
                 },
             );
@@ -36,14 +36,14 @@ impl<T: Real> Sparse<'_, T> {
         Ok(sums)
     }
 
-    /// Each position's sums over the lines, by each column of `weights`.
+    /// Each position's sums over the fibers, by each column of `weights`.
     pub fn scatter(&self, weights: &Table) -> Result<Table> {
-        self.sum_runs(self.pattern.n_rows(), 1, weights.width(), |lines, part| {
+        self.sum_runs(self.pattern.n_rows(), 1, weights.width(), |fibers, part| {
             self.simd.enter(
                 #[inline(always)]
                 || {
-                    for line in lines {
-                        spread(self.line(line), &weights[line], part);
+                    for fiber in fibers {
+                        scatter_add(self.fiber(fiber), &weights[fiber], part);
                     }
                 },
             );
@@ -53,10 +53,10 @@ impl<T: Real> Sparse<'_, T> {
     /// Finding the moved positions takes a whole pass, so this always starts afresh.
     pub fn gather_by_label(&self, moves: &Moves, sums: &mut Table) -> Result<()> {
         let width = sums.width();
-        update_rows(sums, grain(2 * self.mean_len()), self.control, |lines, sums| {
+        update_rows(sums, grain(2 * self.mean_len()), self.control, |fibers, sums| {
             sums.fill(0.0);
-            for (line, sums) in lines.zip(sums.chunks_exact_mut(width)) {
-                self.line(line).for_each(|(at, cell)| sums[moves.labels[at] as usize] += cell);
+            for (fiber, sums) in fibers.zip(sums.chunks_exact_mut(width)) {
+                self.fiber(fiber).for_each(|(at, cell)| sums[moves.labels[at] as usize] += cell);
             }
             Ok(())
         })
@@ -65,9 +65,9 @@ impl<T: Real> Sparse<'_, T> {
     pub fn scatter_by_label(&self, moves: &Moves, sums: &mut Table) -> Result<()> {
         let width = sums.width();
         let change = self.sum_runs(moves.moved.len(), width, width, |among_moved, part| {
-            for &line in &moves.moved[among_moved] {
-                for (cluster, sign) in moves.of(line) {
-                    for (at, cell) in self.line(line as usize) {
+            for &fiber in &moves.moved[among_moved] {
+                for (cluster, sign) in moves.of(fiber) {
+                    for (at, cell) in self.fiber(fiber as usize) {
                         part[at * width + cluster] += sign * cell;
                     }
                 }
@@ -110,8 +110,8 @@ impl<T: Real> Sparse<'_, T> {
     }
 
     #[inline(always)]
-    fn line(&self, line: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
-        let cells = self.pattern.row(line).iter().zip(&self.values[self.pattern.span(line)]);
+    fn fiber(&self, fiber: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let cells = self.pattern.row(fiber).iter().zip(&self.values[self.pattern.span(fiber)]);
         cells.map(|(&at, &cell)| (at as usize, centre(cell, 0.0)))
     }
 

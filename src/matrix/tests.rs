@@ -6,7 +6,7 @@ use rand::RngExt;
 use super::axis::Axis;
 use super::binary::BinaryMatrix;
 use super::cells::{Cells, Values};
-use super::survey::Survey;
+use super::summary::Summary;
 use super::table::Table;
 use crate::kernels::{Simd, ln};
 use crate::runtime::Control;
@@ -15,8 +15,8 @@ use crate::testing::seeded;
 
 /// Small whole numbers, so that every order of summing gives exactly the same answer.
 fn whole_numbers(seed: u64, height: usize, width: usize, has_holes: bool) -> Table {
-    let mut generator = stream(seed, u64::from(has_holes));
-    Table::from_fn(height, width, |_, _| match generator.random_range(-3..9) {
+    let mut rng = stream(seed, u64::from(has_holes));
+    Table::from_fn(height, width, |_, _| match rng.random_range(-3..9) {
         8 if has_holes => f64::NAN,
         number => f64::from(number.min(4) % 4),
     })
@@ -57,9 +57,9 @@ proptest! {
     #[test]
     fn products_match_plain_loops(seed: u64, (height, len) in shapes(), width in 1..36usize) {
         let matrix = whole_numbers(seed, height, len, true);
-        for (axis, lines) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
-            let weights = whole_numbers(seed, lines.width(), width, false);
-            let expected = [0.0, 2.0].map(|shift| plain_product(lines, &weights, shift));
+        for (axis, fibers) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
+            let weights = whole_numbers(seed, fibers.width(), width, false);
+            let expected = [0.0, 2.0].map(|shift| plain_product(fibers, &weights, shift));
             for_each_layout(&matrix, |cells| {
                 let times = |cells: Cells| cells.times(axis, &weights, &Control::default()).unwrap();
                 assert_eq!(times(cells), expected[0]);
@@ -73,17 +73,17 @@ proptest! {
     #[test]
     fn sums_follow_their_labels(seed: u64, (height, len) in shapes(), stride in 1..20usize) {
         let (matrix, control) = (whole_numbers(seed, height, len, true), &Control::default());
-        for (axis, lines) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
-            let earlier: Vec<u32> = (0..lines.width() as u32).map(|at| at % 3).collect();
+        for (axis, fibers) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
+            let earlier: Vec<u32> = (0..fibers.width() as u32).map(|at| at % 3).collect();
             let mut labels = earlier.clone();
             labels.iter_mut().step_by(stride).for_each(|label| *label += 1);
             let is_in = |at: usize, cluster| f64::from(labels[at] as usize == cluster);
             let weights = Table::from_fn(labels.len(), 4, is_in).unwrap();
             for_each_layout(&matrix, |cells| {
-                let mut sums = whole_numbers(seed, lines.height(), 4, false);
+                let mut sums = whole_numbers(seed, fibers.height(), 4, false);
                 cells.sum_by_label(axis, &earlier, None, &mut sums, control).unwrap();
                 cells.sum_by_label(axis, &labels, Some(&earlier), &mut sums, control).unwrap();
-                assert_eq!(sums, plain_product(lines, &weights, 0.0));
+                assert_eq!(sums, plain_product(fibers, &weights, 0.0));
             });
         }
     }
@@ -92,7 +92,7 @@ proptest! {
     fn whole_passes_ignore_the_layout(seed: u64, (height, len) in shapes()) {
         let (matrix, control) = (whole_numbers(seed, height, len, true), &Control::default());
         let known = || matrix.values().iter().copied().filter(|cell| !cell.is_nan());
-        let expected = Survey {
+        let expected = Summary {
             count: known().count() as u64,
             min: known().fold(f64::INFINITY, f64::min),
             max: known().fold(f64::NEG_INFINITY, f64::max),
@@ -101,7 +101,7 @@ proptest! {
         };
         let mut first_digest = None;
         for_each_layout(&matrix, |cells| {
-            assert_eq!(cells.survey(control), Ok(expected));
+            assert_eq!(cells.summarise(control), Ok(expected));
             assert_eq!(cells.sum_of(|cell| cell + 1.0, control), Ok(expected.sum + expected.count as f64));
             let digest = cells.digest(control);
             assert_eq!(&digest, first_digest.get_or_insert(digest.clone()));

@@ -49,7 +49,7 @@ pub(super) struct Stage {
 }
 
 /// A goal is out of reach if this many more gains like the last would not meet it.
-const HORIZON: f64 = 40.0;
+const MAX_PROJECTED_STEPS: f64 = 40.0;
 
 impl<'a> Problem<'a> {
     pub fn new(
@@ -85,14 +85,14 @@ impl<'a> Problem<'a> {
         &self,
         weights: Vec<f64>,
         means: Table,
-        spreads: Table,
+        covariances: Table,
     ) -> Result<Option<Mixture>> {
         let floors = if self.is_guarded {
             Floors::Raise(&self.floors)
         } else {
             Floors::Refuse(&self.floors)
         };
-        Mixture::floored(self.shape, weights, means, spreads, floors)
+        Mixture::floored(self.shape, weights, means, covariances, floors)
     }
 
     /// The M step. None if a component is empty or singular.
@@ -157,7 +157,9 @@ impl<'a> Problem<'a> {
             (run.mixture, run.moments) = (mixture, moments);
             run.history.push(reached);
             run.has_converged = change < stage.tol * self.sample.total_weight;
-            if reached + HORIZON * change < stage.goal || !run.has_converged && self.is_late() {
+            if reached + MAX_PROJECTED_STEPS * change < stage.goal
+                || !run.has_converged && self.is_late()
+            {
                 break;
             }
         }

@@ -1,7 +1,7 @@
 //! Marginalises missing cells.
 //!
 //! A row's known cells have the density of the whole row, filled with its conditional means, over
-//! the conditional density at those means. So the kernels need only a filled copy of the block.
+//! the conditional density at those means. So the kernels need only a filled copy of the chunk.
 
 use std::f64::consts::TAU;
 
@@ -22,13 +22,13 @@ pub(super) fn find_precisions(mixture: &Mixture) -> Result<Table> {
     })
 }
 
-/// One component's view of one block's gaps. Each vector runs gap by gap.
+/// One component's view of one chunk's gaps. Each vector runs gap by gap.
 #[derive(Default, Clone)]
 pub(super) struct Filling {
     /// The conditional means, row by row.
     values: Vec<f64>,
     /// The conditional covariances: squares or diagonals.
-    spreads: Vec<f64>,
+    covariances: Vec<f64>,
     /// What to add to the filled rows' log densities.
     lifts: Vec<f64>,
 }
@@ -43,7 +43,7 @@ impl Filling {
         gaps: &[Gap],
     ) {
         let mean = &mixture.means[component];
-        for part in [&mut self.values, &mut self.spreads, &mut self.lifts] {
+        for part in [&mut self.values, &mut self.covariances, &mut self.lifts] {
             part.clear();
         }
         let mut scratch = Vec::new();
@@ -55,7 +55,7 @@ impl Filling {
                     gap.rows.iter().for_each(|_| self.values.extend(means.clone()));
                     let variances =
                         gap.columns.iter().map(|&at| mixture.covariances[component][at]);
-                    self.spreads.extend(variances.clone());
+                    self.covariances.extend(variances.clone());
                     -0.5 * variances.map(f64::ln).sum::<f64>()
                 }
             };
@@ -82,11 +82,11 @@ impl Filling {
         }
         invert_cholesky(own, inverse, count, |_, pivot, whole| Some(pivot.max(1e-15 * whole)));
 
-        let first = self.spreads.len();
-        self.spreads.resize(first + count * count, 0.0);
-        let spread = &mut self.spreads[first..];
+        let first = self.covariances.len();
+        self.covariances.resize(first + count * count, 0.0);
+        let covariance = &mut self.covariances[first..];
         for (k, row) in inverse.chunks_exact(count).enumerate() {
-            for (sums, a) in spread.chunks_exact_mut(count).zip(&row[..=k]) {
+            for (sums, a) in covariance.chunks_exact_mut(count).zip(&row[..=k]) {
                 sums.iter_mut().zip(&row[..=k]).for_each(|(sum, b)| *sum += a * b);
             }
         }
@@ -99,8 +99,8 @@ impl Filling {
             for (pull, &column) in pulls.iter_mut().zip(columns) {
                 *pull = dot(&precision[column * width..][..width], centred);
             }
-            let lines = spread.chunks_exact(count).zip(columns);
-            self.values.extend(lines.map(|(line, &column)| mean[column] - dot(line, pulls)));
+            let pairs = covariance.chunks_exact(count).zip(columns);
+            self.values.extend(pairs.map(|(row, &column)| mean[column] - dot(row, pulls)));
         }
         -inverse.iter().step_by(count + 1).map(|x| x.ln()).sum::<f64>()
     }
@@ -123,13 +123,19 @@ impl Filling {
     }
 
     /// Adds to the second moments what the filled values leave out.
-    pub fn add_spreads(&self, shares: &[Strip], width: usize, gaps: &[Gap], seconds: &mut [f64]) {
-        let (is_diagonal, mut spreads) = (seconds.len() == width, self.spreads.iter());
+    pub fn add_covariances(
+        &self,
+        shares: &[Strip],
+        width: usize,
+        gaps: &[Gap],
+        seconds: &mut [f64],
+    ) {
+        let (is_diagonal, mut covariances) = (seconds.len() == width, self.covariances.iter());
         for Gap { columns, rows } in gaps {
             let size: f64 = rows.iter().map(|&row| shares[row / STRIP].0[row % STRIP]).sum();
             for &row in if is_diagonal { &[0][..] } else { columns } {
-                for (&column, spread) in columns.iter().zip(&mut spreads) {
-                    seconds[row * width + column] += size * spread;
+                for (&column, covariance) in columns.iter().zip(&mut covariances) {
+                    seconds[row * width + column] += size * covariance;
                 }
             }
         }

@@ -15,7 +15,7 @@
 //!     criterion: Criterion::Bic,
 //!     anneals: false,
 //!     is_guarded: true,
-//!     least_lead: None,
+//!     least_margin: None,
 //!     means: None,
 //!     effort: Effort::thorough(4, 100, 1e-6),
 //!     seed: 0,

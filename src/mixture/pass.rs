@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::gaps::{Filling, find_precisions};
 use super::model::Mixture;
-use super::sample::{BLOCK, Sample};
+use super::sample::{CHUNK, Sample};
 use crate::kernels::gaussian::{
     STRIP, Strip, add_moments, diagonal_densities, full_densities, normalise, sum_products,
 };
@@ -32,8 +32,8 @@ struct Pass<'a> {
     power: f64,
 }
 
-/// One task's memory for the block that it is on.
-struct Desk {
+/// One task's memory for the chunk that it is on.
+struct Scratch {
     shares: Vec<Strip>,
     totals: Vec<Strip>,
     filled: Vec<Strip>,
@@ -48,15 +48,15 @@ pub(super) fn expect(
     control: &Control,
 ) -> Result<Moments> {
     let pass = &Pass::new(sample, mixture, power)?;
-    let part = |blocks: Range<usize>| {
+    let part = |chunks: Range<usize>| {
         let mut sums = Table::zeros(mixture.count(), 1 + sample.width + mixture.factors.width())?;
-        let (mut desk, mut log_likelihood) = (pass.desk()?, 0.0);
+        let (mut scratch, mut log_likelihood) = (pass.scratch()?, 0.0);
         dispatch!(sample.simd, |kernels| kernels.enter(
             #[inline(always)]
             || {
-                for block in blocks {
-                    log_likelihood += pass.share_out(kernels, block, &mut desk);
-                    pass.add_block(kernels, block, &mut desk, &mut sums);
+                for chunk in chunks {
+                    log_likelihood += pass.responsibilities(kernels, chunk, &mut scratch);
+                    pass.add_chunk(kernels, chunk, &mut scratch, &mut sums);
                 }
             }
         ));
@@ -66,23 +66,23 @@ pub(super) fn expect(
         log_likelihood: a.log_likelihood + b.log_likelihood,
         sums: a.sums.plus(b.sums),
     };
-    reduce(0..sample.gaps.len(), pass.blocks_per_task(), control, &part, &join)
+    reduce(0..sample.gaps.len(), pass.chunks_per_task(), control, &part, &join)
 }
 
 /// For each row, its memberships times its weight, and then its log density.
 pub(super) fn place(sample: &Sample, mixture: &Mixture, control: &Control) -> Result<Table> {
     let (pass, count) = (&Pass::new(sample, mixture, 1.0)?, mixture.count());
     let mut placed = Table::zeros(sample.n_rows, count + 1)?;
-    update_rows(&mut placed, pass.blocks_per_task() * BLOCK * STRIP, control, |rows, out| {
-        let mut desk = pass.desk()?;
-        let blocks = out.chunks_mut(BLOCK * STRIP * (count + 1));
-        for (block, out) in (rows.start / (BLOCK * STRIP)..).zip(blocks) {
+    update_rows(&mut placed, pass.chunks_per_task() * CHUNK * STRIP, control, |rows, out| {
+        let mut scratch = pass.scratch()?;
+        let chunks = out.chunks_mut(CHUNK * STRIP * (count + 1));
+        for (chunk, out) in (rows.start / (CHUNK * STRIP)..).zip(chunks) {
             dispatch!(sample.simd, |kernels| kernels.enter(
                 #[inline(always)]
-                || pass.share_out(kernels, block, &mut desk)
+                || pass.responsibilities(kernels, chunk, &mut scratch)
             ));
-            let runs = desk.shares.chunks(sample.groups_of(block).len()).take(count);
-            for (column, strips) in runs.chain([&desk.totals[..]]).enumerate() {
+            let runs = scratch.shares.chunks(sample.groups_of(chunk).len()).take(count);
+            for (column, strips) in runs.chain([&scratch.totals[..]]).enumerate() {
                 let values = strips.iter().flat_map(|strip| strip.0);
                 out.chunks_mut(count + 1).zip(values).for_each(|(row, value)| row[column] = value);
             }
@@ -99,15 +99,15 @@ impl<'a> Pass<'a> {
         Ok(Self { sample, mixture, precisions, power })
     }
 
-    fn blocks_per_task(&self) -> usize {
+    fn chunks_per_task(&self) -> usize {
         let per_row = self.mixture.count() * (self.mixture.factors.width() + 40);
-        grain(BLOCK * STRIP * per_row / SPEED_UP).max(4)
+        grain(CHUNK * STRIP * per_row / SPEED_UP).max(4)
     }
 
-    fn desk(&self) -> Result<Desk> {
+    fn scratch(&self) -> Result<Scratch> {
         let (n_groups, count) = (self.sample.groups_of(0).len(), self.mixture.count());
         let has_gaps = usize::from(!self.sample.is_complete());
-        Ok(Desk {
+        Ok(Scratch {
             shares: zeros(n_groups * count)?,
             totals: zeros(n_groups)?,
             filled: zeros(has_gaps * n_groups * self.sample.width)?,
@@ -115,23 +115,23 @@ impl<'a> Pass<'a> {
         })
     }
 
-    /// Shares out a block's rows among the components, and returns its log-likelihood.
+    /// Shares out a chunk's rows among the components, and returns its log-likelihood.
     #[inline(always)]
-    fn share_out<F: Floats>(&self, f: F, block: usize, desk: &mut Desk) -> f64 {
+    fn responsibilities<F: Floats>(&self, f: F, chunk: usize, scratch: &mut Scratch) -> f64 {
         let Self { sample, mixture, .. } = *self;
-        let (weights, gaps) = (&sample.weights[sample.groups_of(block)], &sample.gaps[block]);
+        let (weights, gaps) = (&sample.weights[sample.groups_of(chunk)], &sample.gaps[chunk]);
         let (stored, shares) =
-            (sample.cells_of(block), &mut desk.shares[..weights.len() * mixture.count()]);
+            (sample.cells_of(chunk), &mut scratch.shares[..weights.len() * mixture.count()]);
         if !gaps.is_empty() {
-            desk.filled[..stored.len()].copy_from_slice(stored);
+            scratch.filled[..stored.len()].copy_from_slice(stored);
         }
         for (component, out) in shares.chunks_exact_mut(weights.len()).enumerate() {
             let mut cells = stored;
             if !gaps.is_empty() {
-                let filling = &mut desk.fillings[component];
+                let filling = &mut scratch.fillings[component];
                 filling.find(mixture, component, self.precisions.as_ref(), stored, gaps);
-                filling.fill(&mut desk.filled, sample.width, gaps);
-                cells = &desk.filled[..stored.len()];
+                filling.fill(&mut scratch.filled, sample.width, gaps);
+                cells = &scratch.filled[..stored.len()];
             }
             let (factor, offsets) = (&mixture.factors[component], &mixture.offsets[component]);
             if mixture.shape.has_correlations() {
@@ -140,26 +140,26 @@ impl<'a> Pass<'a> {
                 diagonal_densities(f, cells, factor, offsets, mixture.peaks[component], out);
             }
             if !gaps.is_empty() {
-                desk.fillings[component].lift(out, gaps);
+                scratch.fillings[component].lift(out, gaps);
             }
         }
-        normalise(f, shares, weights, self.power, &mut desk.totals);
-        sum_products(f, weights, &desk.totals)
+        normalise(f, shares, weights, self.power, &mut scratch.totals);
+        sum_products(f, weights, &scratch.totals)
     }
 
     #[inline(always)]
-    fn add_block<F: Floats>(&self, f: F, block: usize, desk: &mut Desk, sums: &mut Table) {
+    fn add_chunk<F: Floats>(&self, f: F, chunk: usize, scratch: &mut Scratch, sums: &mut Table) {
         let Self { sample, mixture, .. } = *self;
-        let (stored, gaps, width) = (sample.cells_of(block), &sample.gaps[block], sample.width);
-        let runs = desk.shares.chunks_exact(sample.groups_of(block).len());
+        let (stored, gaps, width) = (sample.cells_of(chunk), &sample.gaps[chunk], sample.width);
+        let runs = scratch.shares.chunks_exact(sample.groups_of(chunk).len());
         for (component, (sums, shares)) in sums.rows_mut().zip(runs).enumerate() {
             let (size, rest) = sums.split_at_mut(1);
             let (firsts, seconds) = rest.split_at_mut(width);
             let (mut cells, mean) = (stored, &mixture.means[component]);
             if !gaps.is_empty() {
-                desk.fillings[component].fill(&mut desk.filled, width, gaps);
-                desk.fillings[component].add_spreads(shares, width, gaps, seconds);
-                cells = &desk.filled[..stored.len()];
+                scratch.fillings[component].fill(&mut scratch.filled, width, gaps);
+                scratch.fillings[component].add_covariances(shares, width, gaps, seconds);
+                cells = &scratch.filled[..stored.len()];
             }
             size[0] += if mixture.shape.has_correlations() {
                 add_moments::<F, true>(f, cells, shares, mean, firsts, seconds)

@@ -29,7 +29,7 @@ pub struct Effort {
     /// Counts rise until this many in a row are no better.
     pub(crate) patience: usize,
     /// Whether a run stops early once it seems unable to beat a smaller count.
-    pub(crate) drops_losers: bool,
+    pub(crate) stops_early: bool,
     /// Whether the search ends at the job's deadline.
     pub(crate) is_timed: bool,
 }
@@ -44,7 +44,7 @@ impl Effort {
             max_iter,
             tol,
             patience: usize::MAX,
-            drops_losers: false,
+            stops_early: false,
             is_timed: true,
         }
     }
@@ -69,7 +69,7 @@ pub struct Plan {
     /// Whether variances have floors, starts have a prior and components have a least size.
     pub is_guarded: bool,
     /// Several components are admitted only if their criterion is this much below that of one.
-    pub least_lead: Option<f64>,
+    pub least_margin: Option<f64>,
     /// The only start, for the count that it matches.
     pub means: Option<Table>,
     /// The restarts and the stopping rules.

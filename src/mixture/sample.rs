@@ -9,12 +9,12 @@ use crate::runtime::memory::{collect, zeros};
 use crate::runtime::{Error, Result};
 
 /// The groups of rows that the E and M steps take together, while they are in the cache.
-pub(super) const BLOCK: usize = 8;
+pub(super) const CHUNK: usize = 8;
 
-/// The rows of a block that lack the same columns.
+/// The rows of a chunk that lack the same columns.
 pub(super) struct Gap {
     pub columns: Vec<usize>,
-    /// Counted from the block's first row.
+    /// Counted from the chunk's first row.
     pub rows: Vec<usize>,
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct Sample {
     pub(super) cells: Vec<Strip>,
     /// Zero for the rows that pad the last group.
     pub(super) weights: Vec<Strip>,
-    /// For each block.
+    /// For each chunk.
     pub(super) gaps: Vec<Vec<Gap>>,
     pub(super) simd: Simd,
 }
@@ -50,7 +50,7 @@ impl Sample {
             known_share: 1.0,
             cells: zeros(n_groups * width)?,
             weights: zeros(n_groups)?,
-            gaps: collect((0..n_groups.div_ceil(BLOCK)).map(|_| Vec::new()))?,
+            gaps: collect((0..n_groups.div_ceil(CHUNK)).map(|_| Vec::new()))?,
             simd,
         };
         let mut missing = Vec::new();
@@ -70,7 +70,7 @@ impl Sample {
             if !missing.is_empty() {
                 let share = sample.weights[group].0[lane] / sample.total_weight;
                 sample.known_share -= share * missing.len() as f64 / width as f64;
-                let (gaps, row) = (&mut sample.gaps[group / BLOCK], row % (BLOCK * STRIP));
+                let (gaps, row) = (&mut sample.gaps[group / CHUNK], row % (CHUNK * STRIP));
                 match gaps.iter_mut().find(|gap| gap.columns == missing) {
                     Some(gap) => gap.rows.push(row),
                     None => gaps.push(Gap { columns: missing.clone(), rows: vec![row] }),
@@ -86,12 +86,12 @@ impl Sample {
         group.iter().map(move |strip| strip.0[row % STRIP])
     }
 
-    pub(super) fn groups_of(&self, block: usize) -> Range<usize> {
-        block * BLOCK..self.weights.len().min((block + 1) * BLOCK)
+    pub(super) fn groups_of(&self, chunk: usize) -> Range<usize> {
+        chunk * CHUNK..self.weights.len().min((chunk + 1) * CHUNK)
     }
 
-    pub(super) fn cells_of(&self, block: usize) -> &[Strip] {
-        let groups = self.groups_of(block);
+    pub(super) fn cells_of(&self, chunk: usize) -> &[Strip] {
+        let groups = self.groups_of(chunk);
         &self.cells[groups.start * self.width..groups.end * self.width]
     }
 

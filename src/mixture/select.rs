@@ -71,9 +71,10 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
         }
         let n_parameters = problem.shape.count_parameters(width, count);
         let single = candidates.first().filter(|first| first.n_components == 1);
-        let bar = single.zip(plan.least_lead).map_or(f64::INFINITY, |(one, by)| one.criterion - by);
+        let bar =
+            single.zip(plan.least_margin).map_or(f64::INFINITY, |(one, by)| one.criterion - by);
         let goal = match &best {
-            Some((best, _)) if plan.effort.drops_losers && best.is_admitted => {
+            Some((best, _)) if plan.effort.stops_early && best.is_admitted => {
                 0.5 * (penalty * n_parameters as f64 - best.criterion.min(bar))
             }
             _ => f64::NEG_INFINITY,
@@ -153,16 +154,16 @@ fn draw_start(
     smaller: Option<&Mixture>,
     number: usize,
 ) -> Result<Option<Mixture>> {
-    let generator = &mut stream(plan.seed, (count as u64) << 32 | number as u64);
+    let rng = &mut stream(plan.seed, (count as u64) << 32 | number as u64);
     let start = match smaller {
-        Some(smaller) if number % 2 == 1 => problem.split(smaller, number / 2, generator)?,
+        Some(smaller) if number % 2 == 1 => problem.split(smaller, number / 2, rng)?,
         _ => {
-            let seeds = problem.scatter_seeds(count, 2 - number / 2 % 2, generator)?;
+            let seeds = problem.scatter_seeds(count, 2 - number / 2 % 2, rng)?;
             problem.start_around(seeds, 1 + (number / 2 + 1) % MAX_ROUNDS)?
         }
     };
     match start {
-        Some(start) if plan.anneals => problem.anneal(start, generator),
+        Some(start) if plan.anneals => problem.anneal(start, rng),
         start => Ok(start),
     }
 }
@@ -170,7 +171,7 @@ fn draw_start(
 /// Up to `count` distinct runs: those that the guards admit first, and the likeliest first.
 fn keep_best(problem: &Problem, mut runs: Vec<Run>, count: usize) -> Vec<Run> {
     let (mut kept, same) = (Vec::new(), SAME_RUN * problem.sample.total_weight);
-    let merit = |run: &Run, lead: f64| (problem.admits(run), run.moments.log_likelihood + lead);
+    let merit = |run: &Run, margin: f64| (problem.admits(run), run.moments.log_likelihood + margin);
     while kept.len() < count && !runs.is_empty() {
         let better = |best, at| {
             if merit(&runs[at], 0.0) > merit(&runs[best], 1e-4 * same) { at } else { best }

@@ -11,14 +11,14 @@ use crate::matrix::Table;
 use crate::numeric::linear::dot;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// Densities raised to this power give each row wholly to its nearest mean.
 const HARD: f64 = 1e30;
 /// The paper's annealing: the temperature falls from 4 to 1, by this factor at each step.
 const FIRST_TEMPERATURE: f64 = 4.0;
 const COOLING: f64 = 0.998;
-/// Annealed components collapse onto each other unless their means are shaken, by this many sd.
+/// Annealed components collapse onto each other unless their means are jittered, by this many sd.
 const JITTER: f64 = 0.1;
 /// A split puts its halves this many sd from the mean: where the halves of a Gaussian lie.
 const HALF_MEAN: f64 = 0.8;
@@ -27,17 +27,19 @@ impl Problem<'_> {
     /// Groups the rows around `means`, by as many `rounds` of k-means, and fits each group.
     pub fn start_around(&self, mut means: Table, rounds: usize) -> Result<Option<Mixture>> {
         let (count, width) = (means.height(), means.width());
-        let mut spreads = Table::zeros(count, self.shape.stored(width))?;
-        for spread in spreads.rows_mut() {
-            let variances = spread.iter_mut().step_by(self.shape.stride(width));
+        let mut covariances = Table::zeros(count, self.shape.stored(width))?;
+        for covariance in covariances.rows_mut() {
+            let variances = covariance.iter_mut().step_by(self.shape.stride(width));
             variances.zip(&self.units).for_each(|(variance, unit)| *variance = *unit);
         }
         for round in 1.. {
             let weights = vec![1.0 / count as f64; count];
-            let Some(balls) = self.build(weights, means.clone(), spreads.clone())? else { break };
-            let moments = expect(self.sample, &balls, HARD, self.control)?;
+            let Some(spheres) = self.build(weights, means.clone(), covariances.clone())? else {
+                break;
+            };
+            let moments = expect(self.sample, &spheres, HARD, self.control)?;
             if round >= rounds {
-                return self.maximise(&balls, &moments, true);
+                return self.maximise(&spheres, &moments, true);
             }
             for (mean, sums) in means.rows_mut().zip(moments.sums.rows()) {
                 mean.iter_mut().zip(&sums[1..]).for_each(|(mean, first)| *mean += first / sums[0]);
@@ -47,12 +49,7 @@ impl Problem<'_> {
     }
 
     /// Greedy k-means++: of a few rows drawn by squared distance, each seed is the best.
-    pub fn scatter_seeds(
-        &self,
-        count: usize,
-        draws: usize,
-        generator: &mut Generator,
-    ) -> Result<Table> {
+    pub fn scatter_seeds(&self, count: usize, draws: usize, rng: &mut Rng) -> Result<Table> {
         let (sample, mut seeds) = (self.sample, Table::zeros(count, self.sample.width)?);
         let factor: Vec<f64> = self.units.iter().map(|unit| unit.sqrt().recip()).collect();
         // A row's chance is its weight times its squared distance from the nearest seed.
@@ -61,7 +58,7 @@ impl Problem<'_> {
             self.control.check()?;
             let mut best = (f64::INFINITY, Vec::new());
             for _ in 0..if number == 0 { 1 } else { draws } {
-                let drawn = draw_row(&chances, generator);
+                let drawn = draw_row(&chances, rng);
                 let offsets: Vec<f64> =
                     sample.row(drawn).zip(&factor).map(|(x, s)| x * s).collect();
                 let mut closer = zeros::<Strip>(chances.len())?;
@@ -89,13 +86,8 @@ impl Problem<'_> {
         Ok(seeds)
     }
 
-    /// `smaller`, with its `rank`-th broadest component cut across a direction of wide spread.
-    pub fn split(
-        &self,
-        smaller: &Mixture,
-        rank: usize,
-        generator: &mut Generator,
-    ) -> Result<Option<Mixture>> {
+    /// `smaller`, with its `rank`-th broadest component cut across a direction of large variance.
+    pub fn split(&self, smaller: &Mixture, rank: usize, rng: &mut Rng) -> Result<Option<Mixture>> {
         let (width, count, stride) =
             (self.sample.width, smaller.count(), self.shape.stride(self.sample.width));
         let breadth = |at: usize| {
@@ -105,7 +97,7 @@ impl Problem<'_> {
         let mut order: Vec<usize> = (0..count).collect();
         order.sort_by(|&a, &b| breadth(b).total_cmp(&breadth(a)));
         let (parent, step) =
-            (order[rank % count], self.find_axis(smaller, order[rank % count], generator));
+            (order[rank % count], self.find_axis(smaller, order[rank % count], rng));
 
         let source = |at: usize| if at == count { parent } else { at };
         let side = |at: usize| f64::from(at == count) - f64::from(at == parent);
@@ -121,16 +113,10 @@ impl Problem<'_> {
         self.build(weights.collect(), means, covariances)
     }
 
-    /// How far a half of the component lies from its mean. Few power iterations leave some chance.
-    fn find_axis(
-        &self,
-        mixture: &Mixture,
-        component: usize,
-        generator: &mut Generator,
-    ) -> Vec<f64> {
-        let (covariance, mut axis) =
-            (&mixture.covariances[component], self.draw_difference(generator));
-        for _ in 0..generator.random_range(1..=6u32) {
+    /// How far a half of the component lies from its mean. Few power iterations keep it random.
+    fn find_axis(&self, mixture: &Mixture, component: usize, rng: &mut Rng) -> Vec<f64> {
+        let (covariance, mut axis) = (&mixture.covariances[component], self.draw_difference(rng));
+        for _ in 0..rng.random_range(1..=6u32) {
             let pull: Vec<f64> = axis.iter().zip(&self.units).map(|(x, unit)| x / unit).collect();
             for (i, x) in axis.iter_mut().enumerate() {
                 *x = match self.shape.has_correlations() {
@@ -145,21 +131,17 @@ impl Problem<'_> {
     }
 
     /// The deterministic annealing of Ueda and Nakano, on the paper's schedule.
-    pub fn anneal(
-        &self,
-        mut mixture: Mixture,
-        generator: &mut Generator,
-    ) -> Result<Option<Mixture>> {
+    pub fn anneal(&self, mut mixture: Mixture, rng: &mut Rng) -> Result<Option<Mixture>> {
         let mut temperature = FIRST_TEMPERATURE;
         while temperature > 1.0 && !self.is_late() {
             let Mixture { weights, mut means, covariances, .. } = mixture;
             for mean in means.rows_mut() {
-                let shake = self.draw_difference(generator);
-                mean.iter_mut().zip(shake).for_each(|(x, by)| *x += JITTER * by / 2f64.sqrt());
+                let jitter = self.draw_difference(rng);
+                mean.iter_mut().zip(jitter).for_each(|(x, by)| *x += JITTER * by / 2f64.sqrt());
             }
-            let Some(shaken) = self.build(weights, means, covariances)? else { return Ok(None) };
-            let moments = expect(self.sample, &shaken, temperature.recip(), self.control)?;
-            let Some(next) = self.maximise(&shaken, &moments, self.is_guarded)? else {
+            let Some(jittered) = self.build(weights, means, covariances)? else { return Ok(None) };
+            let moments = expect(self.sample, &jittered, temperature.recip(), self.control)?;
+            let Some(next) = self.maximise(&jittered, &moments, self.is_guarded)? else {
                 return Ok(None);
             };
             (mixture, temperature) = (next, temperature * COOLING);
@@ -168,10 +150,10 @@ impl Problem<'_> {
     }
 
     /// The difference of two rows: a random direction that follows the columns' units and signs.
-    fn draw_difference(&self, generator: &mut Generator) -> Vec<f64> {
+    fn draw_difference(&self, rng: &mut Rng) -> Vec<f64> {
         let n_rows = self.sample.n_rows as u64;
-        let first = generator.random_range(0..n_rows);
-        let second = (first + generator.random_range(1..n_rows.max(2))) % n_rows;
+        let first = rng.random_range(0..n_rows);
+        let second = (first + rng.random_range(1..n_rows.max(2))) % n_rows;
         self.sample
             .row(first as usize)
             .zip(self.sample.row(second as usize))
@@ -194,9 +176,9 @@ fn keep_closer(densities: &mut [Strip], weights: &[Strip], earlier: Option<&Vec<
     sums.iter().sum()
 }
 
-fn draw_row(chances: &[Strip], generator: &mut Generator) -> usize {
+fn draw_row(chances: &[Strip], rng: &mut Rng) -> usize {
     let of_group = |strip: &Strip| dot(&strip.0, &[1.0; STRIP]);
-    let mut rest = generator.random::<f64>() * chances.iter().map(of_group).sum::<f64>();
+    let mut rest = rng.random::<f64>() * chances.iter().map(of_group).sum::<f64>();
     let mut falls_in = |chance: f64| {
         let is_in = rest < chance;
         rest -= if is_in { 0.0 } else { chance };

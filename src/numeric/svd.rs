@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::panel::{Panel, product};
 use crate::matrix::Axis;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 use crate::runtime::{Control, Result};
 
 /// A matrix with a side this short is decomposed exactly, so that no seed matters.
@@ -35,7 +35,7 @@ impl Svd {
         width: usize,
         earlier: Option<&Self>,
         n_iterations: usize,
-        rng: &mut Generator,
+        rng: &mut Rng,
         control: &Control,
     ) -> Result<Self> {
         let shape = matrix.shape();

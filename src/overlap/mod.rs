@@ -4,8 +4,8 @@
 //! layer has its own rows and columns, and stays only if it saves more than it costs to state. So
 //! nothing sets the number of layers, and noise has none.
 //!
-//! In real data every line shares a little in every trend. Those echoes make up a low-rank term, and
-//! a layer is a *factor*: a direction in that term, whose members stand apart from the other lines.
+//! In real data every fiber shares a little in every trend. Those echoes make up a low-rank term, and
+//! a layer is a *factor*: a direction in that term, whose members stand apart from the other fibers.
 //! Factors are fitted by products, in time that follows the stored cells. Where the echoes are nil,
 //! layers are *blocks*, which are refitted cell by cell, each with its [`Pattern`].
 //!
@@ -23,7 +23,7 @@
 //! let (cells, control) = (Cells::dense(Values::F64(&values), 30, Simd::best())?, Control::default());
 //! let (patterns, design) = (vec![Pattern::named("constant")?], Table::new(vec![0.025f64.sqrt(); 40], 1)?);
 //! let settings = Settings { divergence: None, patterns, overlap: None, max_layers: 9, seed: 0, restart: 0 };
-//! let found = fit(cells, cells.survey(&control)?, &design, &settings, &control)?;
+//! let found = fit(cells, cells.summarise(&control)?, &design, &settings, &control)?;
 //! assert_eq!((found.kind.name(), found.findings.len()), ("bernoulli", 1));
 //! assert_eq!(found.findings[0].layer.sides[1].members, [0, 1, 2, 3, 4, 5]);
 //! # Ok::<(), gingham::runtime::Error>(())
@@ -54,10 +54,10 @@ pub use model::ties::Ties;
 pub use model::view::Overlap;
 pub use model::working::project;
 
-use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::matrix::{Axis, Cells, Summary, Table};
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Error, Result};
-use likelihood::{Census, Likelihood};
+use likelihood::{CellStats, Likelihood};
 use model::data::Data;
 use model::working::Working;
 pub use settings::Settings;
@@ -95,7 +95,7 @@ pub struct Fit {
 /// The `design` has orthonormal columns: a constant, and then any covariates of the rows.
 pub fn fit(
     cells: Cells,
-    survey: Survey,
+    summary: Summary,
     design: &Table,
     settings: &Settings,
     control: &Control,
@@ -103,10 +103,10 @@ pub fn fit(
     if settings.max_layers == 0 || design.height() != cells.len(Axis::Rows) {
         return Err(Error::Invalid("a search needs room for a layer, and a design".into()));
     }
-    let census = Census::new(cells, control)?;
+    let stats = CellStats::new(cells, control)?;
     let kind = match &settings.divergence {
-        Some(name) => Kind::fit(name, &census)?,
-        None => Kind::recognise(&census),
+        Some(name) => Kind::fit(name, &stats)?,
+        None => Kind::recognise(&stats),
     };
     let mut settings = settings.clone();
     if settings.patterns.is_empty() {
@@ -114,10 +114,8 @@ pub fn fit(
         settings.patterns = Pattern::NAMED.map(|named| named.1).to_vec();
         settings.patterns.retain(|pattern| kind.has_free_noise() || !pattern.has_slopes);
     }
-    let (working, rng) = (
-        Working::new(cells, kind, &census, control)?,
-        &mut stream(settings.seed, settings.restart),
-    );
+    let (working, rng) =
+        (Working::new(cells, kind, &stats, control)?, &mut stream(settings.seed, settings.restart));
     let low_rank = refit::low_rank::fit(&working, design, rng)?;
     control.advance(0.2);
     let selection = search::find_factors(&low_rank, &settings, rng)?;
@@ -126,7 +124,7 @@ pub fn fit(
     let means = crate::runtime::memory::collect(working.means.iter().copied())?;
 
     if let Some(found) =
-        search::find_blocks((cells, survey), design, &low_rank, &factors, &settings, rng)?
+        search::find_blocks((cells, summary), design, &low_rank, &factors, &settings, rng)?
     {
         let search::FoundBlocks { blocks, savings, belongings, history, is_cut_short } = found;
         let findings =

@@ -5,22 +5,22 @@ use std::sync::LazyLock;
 
 use rand::RngExt;
 
-use super::likelihood::{Census, Kind};
+use super::likelihood::{CellStats, Kind};
 use super::model::data::{Data, Frame};
 use super::model::layer::{Layer, Pattern, Rectangle};
 use super::model::low_rank::LowRank;
 use super::model::view::Overlap;
 use super::model::working::Working;
 use super::moves::state::Model;
-use super::objective::block::Block;
 use super::objective::length::total_length;
+use super::objective::submatrix::Submatrix;
 use super::refit;
 use super::search::starts;
 use super::settings::Settings;
 use crate::kernels::Simd;
 use crate::matrix::{Cells, Table, Values};
 use crate::runtime::Control;
-use crate::runtime::rng::{Generator, stream};
+use crate::runtime::rng::{Rng, stream};
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
@@ -33,27 +33,21 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
 });
 
 /// Nearly standard normal.
-pub fn normal(rng: &mut Generator) -> f64 {
+pub fn normal(rng: &mut Rng) -> f64 {
     (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0
 }
 
-fn values(
-    [n_rows, n_columns]: [u32; 2],
-    cell: impl Fn(u32, u32, &mut Generator) -> f64,
-) -> Vec<f64> {
+fn values([n_rows, n_columns]: [u32; 2], cell: impl Fn(u32, u32, &mut Rng) -> f64) -> Vec<f64> {
     let rng = &mut stream(1, 0);
     (0..n_rows * n_columns).map(|at| cell(at / n_columns, at % n_columns, rng)).collect()
 }
 
 /// The working form of a matrix of plain numbers.
-pub fn working(
-    shape: [u32; 2],
-    cell: impl Fn(u32, u32, &mut Generator) -> f64,
-) -> Working<'static> {
+pub fn working(shape: [u32; 2], cell: impl Fn(u32, u32, &mut Rng) -> f64) -> Working<'static> {
     let values = values(shape, cell);
     let cells = Cells::dense(Values::F64(&values), shape[1] as usize, Simd::best()).unwrap();
     let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
-    Working::new(cells, kind, &Census::new(cells, &CONTROL).unwrap(), &CONTROL).unwrap()
+    Working::new(cells, kind, &CellStats::new(cells, &CONTROL).unwrap(), &CONTROL).unwrap()
 }
 
 /// A design without covariates.
@@ -68,12 +62,12 @@ pub fn low_rank<'a>(working: &'a Working) -> LowRank<'a> {
 /// The matrix whose cells `cell` makes from their row and column.
 pub fn matrix(
     [n_rows, n_columns]: [u32; 2],
-    cell: impl Fn(u32, u32, &mut Generator) -> f64,
+    cell: impl Fn(u32, u32, &mut Rng) -> f64,
 ) -> Data<'static> {
     let values = values([n_rows, n_columns], cell);
     let cells = Cells::dense(Values::F64(&values), n_columns as usize, Simd::best()).unwrap();
     let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
-    Data::new(cells, Frame::measure(cells, cells.survey(&CONTROL).unwrap(), kind), &CONTROL)
+    Data::new(cells, Frame::measure(cells, cells.summarise(&CONTROL).unwrap(), kind), &CONTROL)
         .unwrap()
 }
 
@@ -99,7 +93,8 @@ pub fn model<'a>(
     let mut model = Model { overlap, ..starts::uncorrected(data, &SETTINGS).unwrap() };
     for [rows, columns] in rectangles {
         let view = model.view();
-        let scored = Block::new(&view, [rows, columns]).unwrap().best(None, &[pattern]).unwrap();
+        let scored =
+            Submatrix::new(&view, [rows, columns]).unwrap().best(None, &[pattern]).unwrap();
         model.layers.push(scored.layer);
     }
     model.history = vec![total_length(&model.view()).unwrap()];

@@ -11,12 +11,12 @@ pub(crate) struct Tuning {
 
     // The low-rank term.
     /// A row, and a column, is weighted as if its noise were larger by this share of the usual.
-    /// Otherwise the emptiest lines would count for most.
+    /// Otherwise the emptiest fibers would count for most.
     pub variance_floors: [f32; 2],
     /// There is at most one trend for this many columns. The noise is what is left by at most one for
     /// this many rows.
-    pub lines_per_trend: usize,
-    /// Iterations before the lines are weighted by their noise, and after.
+    pub fibers_per_trend: usize,
+    /// Iterations before the fibers are weighted by their noise, and after.
     pub n_power_iterations: [usize; 2],
     /// A decomposition is widened if more than this share of it is signal, as its tail is inexact.
     pub used_width: f32,
@@ -72,7 +72,7 @@ pub(crate) struct Tuning {
     /// Factors with the same rows are near-copies if their columns have this Jaccard index.
     pub same_columns: f64,
     /// Added to a share that may be 0, before it divides or discounts a merit.
-    pub least_spread: f64,
+    pub least_share: f64,
     /// Rotated weights leave out what other factors explain, so their specificity counts this much.
     pub partial_specificity: f64,
     /// How hard a factor's merit falls for rows, and for cells, that are already listed.
@@ -88,26 +88,27 @@ pub(crate) struct Tuning {
     pub most_leverage: f64,
     /// Nor in noisy fractions, if this share of the cells lie on their column's floor.
     pub floor_share: f64,
-    /// Nor if echoes spread this many standard errors. Blocks give 1 to 2, and real data mostly more.
+    /// Nor if the low-rank term departs from the background by this many standard errors.
+    /// Blocks give 1 to 2, and real data mostly more.
     pub plain_echoes: f32,
-    /// Up to this many trends may be a few large blocks, which that spread would take for echoes, and
+    /// Up to this many trends may be a few large blocks, which that departure would take for echoes, and
     /// which one round may miss.
     pub few_trends: usize,
-    /// Passes of median polish before that spread is measured.
+    /// Passes of median polish before that departure is measured.
     pub n_polishes: usize,
     /// The share of the trends that blocks must explain after one round, at the end, and at the end
-    /// if that spread is wide.
+    /// if that departure is large.
     pub explained_shares: [f32; 3],
 
     // Blocks and their prices.
     /// Of Student's law: nearly squared error, but one outlier cannot wreck a layer.
     pub degrees_of_freedom: f32,
-    /// The nats that a layer pays for its pattern, and so that one found by luck is rare.
+    /// The nats that a layer pays for its pattern, and so that one found by chance is rare.
     pub entry_price: f64,
     /// The nats that a cell pays for lying in a layer. No background is exact, and without this a
     /// large layer would earn its price by mending it slightly. Bits pay the second, as each can save little.
     pub cell_prices: [f32; 2],
-    /// The nats for each cell of the members beyond half of an axis. What holds for most of a line
+    /// The nats for each cell of the members beyond half of an axis. What holds for most of a fiber
     /// is the background's to say.
     pub majority_price: f64,
     /// No layer's noise is below this share of the background's, whose law is tabulated no finer.
@@ -116,17 +117,17 @@ pub(crate) struct Tuning {
     pub finest_background: f32,
     /// A value is common if it has this share of the cells. Rarer ties are left to the pooled law.
     pub common_share: f64,
-    /// The most repeated values that a line states. Each slows the reading of every cell.
+    /// The most repeated values that a fiber states. Each slows the reading of every cell.
     pub n_tied_values: usize,
     /// The most units that a value with no common neighbour, such as a floor, is taken to cover.
     pub widest_step: f64,
-    /// With this share of the cells on one value, no line is blank or less noisy than usual.
+    /// With this share of the cells on one value, no fiber is blank or less noisy than usual.
     pub spike_share: f64,
     /// The step, in units, of rounded noise whose commonest value has all the cells; a little over
     /// the normal law's 2.5.
     pub step_per_share: f64,
-    /// A line with fewer cells cannot show a scale, a spike, or that it is blank.
-    pub short_line: usize,
+    /// A fiber with fewer cells cannot show a scale, a spike, or that it is blank.
+    pub short_fiber: usize,
 
     // Refitting blocks.
     /// Reweighted steps in each refit. Layers are refitted often, so each need not converge.
@@ -137,8 +138,8 @@ pub(crate) struct Tuning {
     pub slope_damping: f32,
     /// A layer's noise is estimated with at least this share of its cells as degrees of freedom.
     pub least_freedom: f32,
-    /// A line that saves less for each cell than this share of a usual member is not taken. Many
-    /// such lines would blur a layer into a factor.
+    /// A fiber that saves less for each cell than this share of a usual member is not taken. Many
+    /// such fibers would blur a layer into a factor.
     pub faint_gain: f64,
     /// A member of an added layer is not reported if its squared effect is below this share of the
     /// usual.
@@ -157,11 +158,11 @@ pub(crate) struct Tuning {
     pub settled_step: f32,
     /// Steps of Fisher scoring for the variance of the offsets.
     pub n_scoring_steps: usize,
-    /// All lines are corrected unless a chosen few save more by this share, or by this many nats a
-    /// line. What the others were denied could pass for a layer.
+    /// All fibers are corrected unless a chosen few save more by this share, or by this many nats a
+    /// fiber. What the others were denied could pass for a layer.
     pub preference_for_all: f64,
     /// A new row's correction has at least this variance, as a share of the usual one's square.
-    pub new_line_variance: f32,
+    pub new_fiber_variance: f32,
     /// How often new rows go through the layers, since offsets and memberships depend on each
     /// other.
     pub n_placement_rounds: usize,
@@ -171,32 +172,32 @@ pub(crate) struct Tuning {
     pub n_seeds: usize,
     /// Seeds that share more than this would grow into the same layer.
     pub same_seed: f64,
-    /// The fewest lines on a side from which a pattern can be told.
+    /// The fewest fibers on a side from which a pattern can be told.
     pub seed_size: usize,
-    /// A climb starts with at most this share of the lines, so that a block can stand out.
+    /// A local search starts with at most this share of the fibers, so that a block can stand out.
     pub widest_seed: f64,
-    /// The fewest and the most climbs in a round. Between them, one for two lines of the shorter
+    /// The fewest and the most local searches in a round. Between them, one for two fibers of the shorter
     /// side.
-    pub n_climbs: [usize; 2],
-    /// A climb keeps its first sizes for this many steps, and then has as many to choose them.
+    pub n_searches: [usize; 2],
+    /// A local search keeps its first sizes for this many steps, and then has as many to choose them.
     pub n_held_steps: usize,
-    /// A climb does not sort lines below this many standard deviations, unless it needs them.
-    pub weak_line: f32,
-    /// What a climb takes a slope to cost, in nats.
+    /// A local search does not sort fibers below this many standard deviations, unless it needs them.
+    pub weak_fiber: f32,
+    /// What a local search takes a slope to cost, in nats.
     pub slope_price: f32,
     /// Random cells of each seed about which a solid block is sought.
     pub n_fragment_tries: usize,
-    /// The line at this quantile of a seed shows how strong a solid block's lines are.
+    /// The fiber at this quantile of a seed shows how strong a solid block's fibers are.
     pub solid_quantile: f32,
-    /// A line is solid if it has this share of that strength.
+    /// A fiber is solid if it has this share of that strength.
     pub solid_share: f32,
-    /// The fewest and the most cells read in a round for coherent lines. Between them, half of all.
+    /// The fewest and the most cells read in a round for coherent fibers. Between them, half of all.
     pub coherent_reads: [usize; 2],
     /// Noise gives spikes of about this many nats, beyond the logarithm of the number of bins.
     pub least_surprise: f32,
     /// The bins on each side of a spike that say what to expect in it.
     pub n_neighbour_bins: usize,
-    /// Choices of a side in a block of one value: the third drops what the first took by luck.
+    /// Choices of a side in a block of one value: the third drops what the first took by chance.
     pub n_tied_steps: usize,
 
     // Moves on blocks.
@@ -219,7 +220,7 @@ pub(crate) struct Tuning {
     /// So may two layers, if others cover this share of the cells that would link them.
     pub hidden_share: f64,
     /// Layers that share more than this of their cells may have misled each other, so other
-    /// openings are tried.
+    /// strategies are tried.
     pub shared_cells: f64,
     /// Splits and merges tried in a round. Each costs as much as growing several seeds.
     pub n_trials: usize,
@@ -227,9 +228,9 @@ pub(crate) struct Tuning {
     // The search for blocks.
     /// One start drops offsets below this share of the noise, which may only stand for layers.
     pub slight_offsets: f32,
-    /// The most rounds of each half of an opening. It gives up if so many like the last would not
+    /// The most rounds of each half of a strategy. It gives up if so many like the last would not
     /// win.
-    pub n_opening_rounds: usize,
+    pub n_warm_up_rounds: usize,
     /// A model that has all the layers it may have gets this many rounds to trade them.
     pub n_full_rounds: usize,
     /// The search ends only after a round with this many times the usual seeds finds nothing.
@@ -238,10 +239,10 @@ pub(crate) struct Tuning {
     pub reads_per_cell: f64,
     /// A small matrix has this budget, which takes a few seconds.
     pub least_reads: f64,
-    /// The share of the budget that one opening may spend.
-    pub opening_budget: f64,
-    /// After this share no further opening is tried, which leaves most for the winner.
-    pub race_budget: f64,
+    /// The share of the budget that one strategy may spend.
+    pub warm_up_budget: f64,
+    /// After this share no further strategy is tried, which leaves most for the winner.
+    pub multistart_budget: f64,
 }
 
 pub(crate) const TUNING: Tuning = Tuning {
@@ -249,7 +250,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     long_tail: 7.0,
     least_dispersion: 1e-3,
     variance_floors: [1.0, 0.6],
-    lines_per_trend: 3,
+    fibers_per_trend: 3,
     n_power_iterations: [2, 4],
     used_width: 0.9,
     first_trend: 1.05,
@@ -275,7 +276,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     difference_price: 1.5,
     new_share: 0.1,
     same_columns: 0.4,
-    least_spread: 0.02,
+    least_share: 0.02,
     partial_specificity: 1.5,
     novelty_powers: [1.5, 12.0],
     cells_per_nonzero: 8.0,
@@ -297,7 +298,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     widest_step: 0.35,
     spike_share: 0.2,
     step_per_share: 3.5,
-    short_line: 8,
+    short_fiber: 8,
     n_newton_steps: 2,
     annealing: 0.1,
     slope_damping: 0.01,
@@ -312,15 +313,15 @@ pub(crate) const TUNING: Tuning = Tuning {
     settled_step: 0.1,
     n_scoring_steps: 4,
     preference_for_all: 0.5,
-    new_line_variance: 0.25,
+    new_fiber_variance: 0.25,
     n_placement_rounds: 3,
     n_seeds: 12,
     same_seed: 0.4,
     seed_size: 4,
     widest_seed: 0.33,
-    n_climbs: [64, 192],
+    n_searches: [64, 192],
     n_held_steps: 5,
-    weak_line: 1.5,
+    weak_fiber: 1.5,
     slope_price: 1.2,
     n_fragment_tries: 8,
     solid_quantile: 0.8,
@@ -340,13 +341,13 @@ pub(crate) const TUNING: Tuning = Tuning {
     shared_cells: 0.005,
     n_trials: 6,
     slight_offsets: 0.5,
-    n_opening_rounds: 4,
+    n_warm_up_rounds: 4,
     n_full_rounds: 2,
     last_effort: 2,
     reads_per_cell: 600.0,
     least_reads: 4e8,
-    opening_budget: 0.125,
-    race_budget: 0.375,
+    warm_up_budget: 0.125,
+    multistart_budget: 0.375,
 };
 
 impl Tuning {

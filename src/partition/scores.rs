@@ -20,7 +20,7 @@ pub(super) const QUICK: Effort = Effort {
     max_iter: 20,
     tol: 1e-3,
     patience: 2,
-    drops_losers: true,
+    stops_early: true,
     is_timed: false,
 };
 pub(super) const CAREFUL: Effort = Effort {
@@ -30,7 +30,7 @@ pub(super) const CAREFUL: Effort = Effort {
     max_iter: 500,
     tol: 1e-6,
     patience: 3,
-    drops_losers: true,
+    stops_early: true,
     is_timed: true,
 };
 /// A set that no mixture fits costs this times its size squared, so that any cut of it gains.
@@ -100,7 +100,8 @@ impl Scores<'_> {
             criterion: settings.criterion,
             anneals: settings.anneals,
             is_guarded: settings.is_guarded,
-            least_lead: guards_noise.then(|| lead_by_luck(self.table.width(), columns.len())),
+            least_margin: guards_noise
+                .then(|| multiplicity_margin(self.table.width(), columns.len())),
             means: None,
             effort: Effort { n_starts, ..self.effort },
             seed: subset as u64 ^ ((subset >> 64) as u64).rotate_left(32),
@@ -110,9 +111,9 @@ impl Scores<'_> {
     }
 }
 
-/// The search picks its sets among many, and some will look clustered by luck. So a set's clusters
+/// The search picks its sets among many, and some will look clustered by chance. So a set's clusters
 /// must repay the price of naming it among all sets of its size, and odds of twenty to one.
-fn lead_by_luck(n_features: usize, size: usize) -> f64 {
+fn multiplicity_margin(n_features: usize, size: usize) -> f64 {
     let log_sets: f64 = (0..size).map(|at| ((n_features - at) as f64 / (at + 1) as f64).ln()).sum();
     2.0 * (log_sets + 20f64.ln())
 }

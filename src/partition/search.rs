@@ -60,14 +60,13 @@ pub(super) fn search(
 
     let share = 1.0 / settings.starts.len() as f64;
     let walk = |(number, start): (usize, &Vec<u32>)| {
-        let generator = &mut settings.generator(number);
+        let rng = &mut settings.rng(number);
         let after_step = || {
             control.advance(0.7 * share / schedule.n_steps as f64);
             control.check()
         };
-        let propose =
-            |views: &_, generator: &mut _| propose(views, schedule.split_merge, generator);
-        run_chain(Views::from_labels(start), schedule, quick, propose, generator, after_step)
+        let propose = |views: &_, rng: &mut _| propose(views, schedule.split_merge, rng);
+        run_chain(Views::from_labels(start), schedule, quick, propose, rng, after_step)
     };
     let starts = settings.starts.par_iter().enumerate().with_max_len(1);
     let mut walks = control.within(0.5, || starts.map(walk).collect::<Result<Vec<_>>>())?;
@@ -104,9 +103,9 @@ fn sample_rows(table: &Table, seed: u64) -> Result<Option<Table>> {
     if table.height() <= QUICK_ROWS {
         return Ok(None);
     }
-    let (mut rows, generator) = (collect(0..table.height())?, &mut stream(seed, 0));
+    let (mut rows, rng) = (collect(0..table.height())?, &mut stream(seed, 0));
     for at in 0..QUICK_ROWS {
-        rows.swap(at, generator.random_range(at as u64..table.height() as u64) as usize);
+        rows.swap(at, rng.random_range(at as u64..table.height() as u64) as usize);
     }
     table.take(&rows[..QUICK_ROWS]).map(Some)
 }

@@ -1,7 +1,7 @@
 //! What to fit, and how.
 
 use crate::mixture::{Criterion, Shape};
-use crate::runtime::rng::{Generator, stream};
+use crate::runtime::rng::{Rng, stream};
 
 /// How the chains run.
 #[derive(Debug, Clone, Copy)]
@@ -55,7 +55,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn generator(&self, chain: usize) -> Generator {
+    pub(super) fn rng(&self, chain: usize) -> Rng {
         stream(self.seed, 1 + (self.first_chain + chain) as u64)
     }
 }

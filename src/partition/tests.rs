@@ -56,9 +56,9 @@ fn sampling_error(n_features: u32, split_merge: f64, keeps_ratio: bool) -> f64 {
         refits: false,
     };
     let (all, mut visits) = (all_partitions(n_features), HashMap::new());
-    let counting = |views: &Views, generator: &mut _| {
+    let counting = |views: &Views, rng: &mut _| {
         *visits.entry(views.clone()).or_insert(0.0) += 1.0 / n_steps as f64;
-        let (change, log_ratio) = propose(views, split_merge, generator)?;
+        let (change, log_ratio) = propose(views, split_merge, rng)?;
         Some((change, if keeps_ratio { log_ratio } else { 0.0 }))
     };
     run_chain(all[0].clone(), schedule, &score, counting, &mut stream(0, 0), || Ok(())).unwrap();

@@ -78,10 +78,10 @@ pub fn fit_bregman<'py>(
     settings: SettingsIn<'py>,
     runner: &Runner,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (divergence, survey) = (&settings.divergence, cells.survey());
+    let (divergence, summary) = (&settings.divergence, cells.summary());
     let settings = settings.to_settings()?;
     let fit = cells.run(py, runner, |cells, control| {
-        bregman::fit(divergence, cells, survey, &settings, control)
+        bregman::fit(divergence, cells, summary, &settings, control)
     })?;
     into_fields(py, fit)
 }
@@ -123,9 +123,9 @@ pub fn predict_bregman<'py>(
         column_memberships: to_table(&model.column_memberships)?,
         column_effects: to_table(&model.column_effects)?,
     };
-    let survey = cells.survey();
+    let summary = cells.summary();
     let (memberships, inertia) = cells.run(py, runner, |cells, control| {
-        bregman::predict(divergence, cells, survey, basis, model, control)
+        bregman::predict(divergence, cells, summary, basis, model, control)
     })?;
     Ok((into_array(py, memberships)?, inertia))
 }

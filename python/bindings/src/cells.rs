@@ -1,6 +1,6 @@
 //! Numeric matrices, read from NumPy where they lie, and small tables, copied either way.
 
-use gingham::matrix::{Survey, Table, Values};
+use gingham::matrix::{Summary, Table, Values};
 use gingham::runtime::Control;
 use gingham::runtime::Result;
 use numpy::{
@@ -12,7 +12,7 @@ use crate::binary::{BinaryMatrix, copy};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
-/// A block's survey, and its part of the digest.
+/// A shard's summary, and its part of the digest.
 pub type Description = (u64, f64, f64, f64, f64, u64);
 
 #[derive(FromPyObject)]
@@ -34,7 +34,7 @@ pub struct Cells {
     values: Array,
     layout: Layout,
     transposed: bool,
-    survey: Option<Survey>,
+    summary: Option<Summary>,
 }
 
 #[pymethods]
@@ -47,19 +47,19 @@ impl Cells {
         transposed: bool,
         runner: &Runner,
     ) -> PyResult<Self> {
-        let mut cells = Self { values, layout, transposed, survey: None };
-        cells.survey = Some(cells.run(py, runner, |cells, control| cells.survey(control))?);
+        let mut cells = Self { values, layout, transposed, summary: None };
+        cells.summary = Some(cells.run(py, runner, |cells, control| cells.summarise(control))?);
         Ok(cells)
     }
 
     fn range(&self) -> (f64, f64) {
-        (self.survey().min, self.survey().max)
+        (self.summary().min, self.summary().max)
     }
 
     fn describe(&self, py: Python<'_>, first_row: u64, runner: &Runner) -> PyResult<Description> {
-        let Survey { count, min, max, sum, squares } = self.survey();
+        let Summary { count, min, max, sum, squares } = self.summary();
         let digest =
-            self.run(py, runner, |cells, control| cells.digest_block(first_row, control))?;
+            self.run(py, runner, |cells, control| cells.digest_shard(first_row, control))?;
         Ok((count, min, max, sum, squares, digest))
     }
 
@@ -69,8 +69,8 @@ impl Cells {
 }
 
 impl Cells {
-    pub fn survey(&self) -> Survey {
-        self.survey.expect("the constructor surveys the cells")
+    pub fn summary(&self) -> Summary {
+        self.summary.expect("the constructor summarises the cells")
     }
 
     /// Runs `job` on the borrowed cells, without the GIL.
@@ -82,8 +82,8 @@ impl Cells {
     ) -> PyResult<T> {
         let run = |values| {
             let cells = match &self.layout {
-                Layout::Dense(line_len) => {
-                    gingham::matrix::Cells::dense(values, *line_len, runner.simd)
+                Layout::Dense(fiber_len) => {
+                    gingham::matrix::Cells::dense(values, *fiber_len, runner.simd)
                 }
                 Layout::Sparse(pattern) => {
                     gingham::matrix::Cells::sparse(values, &pattern.get().0, runner.simd)

@@ -1,7 +1,7 @@
 //! The closed-itemset engine.
 
 use gingham::itemsets::{
-    self, Blocks, Layout, Limits, Options, Orientation, Query, Selection, Tolerance,
+    self, Biclusters, Layout, Limits, Options, Orientation, Query, Selection, Tolerance,
 };
 use gingham::runtime::Control;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -18,7 +18,7 @@ type Members<'py> = (Parts<'py>, Bound<'py, PyArray1<f64>>);
 /// The columns of some sets, and their supports.
 pub type Sets<'py> = (Parts<'py>, Bound<'py, PyArray1<u64>>);
 
-/// So that there are enough to choose from, this many blocks are grown for each one wanted,
+/// So that there are enough to choose from, this many biclusters are grown for each one wanted,
 const GROWN_PER_CLUSTER: usize = 20;
 /// and never fewer than this.
 const MIN_GROWN: usize = 1000;
@@ -90,7 +90,7 @@ impl Miner {
     }
 
     fn afford(&self, n_bytes: u64) -> PyResult<()> {
-        self.options.limits.afford(n_bytes).map_err(to_python)
+        self.options.limits.check_bytes(n_bytes).map_err(to_python)
     }
 
     fn count(&self, py: Python<'_>, matrix: &BinaryMatrix, runner: &Runner) -> PyResult<u64> {
@@ -145,16 +145,16 @@ impl Miner {
             .map(Search)
     }
 
-    /// The rows and the columns of the tolerant blocks.
+    /// The rows and the columns of the tolerant biclusters.
     fn grow<'py>(
         &self,
         py: Python<'py>,
         matrix: &BinaryMatrix,
         runner: &Runner,
     ) -> PyResult<(Parts<'py>, Parts<'py>)> {
-        let blocks =
+        let biclusters =
             runner.run(py, |control| self.grow_up_to(usize::MAX, matrix, runner, control))?;
-        Ok((into_parts(py, blocks.rows), into_parts(py, blocks.columns)))
+        Ok((into_parts(py, biclusters.rows), into_parts(py, biclusters.columns)))
     }
 
     #[allow(clippy::too_many_arguments)]
@@ -174,27 +174,27 @@ impl Miner {
         };
         let mined = mined.map(to_itemsets).transpose()?;
         let selection = Selection { n_clusters, max_overlap, max_bytes: options.limits.max_bytes };
-        let (n_itemsets, (of_rows, of_columns), blocks) = runner.run(py, |control| {
-            let (n_itemsets, blocks) = if self.tolerance == Tolerance::default() {
+        let (n_itemsets, (of_rows, of_columns), biclusters) = runner.run(py, |control| {
+            let (n_itemsets, biclusters) = if self.tolerance == Tolerance::default() {
                 let mine = || itemsets::closed_itemsets(&matrix.0, self.query, options, control);
                 let found = mined.map_or_else(|| control.within(0.5, mine), Ok)?;
                 (
                     found.supports.len(),
-                    itemsets::select_blocks(&matrix.0, &found, selection, control)?,
+                    itemsets::select_biclusters(&matrix.0, &found, selection, control)?,
                 )
             } else {
-                let max_blocks = n_clusters.saturating_mul(GROWN_PER_CLUSTER).max(MIN_GROWN);
-                let grown = self.grow_up_to(max_blocks, matrix, runner, control)?;
+                let max_biclusters = n_clusters.saturating_mul(GROWN_PER_CLUSTER).max(MIN_GROWN);
+                let grown = self.grow_up_to(max_biclusters, matrix, runner, control)?;
                 (grown.rows.n_rows(), grown.select(selection, control)?)
             };
             Ok((
                 n_itemsets,
-                itemsets::member_strengths(&matrix.0, &weights, &blocks, control)?,
-                blocks,
+                itemsets::member_strengths(&matrix.0, &weights, &biclusters, control)?,
+                biclusters,
             ))
         })?;
-        let rows = (into_parts(py, blocks.rows), of_rows.into_pyarray(py));
-        Ok((n_itemsets, rows, (into_parts(py, blocks.columns), of_columns.into_pyarray(py))))
+        let rows = (into_parts(py, biclusters.rows), of_rows.into_pyarray(py));
+        Ok((n_itemsets, rows, (into_parts(py, biclusters.columns), of_columns.into_pyarray(py))))
     }
 }
 
@@ -205,16 +205,16 @@ impl Miner {
 
     fn grow_up_to(
         &self,
-        max_blocks: usize,
+        max_biclusters: usize,
         matrix: &BinaryMatrix,
         runner: &Runner,
         control: &Control,
-    ) -> gingham::runtime::Result<Blocks> {
-        itemsets::tolerant_blocks(
+    ) -> gingham::runtime::Result<Biclusters> {
+        itemsets::tolerant_biclusters(
             &matrix.0,
             self.query,
             self.tolerance,
-            max_blocks,
+            max_biclusters,
             self.options(runner),
             control,
         )

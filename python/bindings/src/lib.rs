@@ -4,6 +4,7 @@
 mod binary;
 mod bregman;
 mod cells;
+mod distributed;
 mod errors;
 mod itemsets;
 mod mixture;
@@ -11,7 +12,6 @@ mod overlap;
 mod partition;
 mod parts;
 mod runner;
-mod spread;
 mod text;
 
 #[pyo3::pymodule]
@@ -22,6 +22,8 @@ mod _core {
     use crate::bregman::{fit_bregman, predict_bregman};
     #[pymodule_export]
     use crate::cells::Cells;
+    #[pymodule_export]
+    use crate::distributed::{BlockState, answer_bregman, join_replies, lead_bregman};
     #[pymodule_export]
     use crate::itemsets::{Miner, Search, Words};
     #[pymodule_export]
@@ -34,8 +36,6 @@ mod _core {
     use crate::parts::Root;
     #[pymodule_export]
     use crate::runner::{Runner, available_cpus, instruction_sets};
-    #[pymodule_export]
-    use crate::spread::{BlockState, answer_bregman, join_replies, lead_bregman};
     #[pymodule_export]
     use crate::text::{RowParser, parse_words};
 

@@ -50,7 +50,7 @@ pub fn fit_mixture<'py>(
         criterion: to_criterion(&plan.criterion),
         anneals: plan.em == "daem",
         is_guarded: plan.guards,
-        least_lead: None,
+        least_margin: None,
         means: plan.means.as_ref().map(to_table).transpose()?,
         effort: Effort::thorough(plan.n_init, plan.max_iter, plan.tol).with_patience(plan.patience),
         seed: plan.seed,

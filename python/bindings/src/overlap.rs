@@ -138,9 +138,9 @@ pub fn fit_overlap<'py>(
         seed: settings.seed,
         restart,
     };
-    let (survey, design) = (cells.survey(), to_table(&design)?);
+    let (summary, design) = (cells.summary(), to_table(&design)?);
     let fit = cells.run(py, runner, |cells, control| {
-        overlap::fit(cells, survey, &design, &settings, control)
+        overlap::fit(cells, summary, &design, &settings, control)
     })?;
     let fields = PyDict::new(py);
     fields

@@ -8,10 +8,10 @@ use crate::runtime::{Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Term {
     Absent,
-    /// One for each line, where a line is a row or a column: μ_u or μ_v.
-    ByLine,
-    /// One for each line and cluster of the other side: μ_uh or μ_gv.
-    ByLineAndCluster,
+    /// One for each fiber: μ_u or μ_v.
+    ByFiber,
+    /// One for each fiber and cluster of the other side: μ_uh or μ_gv.
+    ByFiberAndCluster,
 }
 
 /// One of the six sets of statistics that an approximation preserves (Banerjee et al.).
@@ -30,10 +30,10 @@ impl Basis {
     /// The terms of the rows and of the columns.
     pub(crate) fn terms(self) -> [Term; 2] {
         match self.0 {
-            3 => [Term::ByLine, Term::Absent],
-            4 => [Term::Absent, Term::ByLine],
-            5 => [Term::ByLine; 2],
-            6 => [Term::ByLineAndCluster; 2],
+            3 => [Term::ByFiber, Term::Absent],
+            4 => [Term::Absent, Term::ByFiber],
+            5 => [Term::ByFiber; 2],
+            6 => [Term::ByFiberAndCluster; 2],
             _ => [Term::Absent; 2],
         }
     }

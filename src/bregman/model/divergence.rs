@@ -1,4 +1,4 @@
-//! The divergences. A new one needs an implementation here and a line in [`with_divergence`].
+//! The divergences. A new one needs an implementation here and an arm in [`with_divergence`].
 
 use super::effects::{Effects, Moments};
 use crate::kernels::ln;

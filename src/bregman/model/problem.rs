@@ -8,7 +8,7 @@ use super::basis::{Basis, Term};
 use super::divergence::Divergence;
 use super::effects::Effects;
 use crate::kernels::Simd;
-use crate::matrix::{Axis, BinaryMatrix, Cells, Survey, Table};
+use crate::matrix::{Axis, BinaryMatrix, Cells, Summary, Table};
 use crate::runtime::{Control, Error, Result};
 
 /// Statistics stay above this share of the mean, or a block of zeros would give NaN.
@@ -27,22 +27,22 @@ pub struct Frame {
 
 /// What holds for the whole matrix, however much of it is at hand.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Facts {
+pub(crate) struct Metadata {
     pub shape: [usize; 2],
     pub basis: Basis,
     pub frame: Frame,
-    pub survey: Survey,
+    pub summary: Summary,
     /// Σφ(z) over the known cells.
     pub generators: f64,
     /// Differences in the objective below this are rounding error.
     pub noise: f64,
 }
 
-impl Facts {
+impl Metadata {
     /// `frame` is a fitted model's, or None to suit the cells. The generators are still to be set.
     pub fn new<D: Divergence>(
         shape: [usize; 2],
-        survey: Survey,
+        summary: Summary,
         is_sparse: bool,
         basis: Basis,
         frame: Option<Frame>,
@@ -50,15 +50,15 @@ impl Facts {
         if D::EFFECTS == Effects::None && !basis.is_block_average() {
             return Err(Error::Invalid("this divergence has only basis 2".into()));
         }
-        let frame = frame.unwrap_or_else(|| choose_frame::<D>(is_sparse, &survey));
-        Ok(Self { shape, basis, frame, survey, generators: 0.0, noise: 0.0 })
+        let frame = frame.unwrap_or_else(|| choose_frame::<D>(is_sparse, &summary));
+        Ok(Self { shape, basis, frame, summary, generators: 0.0, noise: 0.0 })
     }
 
     pub fn set_generators<D: Divergence>(&mut self, generators: f64) {
-        let mean = D::interior(self.survey.mean() - self.frame.shift, self.frame.floor);
+        let mean = D::interior(self.summary.mean() - self.frame.shift, self.frame.floor);
         self.generators = generators;
         self.noise =
-            1e-12 * (generators.abs() + self.survey.count as f64 * D::conjugate(mean).abs());
+            1e-12 * (generators.abs() + self.summary.count as f64 * D::conjugate(mean).abs());
     }
 
     pub fn term(&self, axis: Axis) -> Term {
@@ -66,31 +66,31 @@ impl Facts {
     }
 
     pub fn has_holes(&self) -> bool {
-        self.survey.count < self.shape[0] as u64 * self.shape[1] as u64
+        self.summary.count < self.shape[0] as u64 * self.shape[1] as u64
     }
 
     /// The mean of the shifted cells.
     pub fn mean(&self) -> f64 {
-        if self.survey.count == 0 { 0.0 } else { self.survey.mean() - self.frame.shift }
+        if self.summary.count == 0 { 0.0 } else { self.summary.mean() - self.frame.shift }
     }
 
-    /// The mean of each line of [`Problem::line_totals`], or of the whole matrix if it has no cell.
+    /// The mean of each fiber of [`Problem::fiber_totals`], or of the whole matrix if it has no cell.
     pub fn means_of(&self, totals: &Table) -> Result<Table> {
-        Table::from_fn(totals.height(), 1, |line, _| match totals[line][1] {
+        Table::from_fn(totals.height(), 1, |fiber, _| match totals[fiber][1] {
             0.0 => self.mean(),
-            count => totals[line][0] / count,
+            count => totals[fiber][0] / count,
         })
     }
 
     /// Whether sums may be updated by what moved, and not made afresh.
     pub fn allows_running_sums(&self) -> bool {
-        self.survey.min <= 0.0 || self.survey.max <= MAX_RUNNING_RATIO * self.survey.min
+        self.summary.min <= 0.0 || self.summary.max <= MAX_RUNNING_RATIO * self.summary.min
     }
 }
 
 pub(crate) struct Problem<'a> {
-    pub facts: Facts,
-    /// The shifted rows that are at hand: all, one block, or none.
+    pub metadata: Metadata,
+    /// The shifted rows that are at hand: all, one shard, or none.
     cells: Option<Cells<'a>>,
     /// The missing cells of each of their rows and columns, if there are any.
     holes: Option<[BinaryMatrix; 2]>,
@@ -99,10 +99,10 @@ pub(crate) struct Problem<'a> {
 }
 
 impl Deref for Problem<'_> {
-    type Target = Facts;
+    type Target = Metadata;
 
-    fn deref(&self) -> &Facts {
-        &self.facts
+    fn deref(&self) -> &Metadata {
+        &self.metadata
     }
 }
 
@@ -110,34 +110,34 @@ impl<'a> Problem<'a> {
     /// With the whole matrix at hand.
     pub fn new<D: Divergence>(
         cells: Cells<'a>,
-        survey: Survey,
+        summary: Summary,
         basis: Basis,
         frame: Option<Frame>,
         control: &'a Control,
     ) -> Result<Self> {
-        let facts = Facts::new::<D>(cells.shape(), survey, cells.is_sparse(), basis, frame)?;
-        let mut problem = Self::of_block(cells, survey, facts, control)?;
+        let metadata = Metadata::new::<D>(cells.shape(), summary, cells.is_sparse(), basis, frame)?;
+        let mut problem = Self::of_shard(cells, summary, metadata, control)?;
         let generators = problem.cells().sum_of(D::generator, control)?;
-        problem.facts.set_generators::<D>(generators);
+        problem.metadata.set_generators::<D>(generators);
         Ok(problem)
     }
 
-    /// With some rows at hand. `survey` is theirs.
-    pub fn of_block(
+    /// With some rows at hand. `summary` is theirs.
+    pub fn of_shard(
         cells: Cells<'a>,
-        survey: Survey,
-        facts: Facts,
+        summary: Summary,
+        metadata: Metadata,
         control: &'a Control,
     ) -> Result<Self> {
-        let cells = cells.shifted(facts.frame.shift)?;
+        let cells = cells.shifted(metadata.frame.shift)?;
         let n_cells = cells.shape().iter().map(|&len| len as u64).product();
-        let holes = (survey.count < n_cells).then(|| cells.holes(control)).transpose()?;
-        Ok(Self { facts, cells: Some(cells), holes, simd: cells.simd, control })
+        let holes = (summary.count < n_cells).then(|| cells.holes(control)).transpose()?;
+        Ok(Self { metadata, cells: Some(cells), holes, simd: cells.simd, control })
     }
 
     /// With no row at hand.
-    pub fn far(facts: Facts, simd: Simd, control: &'a Control) -> Self {
-        Self { facts, cells: None, holes: None, simd, control }
+    pub fn without_cells(metadata: Metadata, simd: Simd, control: &'a Control) -> Self {
+        Self { metadata, cells: None, holes: None, simd, control }
     }
 
     pub fn cells(&self) -> &Cells<'a> {
@@ -145,33 +145,33 @@ impl<'a> Problem<'a> {
     }
 
     #[inline(always)]
-    pub fn holes_of(&self, axis: Axis, line: usize) -> &[u32] {
-        self.holes.as_ref().map_or(&[], |holes| holes[axis as usize].row(line))
+    pub fn holes_of(&self, axis: Axis, fiber: usize) -> &[u32] {
+        self.holes.as_ref().map_or(&[], |holes| holes[axis as usize].row(fiber))
     }
 
-    /// The sum and the count of each line's shifted cells.
-    pub fn line_totals(&self, axis: Axis) -> Result<Table> {
+    /// The sum and the count of each fiber's shifted cells.
+    pub fn fiber_totals(&self, axis: Axis) -> Result<Table> {
         let length = self.cells().len(axis.other());
         let ones = Table::from_fn(length, 1, |_, _| 1.0)?;
         let sums = self.cells().times(axis, &ones, self.control)?;
-        Table::from_fn(sums.height(), 2, |line, at| {
-            [sums[line][0], (length - self.holes_of(axis, line).len()) as f64][at]
+        Table::from_fn(sums.height(), 2, |fiber, at| {
+            [sums[fiber][0], (length - self.holes_of(axis, fiber).len()) as f64][at]
         })
     }
 
-    pub fn line_means(&self, axis: Axis) -> Result<Table> {
-        self.means_of(&self.line_totals(axis)?)
+    pub fn fiber_means(&self, axis: Axis) -> Result<Table> {
+        self.means_of(&self.fiber_totals(axis)?)
     }
 }
 
-fn choose_frame<D: Divergence>(is_sparse: bool, survey: &Survey) -> Frame {
-    let mean = survey.mean();
+fn choose_frame<D: Divergence>(is_sparse: bool, summary: &Summary) -> Frame {
+    let mean = summary.mean();
     // The mean then exceeds two standard deviations.
-    let is_far = mean * survey.sum > 0.8 * survey.squares;
+    let is_far = mean * summary.sum > 0.8 * summary.squares;
     let shifts = is_far && D::EFFECTS == Effects::Added && !is_sparse;
     let floor = FLOOR * if mean > 0.0 { mean } else { 1.0 };
     Frame {
         shift: if shifts { mean } else { 0.0 },
-        floor: if survey.min > 0.0 { floor.min(survey.min) } else { floor },
+        floor: if summary.min > 0.0 { floor.min(summary.min) } else { floor },
     }
 }

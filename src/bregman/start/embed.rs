@@ -11,7 +11,7 @@ use crate::matrix::{Axis, Cells, Table, update_rows};
 use crate::numeric::linear::{orthonormalise, symmetric_eigen};
 use crate::runtime::Result;
 use crate::runtime::parallel::grain;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 const MAX_COORDINATES: usize = 32;
 const SPARE_VECTORS: usize = 6;
@@ -29,10 +29,10 @@ pub(crate) enum Scaling {
 
 /// A matrix that can be multiplied with thin tables.
 pub(crate) trait Product {
-    /// The matrix times `vectors`, with a row for each line of `axis`.
+    /// The matrix times `vectors`, with a row for each fiber of `axis`.
     fn apply(&self, axis: Axis, vectors: Table) -> Result<Table>;
 
-    /// From the lines of `axis` to the others, and back.
+    /// From the fibers of `axis` to the others, and back.
     fn apply_twice(&self, axis: Axis, vectors: Table) -> Result<Table> {
         self.apply(axis, self.apply(axis.other(), vectors)?)
     }
@@ -50,10 +50,10 @@ pub(crate) fn embed_here(
     problem: &Problem,
     scaling: Scaling,
     n_clusters: [usize; 2],
-    generator: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<[Table; 2]> {
-    let means = [problem.line_means(Axis::Rows)?, problem.line_means(Axis::Columns)?];
-    embed(problem, &Operator::new(problem, scaling, &means)?, scaling, n_clusters, generator)
+    let means = [problem.fiber_means(Axis::Rows)?, problem.fiber_means(Axis::Columns)?];
+    embed(problem, &Operator::new(problem, scaling, &means)?, scaling, n_clusters, rng)
 }
 
 pub(crate) fn embed(
@@ -61,7 +61,7 @@ pub(crate) fn embed(
     operator: &dyn Product,
     scaling: Scaling,
     n_clusters: [usize; 2],
-    generator: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<[Table; 2]> {
     let (shape, simd, control) = (problem.shape, problem.simd, problem.control);
     let is_tall = shape[Axis::Rows] >= shape[Axis::Columns];
@@ -69,7 +69,7 @@ pub(crate) fn embed(
     let wanted = n_clusters[0].max(n_clusters[1]).clamp(2, MAX_COORDINATES).min(shape[short]);
     let rank = (wanted + SPARE_VECTORS).min(shape[short]);
 
-    let mut basis = Table::from_fn(shape[short], rank, |_, _| generator.random_range(-1.0..1.0))?;
+    let mut basis = Table::from_fn(shape[short], rank, |_, _| rng.random_range(-1.0..1.0))?;
     for _ in 0..POWER_STEPS {
         basis = orthonormalise(&operator.apply_twice(short, basis)?)?;
     }
@@ -102,26 +102,26 @@ impl<'a> Operator<'a> {
     /// `means` are those of the rows at hand, and of the whole columns.
     pub fn new(problem: &'a Problem<'a>, scaling: Scaling, means: &[Table; 2]) -> Result<Self> {
         let mean = problem.mean();
-        let low = problem.survey.min.min(0.0) - problem.frame.shift;
+        let low = problem.summary.min.min(0.0) - problem.frame.shift;
         let excess = if mean > low { mean - low } else { 1.0 };
         let of_side = |axis: Axis| -> Result<(Table, Table)> {
             let (means, length) = (&means[axis], problem.shape[axis.other()] as f64);
             let has_effects = f64::from(problem.term(axis) != Term::Absent);
-            let baseline = |line: usize| match (scaling, axis) {
+            let baseline = |fiber: usize| match (scaling, axis) {
                 (Scaling::Residual, Axis::Rows) => {
-                    [mean + has_effects * (means[line][0] - mean), 1.0]
+                    [mean + has_effects * (means[fiber][0] - mean), 1.0]
                 }
-                (Scaling::Residual, Axis::Columns) => [1.0, has_effects * (means[line][0] - mean)],
-                (Scaling::Graph, Axis::Rows) => [low, (means[line][0] - low) / excess],
-                (Scaling::Graph, Axis::Columns) => [1.0, means[line][0] - low],
+                (Scaling::Residual, Axis::Columns) => [1.0, has_effects * (means[fiber][0] - mean)],
+                (Scaling::Graph, Axis::Rows) => [low, (means[fiber][0] - low) / excess],
+                (Scaling::Graph, Axis::Columns) => [1.0, means[fiber][0] - low],
             };
-            // A little weight on every line keeps the rarest from taking the leading vectors.
-            let scale = |line: usize| match scaling {
+            // A little weight on every fiber keeps the rarest from taking the leading vectors.
+            let scale = |fiber: usize| match scaling {
                 Scaling::Residual => 1.0,
-                Scaling::Graph => (length * (means[line][0] - low + 0.25 * excess)).sqrt().recip(),
+                Scaling::Graph => (length * (means[fiber][0] - low + 0.25 * excess)).sqrt().recip(),
             };
-            let baselines = Table::from_fn(means.height(), 2, |line, at| baseline(line)[at])?;
-            Ok((baselines, Table::from_fn(means.height(), 1, |line, _| scale(line))?))
+            let baselines = Table::from_fn(means.height(), 2, |fiber, at| baseline(fiber)[at])?;
+            Ok((baselines, Table::from_fn(means.height(), 1, |fiber, _| scale(fiber))?))
         };
         let (rows, columns) = (of_side(Axis::Rows)?, of_side(Axis::Columns)?);
         Ok(Self { problem, baselines: [rows.0, columns.0], scales: [rows.1, columns.1] })
@@ -138,16 +138,16 @@ impl Product for Operator<'_> {
         let far_baselines = Cells::of_table(&self.baselines[far], cells.simd)?;
         let overlaps = far_baselines.times(Axis::Columns, &vectors, control)?;
         let mut product = cells.times(axis, &vectors, control)?;
-        update_rows(&mut product, grain(8 * width), control, |lines, rows| {
-            for (line, row) in lines.zip(rows.chunks_exact_mut(width)) {
-                let baseline = &self.baselines[near][line];
+        update_rows(&mut product, grain(8 * width), control, |fibers, rows| {
+            for (fiber, row) in fibers.zip(rows.chunks_exact_mut(width)) {
+                let baseline = &self.baselines[near][fiber];
                 combine(baseline.iter().map(|x| -x).enumerate(), overlaps.values(), row);
-                let holes = self.problem.holes_of(axis, line).iter().map(|&hole| {
+                let holes = self.problem.holes_of(axis, fiber).iter().map(|&hole| {
                     let across = &self.baselines[far][hole as usize];
                     (hole as usize, baseline[0] * across[0] + baseline[1] * across[1])
                 });
                 combine(holes, vectors.values(), row);
-                row.iter_mut().for_each(|x| *x *= self.scales[near][line][0]);
+                row.iter_mut().for_each(|x| *x *= self.scales[near][fiber][0]);
             }
             Ok(())
         })?;

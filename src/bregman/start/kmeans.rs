@@ -7,7 +7,7 @@ use crate::matrix::Table;
 use crate::numeric::linear::dot;
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::{grain, reduce};
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 use crate::runtime::{Control, Result};
 
 /// The centres are fitted on a sample: this many points a cluster, and at least the next number.
@@ -19,18 +19,18 @@ const MAX_ITERATIONS: usize = 20;
 pub(crate) fn kmeans(
     points: &Table,
     n_clusters: usize,
-    generator: &mut Generator,
+    rng: &mut Rng,
     simd: Simd,
     control: &Control,
 ) -> Result<Vec<u32>> {
     let size = (POINTS_PER_CLUSTER * n_clusters).max(LEAST_SAMPLE).min(points.height());
     let mut sample = Table::zeros(size, points.width())?;
     for (at, point) in sample.rows_mut().enumerate() {
-        let drawn = generator.random_range(0..points.height() as u32) as usize;
+        let drawn = rng.random_range(0..points.height() as u32) as usize;
         point.copy_from_slice(&points[if size == points.height() { at } else { drawn }]);
     }
 
-    let mut centres = spread_centres(&sample, n_clusters, generator, control)?;
+    let mut centres = spread_centres(&sample, n_clusters, rng, control)?;
     let mut labels = Vec::new();
     for _ in 0..MAX_ITERATIONS {
         let earlier = std::mem::replace(&mut labels, nearest(&sample, &centres, simd, control)?);
@@ -51,7 +51,7 @@ pub(crate) fn kmeans(
 fn spread_centres(
     points: &Table,
     n_clusters: usize,
-    generator: &mut Generator,
+    rng: &mut Rng,
     control: &Control,
 ) -> Result<Table> {
     let squares = collect(points.rows().map(|point| dot(point, point)))?;
@@ -64,7 +64,7 @@ fn spread_centres(
         let total: f64 = distances.iter().sum();
         let mut best = (f64::INFINITY, Vec::new());
         for _ in 0..if number == 0 { 1 } else { 2 + n_clusters.ilog2() / 2 } {
-            let mut rest = total * generator.random::<f64>();
+            let mut rest = total * rng.random::<f64>();
             let is_drawn = |distance: &f64| {
                 rest -= distance;
                 rest < 0.0
@@ -92,14 +92,14 @@ fn nearest(points: &Table, centres: &Table, simd: Simd, control: &Control) -> Re
     let pulls = centres.transposed()?.map(|x| -2.0 * x)?;
     // Of centres that only rounding tells apart, the first wins.
     let tie = 1e-9 * squares.iter().fold(0.0, |most: f64, &square| most.max(square));
-    let part = |lines: std::ops::Range<usize>| {
-        let (mut labels, mut costs) = (zeros::<u32>(lines.len())?, squares.clone());
+    let part = |fibers: std::ops::Range<usize>| {
+        let (mut labels, mut costs) = (zeros::<u32>(fibers.len())?, squares.clone());
         simd.enter(
             #[inline(always)]
             || {
-                for (label, line) in labels.iter_mut().zip(lines) {
+                for (label, fiber) in labels.iter_mut().zip(fibers) {
                     costs.copy_from_slice(&squares);
-                    combine(points[line].iter().copied().enumerate(), pulls.values(), &mut costs);
+                    combine(points[fiber].iter().copied().enumerate(), pulls.values(), &mut costs);
                     let mut best = f64::INFINITY;
                     for (cluster, &cost) in costs.iter().enumerate() {
                         (*label, best) =

@@ -1,4 +1,4 @@
-//! Each line's cost in each cluster, and the memberships that follow from the costs.
+//! Each fiber's cost in each cluster, and the memberships that follow from the costs.
 
 use std::marker::PhantomData;
 
@@ -18,7 +18,7 @@ use crate::runtime::parallel::{grain, reduce};
 /// A share below e to minus this power is zero, which saves time now and in every later sum.
 const NEGLIGIBLE: f64 = 40.0;
 
-/// D_ug = Σ_vh V_vh d(z_uv, ẑ_uv^gh), up to a constant for each line.
+/// D_ug = Σ_vh V_vh d(z_uv, ẑ_uv^gh), up to a constant for each fiber.
 ///
 /// Tables here have a row for each of the far side's clusters, and a column for each of the near.
 pub(crate) struct Costs<'a, D> {
@@ -28,9 +28,9 @@ pub(crate) struct Costs<'a, D> {
     effects: &'a Table,
     far: &'a Side,
     levels: Table,
-    /// −φ′ of each block: the cost of each unit of a line's sums.
+    /// −φ′ of each block: the cost of each unit of a fiber's sums.
     per_sum: Table,
-    /// For a line with no holes: the cost of each unit of its effects, and all the rest.
+    /// For a fiber with no holes: the cost of each unit of its effects, and all the rest.
     per_effect: Option<Table>,
     base: Vec<f64>,
     by_far_effects: Option<Table>,
@@ -75,7 +75,7 @@ impl<'a, D: Divergence> Costs<'a, D> {
         })
     }
 
-    /// Gives each line its best memberships at `temperature`. Returns the share of all membership
+    /// Gives each fiber its best memberships at `temperature`. Returns the share of all membership
     /// that moved, and Σ U ln U.
     pub fn assign(&self, memberships: &mut Memberships, temperature: f64) -> Result<(f64, f64)> {
         let (width, grain) = (self.base.len(), self.grain());
@@ -99,12 +99,12 @@ impl<'a, D: Divergence> Costs<'a, D> {
         Ok((moved / self.problem.shape[self.axis] as f64, totals.iter().map(|total| total.1).sum()))
     }
 
-    /// For each line that prefers one cluster, how much dearer its second is.
+    /// For each fiber that prefers one cluster, how much dearer its second is.
     pub fn gaps(&self) -> Result<Vec<f64>> {
-        let part = |lines: std::ops::Range<usize>| {
+        let part = |fibers: std::ops::Range<usize>| {
             let (mut costs, mut known, mut gaps) = (self.base.clone(), self.known(), Vec::new());
-            for line in lines {
-                self.compute(line, &mut costs, &mut known);
+            for fiber in fibers {
+                self.compute(fiber, &mut costs, &mut known);
                 let (&mut [best], &mut second, _) = costs.select_nth_unstable_by(1, f64::total_cmp)
                 else {
                     unreachable!("one cost lies below the second")
@@ -133,7 +133,7 @@ impl<'a, D: Divergence> Costs<'a, D> {
         for (at, label) in labels.iter_mut().enumerate() {
             self.compute(first + at, &mut costs, &mut known);
             let best = costs.iter().fold(f64::INFINITY, |best, &c| if c < best { c } else { best });
-            // A line leaves only for a real gain. So fits end, and rounding picks no label.
+            // A fiber leaves only for a real gain. So fits end, and rounding picks no label.
             let (earlier, good) = (*label, best + self.tie(best));
             if costs[earlier as usize] > good {
                 *label = costs.iter().position(|&cost| cost <= good).unwrap_or(0) as u32;
@@ -152,15 +152,15 @@ impl<'a, D: Divergence> Costs<'a, D> {
     }
 
     #[inline(always)]
-    fn compute(&self, line: usize, costs: &mut [f64], known: &mut Known) {
-        let effects = &self.effects[line];
-        if known.is_whole(line) {
+    fn compute(&self, fiber: usize, costs: &mut [f64], known: &mut Known) {
+        let effects = &self.effects[fiber];
+        if known.is_whole(fiber) {
             costs.copy_from_slice(&self.base);
             if let Some(per_effect) = &self.per_effect {
                 combine(effects.iter().copied().enumerate(), per_effect.values(), costs);
             }
         } else {
-            let moments = known.of(line);
+            let moments = known.of(fiber);
             costs.fill(0.0);
             for (across, levels) in self.levels.rows().enumerate() {
                 let effect = point(effects[across.min(effects.len() - 1)]);
@@ -170,9 +170,9 @@ impl<'a, D: Divergence> Costs<'a, D> {
                 }
             }
         }
-        combine(self.sums[line].iter().copied().enumerate(), self.per_sum.values(), costs);
+        combine(self.sums[fiber].iter().copied().enumerate(), self.per_sum.values(), costs);
         if let Some(table) = &self.by_far_effects {
-            costs.iter_mut().zip(&table[line]).for_each(|(cost, more)| *cost += more);
+            costs.iter_mut().zip(&table[fiber]).for_each(|(cost, more)| *cost += more);
         }
     }
 
@@ -191,13 +191,13 @@ impl<'a, D: Divergence> Costs<'a, D> {
     }
 }
 
-/// −Σ_v z_uv φ′(far effect) for each line of `axis`, where that depends on the line's cluster.
+/// −Σ_v z_uv φ′(far effect) for each fiber of `axis`, where that depends on the fiber's cluster.
 pub(crate) fn weigh_effects<D: Divergence>(
     problem: &Problem,
     axis: Axis,
     far: &Side,
 ) -> Result<Option<Table>> {
-    if problem.term(axis.other()) != Term::ByLineAndCluster {
+    if problem.term(axis.other()) != Term::ByFiberAndCluster {
         return Ok(None);
     }
     if let Some(relayed) = &far.relayed {

@@ -1,6 +1,6 @@
 //! How far each block stands out.
 
-use super::refit::Tally;
+use super::refit::BlockSums;
 use crate::bregman::model::basis::Term;
 use crate::bregman::model::divergence::{Divergence, solve};
 use crate::bregman::model::effects::point;
@@ -12,13 +12,15 @@ use crate::runtime::Result;
 /// column effects alone would give. A contrast is negative where the mean is the lower.
 pub(crate) fn contrast_blocks<D: Divergence>(
     problem: &Problem,
-    tally: &Tally,
+    block_sums: &BlockSums,
 ) -> Result<(Table, Table)> {
-    let (height, width, floor) = (tally.sums.height(), tally.sums.width(), problem.frame.floor);
+    let (height, width, floor) =
+        (block_sums.sums.height(), block_sums.sums.width(), problem.frame.floor);
     let overall = D::interior(problem.mean(), floor);
     let mean_of = |blocks: &mut dyn Iterator<Item = usize>| {
-        let both =
-            |(sum, size), at: usize| (sum + tally.sums.values()[at], size + tally.moments[at][0]);
+        let both = |(sum, size), at: usize| {
+            (sum + block_sums.sums.values()[at], size + block_sums.moments[at][0])
+        };
         let (sum, size) = blocks.fold((0.0, 0.0), both);
         if size > 0.0 { D::interior(sum / size, floor) } else { overall }
     };
@@ -35,7 +37,7 @@ pub(crate) fn contrast_blocks<D: Divergence>(
     let contrasts = Table::from_fn(height, width, |g, h| {
         let lifts = of_rows[g].into_iter().chain(of_columns[h]);
         let (mean, expected) = (means[g][h], lifts.fold(overall, |a, b| D::EFFECTS.join(a, b)));
-        (tally.moments[g * width + h][0] * D::between(mean, expected).max(0.0))
+        (block_sums.moments[g * width + h][0] * D::between(mean, expected).max(0.0))
             .copysign(mean - expected)
     })?;
     Ok((means.map(|mean| mean + problem.frame.shift)?, contrasts))

@@ -11,13 +11,13 @@ use crate::bregman::model::basis::Term;
 use crate::bregman::model::divergence::{Divergence, level, solve};
 use crate::bregman::model::effects::{Moments, add, point};
 use crate::bregman::model::problem::Problem;
-use crate::kernels::spread;
+use crate::kernels::scatter_add;
 use crate::matrix::{Axis, Table, update_rows};
 use crate::runtime::Result;
 use crate::runtime::memory::zeros;
 use crate::runtime::parallel::{grain, reduce};
 
-/// Sets each effect to the mean of its line's cells in its cluster.
+/// Sets each effect to the mean of its fiber's cells in its cluster.
 pub(crate) fn average_effects<D: Divergence>(problem: &Problem, near: &mut Side, far: &Side) {
     for (effects, sums) in near.effects.rows_mut().zip(near.sums.rows()) {
         for (across, (effect, sum)) in effects.iter_mut().zip(sums).enumerate() {
@@ -37,19 +37,19 @@ pub(crate) fn backfit_effects<D: Divergence>(
 ) -> Result<()> {
     let Side { memberships, sums, effects, .. } = near;
     let (width, grain) = (effects.width(), grain(8 * blocks.values().len()));
-    update_rows(effects, grain, problem.control, |lines, effects| {
+    update_rows(effects, grain, problem.control, |fibers, effects| {
         let (mut known, mut rests) = (Known::new(problem, axis, far), vec![[0.0; 3]; width]);
-        for (line, effects) in lines.zip(effects.chunks_exact_mut(width)) {
-            let known = known.of(line);
+        for (fiber, effects) in fibers.zip(effects.chunks_exact_mut(width)) {
+            let known = known.of(fiber);
             rests.fill([0.0; 3]);
-            memberships.for_each(line, |cluster, share| {
+            memberships.for_each(fiber, |cluster, share| {
                 for (across, &block) in blocks[cluster].iter().enumerate() {
                     let rest =
                         D::EFFECTS.merge(point(block), far.moments_in(known, across, cluster));
                     add(&mut rests[across.min(width - 1)], share, rest);
                 }
             });
-            let observed = sums[line].chunks(sums.width() / width).map(|run| run.iter().sum());
+            let observed = sums[fiber].chunks(sums.width() / width).map(|run| run.iter().sum());
             for ((effect, observed), &rest) in effects.iter_mut().zip(observed).zip(&rests) {
                 *effect = solve::<D>(observed, rest, problem.frame.floor).unwrap_or(*effect);
             }
@@ -64,31 +64,31 @@ pub(crate) fn summarise_effects<D: Divergence>(
     axis: Axis,
     side: &mut Side,
 ) -> Result<()> {
-    let part = |lines: Range<usize>| {
-        let of_line = |line: usize| -> f64 {
-            let runs = side.sums[line].chunks(side.sums.width() / side.effects.width());
-            let pairs = runs.zip(&side.effects[line]);
+    let part = |fibers: Range<usize>| {
+        let of_fiber = |fiber: usize| -> f64 {
+            let runs = side.sums[fiber].chunks(side.sums.width() / side.effects.width());
+            let pairs = runs.zip(&side.effects[fiber]);
             pairs.map(|(run, &effect)| run.iter().sum::<f64>() * D::gradient(effect)).sum()
         };
-        Ok(lines.map(of_line).sum::<f64>())
+        Ok(fibers.map(of_fiber).sum::<f64>())
     };
     if problem.term(axis) != Term::Absent {
         let grain = grain(8 * side.sums.width());
         side.effect_score =
-            reduce(0..side.n_lines(), grain, problem.control, &part, &|a, b| a + b)?;
+            reduce(0..side.n_fibers(), grain, problem.control, &part, &|a, b| a + b)?;
     }
     side.update_moments(problem.control)
 }
 
 /// What each block's cells add up to. Blocks go by near cluster, and within it by far cluster.
 #[derive(Debug, Clone)]
-pub(crate) struct Tally {
+pub(crate) struct BlockSums {
     pub sums: Table,
     /// The moments of the known cells' row effects joined with their column effects.
     pub moments: Vec<Moments>,
 }
 
-impl Tally {
+impl BlockSums {
     pub fn of<D: Divergence>(
         problem: &Problem,
         axis: Axis,
@@ -96,21 +96,21 @@ impl Tally {
         far: &Side,
     ) -> Result<Self> {
         let (height, width) = (near.n_clusters(), far.n_clusters());
-        let (lines, grain) = (0..near.n_lines(), grain(height * width).max(256));
-        let sum_part = |lines: Range<usize>| {
+        let (fibers, grain) = (0..near.n_fibers(), grain(height * width).max(256));
+        let sum_part = |fibers: Range<usize>| {
             let mut sums = Table::zeros(height, width)?;
             problem.simd.enter(
                 #[inline(always)]
                 || {
-                    for line in lines {
-                        let (totals, out) = (&near.sums[line], sums.values_mut());
+                    for fiber in fibers {
+                        let (totals, out) = (&near.sums[fiber], sums.values_mut());
                         match &near.memberships.shares {
                             Some(shares) => {
-                                spread(shares[line].iter().copied().enumerate(), totals, out)
+                                scatter_add(shares[fiber].iter().copied().enumerate(), totals, out)
                             }
                             None => {
-                                let label = near.memberships.labels[line] as usize;
-                                spread(std::iter::once((label, 1.0)), totals, out);
+                                let label = near.memberships.labels[fiber] as usize;
+                                scatter_add(std::iter::once((label, 1.0)), totals, out);
                             }
                         }
                     }
@@ -118,16 +118,16 @@ impl Tally {
             );
             Ok(sums)
         };
-        let sums = reduce(lines.clone(), grain, problem.control, &sum_part, &Table::plus)?;
+        let sums = reduce(fibers.clone(), grain, problem.control, &sum_part, &Table::plus)?;
 
-        let moments_part = |lines: Range<usize>| {
+        let moments_part = |fibers: Range<usize>| {
             let (mut moments, mut known) = (zeros(height * width)?, Known::new(problem, axis, far));
-            for line in lines {
-                let known = known.of(line);
-                near.memberships.for_each(line, |cluster, share| {
+            for fiber in fibers {
+                let known = known.of(fiber);
+                near.memberships.for_each(fiber, |cluster, share| {
                     for (across, sum) in moments[cluster * width..][..width].iter_mut().enumerate()
                     {
-                        let effect = point(near.effects[line][near.effect_at(across)]);
+                        let effect = point(near.effects[fiber][near.effect_at(across)]);
                         add(
                             sum,
                             share,
@@ -145,7 +145,7 @@ impl Tally {
         };
         let moments = match problem.has_holes() {
             false => crate::runtime::memory::collect((0..height * width).map(of_block))?,
-            true => reduce(lines, grain, problem.control, &moments_part, &plus)?,
+            true => reduce(fibers, grain, problem.control, &moments_part, &plus)?,
         };
         Ok(Self { sums, moments })
     }

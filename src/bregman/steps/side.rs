@@ -1,4 +1,4 @@
-//! The rows, or the columns, during a fit. Either is called a line.
+//! The rows, or the columns, during a fit.
 
 use std::ops::Range;
 
@@ -10,30 +10,30 @@ use crate::bregman::model::effects::{Moments, add, point};
 use crate::matrix::Table;
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::{grain, reduce};
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 use crate::runtime::{Control, Result};
 
 /// A soft cluster with less membership than this in all is empty.
 pub(crate) const EMPTY: f64 = 1e-9;
 
-/// How lines belong to clusters.
+/// How fibers belong to clusters.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Memberships {
     pub n_clusters: usize,
-    /// Each line's best cluster.
+    /// Each fiber's best cluster.
     pub labels: Vec<u32>,
-    /// Each line's share in each cluster, or None if it is wholly in its best.
+    /// Each fiber's share in each cluster, or None if it is wholly in its best.
     pub shares: Option<Table>,
 }
 
 impl Memberships {
-    /// Shows `see` each cluster that `line` has a share in, and the share.
+    /// Shows `see` each cluster that `fiber` has a share in, and the share.
     #[inline(always)]
-    pub fn for_each(&self, line: usize, mut see: impl FnMut(usize, f64)) {
+    pub fn for_each(&self, fiber: usize, mut see: impl FnMut(usize, f64)) {
         match &self.shares {
-            None => see(self.labels[line] as usize, 1.0),
+            None => see(self.labels[fiber] as usize, 1.0),
             Some(shares) => {
-                for (cluster, &share) in shares[line].iter().enumerate() {
+                for (cluster, &share) in shares[fiber].iter().enumerate() {
                     if share > 0.0 {
                         see(cluster, share);
                     }
@@ -42,46 +42,46 @@ impl Memberships {
         }
     }
 
-    pub fn slice(&self, lines: Range<usize>) -> Result<Self> {
+    pub fn slice(&self, fibers: Range<usize>) -> Result<Self> {
         Ok(Self {
             n_clusters: self.n_clusters,
-            labels: collect(self.labels[lines.clone()].iter().copied())?,
-            shares: self.shares.as_ref().map(|shares| shares.slice(lines)).transpose()?,
+            labels: collect(self.labels[fibers.clone()].iter().copied())?,
+            shares: self.shares.as_ref().map(|shares| shares.slice(fibers)).transpose()?,
         })
     }
 
     /// Takes out the shares, or makes them from the labels.
     pub fn take_shares(&mut self) -> Result<Table> {
-        let is_in = |line: usize, cluster| f64::from(self.labels[line] as usize == cluster);
+        let is_in = |fiber: usize, cluster| f64::from(self.labels[fiber] as usize == cluster);
         self.shares
             .take()
             .map_or_else(|| Table::from_fn(self.labels.len(), self.n_clusters, is_in), Ok)
     }
 
-    /// Gives each empty cluster the best share of a random line that its own cluster can spare.
+    /// Gives each empty cluster the best share of a random fiber that its own cluster can spare.
     /// Returns each such cluster, and the one that gave to it.
-    pub fn reseed(&mut self, generator: &mut Generator) -> Result<Vec<(usize, usize)>> {
+    pub fn reseed(&mut self, rng: &mut Rng) -> Result<Vec<(usize, usize)>> {
         let mut sizes = zeros::<usize>(self.n_clusters)?;
         self.labels.iter().for_each(|&label| sizes[label as usize] += 1);
-        let mut gifts = Vec::new();
+        let mut reseeded = Vec::new();
         for empty in 0..self.n_clusters {
             let mass = |shares: &Table| shares.rows().map(|row| row[empty]).sum::<f64>();
             if sizes[empty] > 0 || self.shares.as_ref().is_some_and(|shares| mass(shares) > EMPTY) {
                 continue;
             }
-            // There are no more clusters than lines, so some cluster has two.
-            let n_lines = self.labels.len();
-            let first = generator.random_range(0..n_lines as u32) as usize;
-            let can_move = |&line: &usize| sizes[self.labels[line] as usize] > 1;
-            let Some(line) = (first..n_lines).chain(0..first).find(can_move) else { break };
-            let donor = std::mem::replace(&mut self.labels[line], empty as u32) as usize;
+            // There are no more clusters than fibers, so some cluster has two.
+            let n_fibers = self.labels.len();
+            let first = rng.random_range(0..n_fibers as u32) as usize;
+            let can_move = |&fiber: &usize| sizes[self.labels[fiber] as usize] > 1;
+            let Some(fiber) = (first..n_fibers).chain(0..first).find(can_move) else { break };
+            let donor = std::mem::replace(&mut self.labels[fiber], empty as u32) as usize;
             (sizes[donor], sizes[empty]) = (sizes[donor] - 1, 1);
             if let Some(shares) = &mut self.shares {
-                shares[line].swap(donor, empty);
+                shares[fiber].swap(donor, empty);
             }
-            gifts.push((empty, donor));
+            reseeded.push((empty, donor));
         }
-        Ok(gifts)
+        Ok(reseeded)
     }
 }
 
@@ -91,19 +91,19 @@ pub(crate) struct Side {
     pub memberships: Memberships,
     /// Σ U ln U.
     pub negentropy: f64,
-    /// Each line's cells summed by the other side's memberships: X·V or Xᵀ·U.
+    /// Each fiber's cells summed by the other side's memberships: X·V or Xᵀ·U.
     pub sums: Table,
-    /// Each line's effect, or its effect in each of the other side's clusters.
+    /// Each fiber's effect, or its effect in each of the other side's clusters.
     pub effects: Table,
     /// Σ z φ′(effect) over all cells.
     pub effect_score: f64,
     /// The moments of each column of `effects` within each cluster. Use [`Self::moments_in`].
     pub moments: Vec<Moments>,
-    /// What stands in for the lines, if they are elsewhere.
+    /// What stands in for the fibers, if they are elsewhere.
     pub relayed: Option<Relayed>,
 }
 
-/// For each line of the other side, what it would otherwise work out from this side's lines.
+/// For each fiber of the other side, what it would otherwise work out from this side's fibers.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Relayed {
     /// The moments over the cells that it has. Empty if the matrix has no holes.
@@ -113,7 +113,7 @@ pub(crate) struct Relayed {
 }
 
 impl Side {
-    pub fn n_lines(&self) -> usize {
+    pub fn n_fibers(&self) -> usize {
         self.memberships.labels.len()
     }
 
@@ -135,19 +135,19 @@ impl Side {
 
     pub fn update_moments(&mut self, control: &Control) -> Result<()> {
         let len = self.n_clusters() * self.effects.width();
-        let part = |lines: Range<usize>| {
+        let part = |fibers: Range<usize>| {
             let mut moments = zeros(len)?;
-            lines.for_each(|line| self.add_line(&mut moments, line));
+            fibers.for_each(|fiber| self.add_fiber(&mut moments, fiber));
             Ok(moments)
         };
-        self.moments = reduce(0..self.n_lines(), grain(len).max(256), control, &part, &plus)?;
+        self.moments = reduce(0..self.n_fibers(), grain(len).max(256), control, &part, &plus)?;
         Ok(())
     }
 
     #[inline(always)]
-    pub fn add_line(&self, moments: &mut [Moments], line: usize) {
-        let effects = &self.effects[line];
-        self.memberships.for_each(line, |cluster, share| {
+    pub fn add_fiber(&self, moments: &mut [Moments], fiber: usize) {
+        let effects = &self.effects[fiber];
+        self.memberships.for_each(fiber, |cluster, share| {
             for (sum, &effect) in moments[cluster * effects.len()..].iter_mut().zip(effects) {
                 add(sum, share, point(effect));
             }

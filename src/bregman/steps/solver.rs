@@ -1,38 +1,38 @@
 //! What the iterations ask of a co-clustering, and how a local one answers.
 
 use super::assign::Costs;
-use super::refit::Tally;
+use super::refit::BlockSums;
 use super::state::State;
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
 use crate::matrix::{Axis, Cells, Table};
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// A co-clustering that can be improved, wherever its rows are.
-pub(crate) trait Grid: Clone + Send {
+pub(crate) trait Solver: Clone + Send {
     fn state(&self) -> &State;
 
-    /// Reassigns one side's lines and refits. Returns the share of membership that moved.
+    /// Reassigns one side's fibers and refits. Returns the share of membership that moved.
     fn half_step<D: Divergence>(
         &mut self,
         problem: &Problem,
         axis: Axis,
         temperature: f64,
-        generator: &mut Generator,
+        rng: &mut Rng,
     ) -> Result<f64>;
 
-    /// For each line that prefers one cluster, how much dearer its second is.
+    /// For each fiber that prefers one cluster, how much dearer its second is.
     fn gaps<D: Divergence>(&self, problem: &Problem, axis: Axis) -> Result<Vec<f64>>;
 
     /// The product of each two clusters' memberships, unless the side is hard.
     fn overlaps(&self, problem: &Problem, axis: Axis) -> Result<Option<Table>>;
 
-    /// The state with all its lines, and the tally of its rows.
-    fn finish<D: Divergence>(self, problem: &Problem) -> Result<(State, Tally)>;
+    /// The state with all its fibers, and the block sums of its rows.
+    fn finish<D: Divergence>(self, problem: &Problem) -> Result<(State, BlockSums)>;
 }
 
-impl Grid for State {
+impl Solver for State {
     fn state(&self) -> &State {
         self
     }
@@ -42,10 +42,10 @@ impl Grid for State {
         problem: &Problem,
         axis: Axis,
         temperature: f64,
-        generator: &mut Generator,
+        rng: &mut Rng,
     ) -> Result<f64> {
         let earlier = self.sides[axis].copy_labels()?;
-        let (moved, _) = self.move_lines::<D>(problem, axis, temperature, generator)?;
+        let (moved, _) = self.move_fibers::<D>(problem, axis, temperature, rng)?;
         self.update_sums(problem, axis.other(), Some(&earlier))?;
         self.refit::<D>(problem, axis.other())?;
         Ok(moved)
@@ -64,8 +64,8 @@ impl Grid for State {
             .map(Some)
     }
 
-    fn finish<D: Divergence>(self, problem: &Problem) -> Result<(State, Tally)> {
-        let tally = self.tally::<D>(problem, Axis::Rows)?;
-        Ok((self, tally))
+    fn finish<D: Divergence>(self, problem: &Problem) -> Result<(State, BlockSums)> {
+        let block_sums = self.block_sums::<D>(problem, Axis::Rows)?;
+        Ok((self, block_sums))
     }
 }

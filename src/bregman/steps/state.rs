@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::assign::Costs;
-use super::refit::{Tally, average_effects, backfit_effects, summarise_effects};
+use super::refit::{BlockSums, average_effects, backfit_effects, summarise_effects};
 use super::side::{Memberships, Side};
 use crate::bregman::model::basis::Term;
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
 use crate::matrix::{Axis, Table};
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// Between half-steps, every sum and every parameter is up to date with the memberships.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ impl State {
             state.update_sums(problem, axis, None)?;
             summarise_effects::<D>(problem, axis, &mut state.sides[axis as usize])?;
         }
-        state.level_blocks::<D>(problem, &state.tally::<D>(problem, Axis::Rows)?);
+        state.level_blocks::<D>(problem, &state.block_sums::<D>(problem, Axis::Rows)?);
         for axis in Axis::BOTH {
             state.refit::<D>(problem, axis)?;
         }
@@ -54,24 +54,28 @@ impl State {
     }
 
     /// Gives every block the value that suits the whole matrix. One with no known cell keeps it.
-    pub fn level_blocks<D: Divergence>(&mut self, problem: &Problem, tally: &Tally) {
-        tally.move_together::<D>(0..tally.moments.len(), problem.frame.floor, &mut self.blocks);
+    pub fn level_blocks<D: Divergence>(&mut self, problem: &Problem, block_sums: &BlockSums) {
+        block_sums.move_together::<D>(
+            0..block_sums.moments.len(),
+            problem.frame.floor,
+            &mut self.blocks,
+        );
     }
 
-    /// Reassigns one side's lines, and reseeds its empty clusters. Returns the share of membership
-    /// that moved, and the gifts of [`Memberships::reseed`].
-    pub fn move_lines<D: Divergence>(
+    /// Reassigns one side's fibers, and reseeds its empty clusters. Returns the share of membership
+    /// that moved, and the pairs from [`Memberships::reseed`].
+    pub fn move_fibers<D: Divergence>(
         &mut self,
         problem: &Problem,
         axis: Axis,
         temperature: f64,
-        generator: &mut Generator,
+        rng: &mut Rng,
     ) -> Result<(f64, Vec<(usize, usize)>)> {
         let assigned = self.assign::<D>(problem, axis, temperature)?;
-        let gifts = self.sides[axis].memberships.reseed(generator)?;
-        let moved = assigned + self.copy_clusters(problem, axis, &gifts);
+        let reseeded = self.sides[axis].memberships.reseed(rng)?;
+        let moved = assigned + self.copy_clusters(problem, axis, &reseeded);
         self.sides[axis].update_moments(problem.control)?;
-        Ok((moved, gifts))
+        Ok((moved, reseeded))
     }
 
     pub fn objective(&self, temperatures: [f64; 2]) -> f64 {
@@ -79,7 +83,7 @@ impl State {
         self.inertia + entropies.sum::<f64>()
     }
 
-    /// Reassigns one side's lines, and changes nothing else.
+    /// Reassigns one side's fibers, and changes nothing else.
     pub fn assign<D: Divergence>(
         &mut self,
         problem: &Problem,
@@ -94,7 +98,7 @@ impl State {
         Ok(moved)
     }
 
-    /// Sums the lines of `axis` by the other side's memberships, whose labels were `earlier`.
+    /// Sums the fibers of `axis` by the other side's memberships, whose labels were `earlier`.
     pub fn update_sums(
         &mut self,
         problem: &Problem,
@@ -113,8 +117,8 @@ impl State {
         Ok(())
     }
 
-    pub fn tally<D: Divergence>(&self, problem: &Problem, axis: Axis) -> Result<Tally> {
-        Tally::of::<D>(
+    pub fn block_sums<D: Divergence>(&self, problem: &Problem, axis: Axis) -> Result<BlockSums> {
+        BlockSums::of::<D>(
             problem,
             axis,
             &self.sides[axis as usize],
@@ -125,44 +129,44 @@ impl State {
     /// Fits the effects of `axis`, whose sums are new, and then the blocks.
     pub fn refit<D: Divergence>(&mut self, problem: &Problem, axis: Axis) -> Result<()> {
         self.refit_effects::<D>(problem, axis)?;
-        self.refit_blocks::<D>(problem, axis, &self.tally::<D>(problem, axis)?)
+        self.refit_blocks::<D>(problem, axis, &self.block_sums::<D>(problem, axis)?)
     }
 
     pub fn refit_effects<D: Divergence>(&mut self, problem: &Problem, axis: Axis) -> Result<()> {
         let blocks = self.blocks_by(axis)?;
         let (near, far) = self.facing(axis);
         match (problem.term(axis), problem.has_holes()) {
-            (Term::Absent, _) | (Term::ByLine, false) => return Ok(()),
-            (Term::ByLineAndCluster, false) => average_effects::<D>(problem, near, far),
+            (Term::Absent, _) | (Term::ByFiber, false) => return Ok(()),
+            (Term::ByFiberAndCluster, false) => average_effects::<D>(problem, near, far),
             (_, true) => backfit_effects::<D>(problem, axis, near, far, &blocks)?,
         }
         summarise_effects::<D>(problem, axis, near)
     }
 
-    /// `tally` is that of `axis`.
+    /// `block_sums` is that of `axis`.
     pub fn refit_blocks<D: Divergence>(
         &mut self,
         problem: &Problem,
         axis: Axis,
-        tally: &Tally,
+        block_sums: &BlockSums,
     ) -> Result<()> {
         let mut blocks = self.blocks_by(axis)?;
-        tally.fit_blocks::<D>(problem, &mut blocks);
-        self.inertia = tally.inertia::<D>(problem, &self.sides, &blocks);
+        block_sums.fit_blocks::<D>(problem, &mut blocks);
+        self.inertia = block_sums.inertia::<D>(problem, &self.sides, &blocks);
         self.blocks = if axis == Axis::Rows { blocks } else { blocks.transposed()? };
         Ok(())
     }
 
     /// Gives each reseeded cluster its donor's parameters, so that the move costs nothing. Returns
-    /// the share of membership that the gifts moved.
+    /// the share of membership that reseeding moved.
     pub fn copy_clusters(
         &mut self,
         problem: &Problem,
         axis: Axis,
-        gifts: &[(usize, usize)],
+        reseeded: &[(usize, usize)],
     ) -> f64 {
         let width = self.blocks.width();
-        for &(copy, donor) in gifts {
+        for &(copy, donor) in reseeded {
             match axis {
                 Axis::Rows => self
                     .blocks
@@ -171,14 +175,14 @@ impl State {
                 Axis::Columns => self.blocks.rows_mut().for_each(|row| row[copy] = row[donor]),
             }
         }
-        self.copy_effects(problem, axis, gifts);
-        gifts.len() as f64 / problem.shape[axis] as f64
+        self.copy_effects(problem, axis, reseeded);
+        reseeded.len() as f64 / problem.shape[axis] as f64
     }
 
-    /// The part of [`Self::copy_clusters`] that falls on the other side's lines.
-    pub fn copy_effects(&mut self, problem: &Problem, axis: Axis, gifts: &[(usize, usize)]) {
-        if problem.term(axis.other()) == Term::ByLineAndCluster {
-            for &(copy, donor) in gifts {
+    /// The part of [`Self::copy_clusters`] that falls on the other side's fibers.
+    pub fn copy_effects(&mut self, problem: &Problem, axis: Axis, reseeded: &[(usize, usize)]) {
+        if problem.term(axis.other()) == Term::ByFiberAndCluster {
+            for &(copy, donor) in reseeded {
                 self.sides[axis.other()].effects.rows_mut().for_each(|row| row[copy] = row[donor]);
             }
         }
@@ -196,11 +200,11 @@ impl State {
     }
 }
 
-/// Each line's mean, or the neutral effect if the basis has none for this side.
+/// Each fiber's mean, or the neutral effect if the basis has none for this side.
 pub(crate) fn first_effects<D: Divergence>(problem: &Problem, axis: Axis) -> Result<Table> {
     let means = match problem.term(axis) {
         Term::Absent => Table::zeros(problem.cells().len(axis), 1)?,
-        _ => problem.line_means(axis)?,
+        _ => problem.fiber_means(axis)?,
     };
     effects_from_means::<D>(problem, axis, &means)
 }
@@ -224,13 +228,13 @@ pub(crate) fn new_side(
     effects: &Table,
     n_across: usize,
 ) -> Result<Side> {
-    let n_lines = memberships.labels.len();
-    let width = if problem.term(axis) == Term::ByLineAndCluster { n_across } else { 1 };
+    let n_fibers = memberships.labels.len();
+    let width = if problem.term(axis) == Term::ByFiberAndCluster { n_across } else { 1 };
     Ok(Side {
         memberships,
         negentropy: 0.0,
-        sums: Table::zeros(n_lines, n_across)?,
-        effects: Table::from_fn(n_lines, width, |line, at| effects[line][at % effects.width()])?,
+        sums: Table::zeros(n_fibers, n_across)?,
+        effects: Table::from_fn(n_fibers, width, |fiber, at| effects[fiber][at % effects.width()])?,
         effect_score: 0.0,
         moments: Vec::new(),
         relayed: None,

@@ -9,8 +9,8 @@ use crate::kernels::{Hit, Kernels};
 use crate::matrix::bitmaps::{Bitmaps, MAX_PLANES, words_for};
 use crate::runtime::Result;
 
-/// Sifting more words than this is left to each branch, where it can be shared and cancelled.
-const MAX_SIFT_WORK: usize = 1 << 20;
+/// Pruning more words than this is left to each branch, where it can be shared and cancelled.
+const MAX_PRUNE_WORK: usize = 1 << 20;
 
 impl Database for Bitmaps {
     #[inline(always)]
@@ -68,11 +68,11 @@ impl Database for Bitmaps {
     }
 }
 
-/// Sifts a node of new bitmaps, which `support` rows hold, and merges its rows if that pays.
+/// Prunes a node of new bitmaps, which `support` rows hold, and merges its rows if that pays.
 #[inline(always)]
 pub fn settle<K: Kernels>(node: &mut Node, support: u32, space: &mut Space<K>) -> Result<()> {
     if node.layout == Layout::Bitmaps {
-        sift(node, space);
+        prune(node, space);
         if prefers_masks(node, 64 * node.bitmaps.words(), support, &space.plan) {
             masks::from_bitmaps(node, space)?;
         }
@@ -84,7 +84,7 @@ pub fn settle<K: Kernels>(node: &mut Node, support: u32, space: &mut Space<K>) -
 #[inline(always)]
 fn is_covered<K: Kernels>(node: &Node, index: usize, space: &mut Space<K>) -> bool {
     let mut first = 0;
-    if node.is_sifted {
+    if node.is_pruned {
         // Only candidates are left to fear, and among them only those of equal support.
         let support = node.entries[index].support;
         let before = &node.entries[node.n_excluded..index];
@@ -99,11 +99,11 @@ fn is_covered<K: Kernels>(node: &Node, index: usize, space: &mut Space<K>) -> bo
 
 /// Removes the candidates that an excluded item covers, since every set with one is a repeat.
 #[inline(always)]
-fn sift<K: Kernels>(node: &mut Node, space: &mut Space<K>) {
+fn prune<K: Kernels>(node: &mut Node, space: &mut Space<K>) {
     let candidates = node.candidates();
     let work = candidates.len().saturating_mul(node.n_excluded * node.bitmaps.words());
-    node.is_sifted = work <= MAX_SIFT_WORK;
-    if work == 0 || !node.is_sifted {
+    node.is_pruned = work <= MAX_PRUNE_WORK;
+    if work == 0 || !node.is_pruned {
         return;
     }
     space.work += work as u64 / 4;

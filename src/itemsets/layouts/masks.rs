@@ -32,18 +32,18 @@ impl Rows {
         Ok((slots(&mut self.bits, len + SPARE_HITS)?, slots(&mut self.weights, len + SPARE_HITS)?))
     }
 
-    /// Whether one of the `suspects` is in every row that has `bit`.
+    /// Whether one of the `possible` items is in every row that has `bit`.
     #[inline(always)]
-    fn covers(&self, mut suspects: u64, bit: u64) -> bool {
+    fn covers(&self, mut possible: u64, bit: u64) -> bool {
         for run in self.parts().0.chunks(64) {
-            if suspects == 0 {
+            if possible == 0 {
                 return false;
             }
             for &bits in run {
-                suspects &= if bits & bit != 0 { bits } else { u64::MAX };
+                possible &= if bits & bit != 0 { bits } else { u64::MAX };
             }
         }
-        suspects != 0
+        possible != 0
     }
 }
 
@@ -157,7 +157,7 @@ pub(super) fn from_bitmaps<K: Kernels>(node: &mut Node, space: &mut Space<K>) ->
     finish(node, space)
 }
 
-/// Gives `node`, whose places refer to the step's rows, those rows sifted, merged and packed.
+/// Gives `node`, whose places refer to the step's rows, those rows pruned, merged and packed.
 #[inline(always)]
 fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
     let (masks, kernels) = (&mut node.masks, space.kernels);
@@ -180,7 +180,7 @@ fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
         merge(kernels, &mut space.masks, kept, key, &mut masks.rows)?;
     }
     node.n_tabled = table_width(masks.rows.len, &space.plan).min(n_entries - node.n_excluded);
-    (node.layout, node.n_entries, node.is_sifted) = (Layout::Masks, n_entries, true);
+    (node.layout, node.n_entries, node.is_pruned) = (Layout::Masks, n_entries, true);
     Ok(())
 }
 

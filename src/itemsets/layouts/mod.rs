@@ -15,4 +15,4 @@ pub(super) use lists::fill;
 pub(super) use masks::from_words;
 pub(super) use node::{Entry, Node};
 pub(super) use space::{Database, Space};
-pub(super) use subsets::harvest_table;
+pub(super) use subsets::emit_table;

@@ -27,14 +27,14 @@ pub(crate) struct Node {
     pub n_entries: usize,
     pub entries: Vec<Entry>,
     /// Whether the candidates that an excluded item covers have been removed.
-    pub is_sifted: bool,
+    pub is_pruned: bool,
     /// How many of the last candidates are finished together, in the branch of their first.
     pub n_tabled: usize,
     pub layout: Layout,
     pub bitmaps: Bitmaps,
     pub lists: Lists,
     pub masks: Masks,
-    /// The row that each bit or list member stands for. Empty unless rows are harvested.
+    /// The row that each bit or list member stands for. Empty unless rows are stored.
     pub row_ids: Vec<u32>,
 }
 

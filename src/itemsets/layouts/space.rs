@@ -57,7 +57,7 @@ impl<K> Space<K> {
 
     /// Gives `child` the first `n_excluded` chosen entries and the first `n_candidates` later ones.
     #[inline(always)]
-    pub fn line_up(
+    pub fn set_entries(
         &mut self,
         [n_excluded, n_candidates]: [usize; 2],
         item_at: impl Fn(usize) -> u32,
@@ -68,7 +68,7 @@ impl<K> Space<K> {
         chosen[n_excluded..].copy_from_slice(&self.later[..n_candidates]);
         chosen[n_excluded..].sort_unstable();
         (child.n_excluded, child.n_entries) = (n_excluded, chosen.len());
-        (child.is_sifted, child.n_tabled) = (false, 0);
+        (child.is_pruned, child.n_tabled) = (false, 0);
         for (entry, hit) in slots(&mut child.entries, chosen.len())?.iter_mut().zip(chosen) {
             *entry = Entry { item: item_at(hit.position()), support: hit.count() };
         }

@@ -55,22 +55,22 @@ pub(super) struct MaskScratch {
     pub(super) latest: Vec<u32>,
 }
 
-/// The subsets of this many candidates make a block, which is worked on as one vector.
-pub(super) const BLOCK_BITS: usize = 4;
+/// The subsets of this many candidates make a chunk, which is worked on as one vector.
+pub(super) const CHUNK_BITS: usize = 4;
 
-pub(super) const LANES: usize = 1 << BLOCK_BITS;
+pub(super) const LANES: usize = 1 << CHUNK_BITS;
 
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(64))]
-pub(super) struct Block(pub [u32; LANES]);
+pub(super) struct Chunk(pub [u32; LANES]);
 
 #[derive(Debug, Default)]
 pub(super) struct SubsetTable {
     /// The subset that each row has.
     pub(super) cells: Vec<u32>,
-    pub(super) weights: Vec<Block>,
+    pub(super) weights: Vec<Chunk>,
     /// The entries that are lacked: the table's own from bit 0 on, then the others, 32 to a plane.
-    pub(super) lacks: [Vec<Block>; 2],
+    pub(super) lacks: [Vec<Chunk>; 2],
     /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have it.
     pub(super) items: Vec<(u32, u32)>,
 }

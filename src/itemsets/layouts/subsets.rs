@@ -6,15 +6,15 @@
 
 use super::node::Node;
 use super::space::{Database, Space};
-use super::storage::{BLOCK_BITS, Block, LANES, SubsetTable};
-use crate::itemsets::harvest::Batch;
+use super::storage::{CHUNK_BITS, Chunk, LANES, SubsetTable};
+use crate::itemsets::output::Batch;
 use crate::kernels::Kernels;
 use crate::runtime::Result;
 use crate::runtime::memory::slots;
 
 /// For each lane, all ones in the lanes of its subsets.
-static SUBSETS: [Block; LANES] = {
-    let (mut table, mut at) = ([Block([0; LANES]); LANES], 0);
+static SUBSETS: [Chunk; LANES] = {
+    let (mut table, mut at) = ([Chunk([0; LANES]); LANES], 0);
     while at < LANES * LANES {
         let (set, subset) = (at / LANES, at % LANES);
         table[set].0[subset] = if subset & !set == 0 { u32::MAX } else { 0 };
@@ -23,24 +23,24 @@ static SUBSETS: [Block; LANES] = {
     table
 };
 
-/// Harvests all the sets that the tabled candidates of `node` add to `path`.
+/// Emits all the sets that the tabled candidates of `node` add to `path`.
 #[inline(always)]
-pub fn harvest_table<K: Kernels>(
+pub fn emit_table<K: Kernels>(
     node: &Node,
     path: &[u32],
     space: &mut Space<K>,
     batch: &mut Batch,
 ) -> Result<()> {
     let (kernels, plan, first) = (space.kernels, space.plan, node.n_entries - node.n_tabled);
-    let (tabled, n_blocks) =
-        (node.masks.bits(first..node.n_entries), 1 << node.n_tabled.saturating_sub(BLOCK_BITS));
+    let (tabled, n_chunks) =
+        (node.masks.bits(first..node.n_entries), 1 << node.n_tabled.saturating_sub(CHUNK_BITS));
     let mut table = std::mem::take(&mut space.table);
-    space.work += table.fill(kernels, node, n_blocks)?;
+    space.work += table.fill(kernels, node, n_chunks)?;
     if plan.stores {
         table.list_items(node, path)?;
     }
     let all = u64::MAX >> (64 - node.n_entries);
-    for at in 0..n_blocks {
+    for at in 0..n_chunks {
         let weights = &table.weights[at].0;
         if weights[0] < plan.query.min_support {
             continue;
@@ -84,7 +84,7 @@ pub fn harvest_table<K: Kernels>(
 impl SubsetTable {
     /// Returns the work done.
     #[inline(always)]
-    fn fill<K: Kernels>(&mut self, kernels: K, node: &Node, n_blocks: usize) -> Result<u64> {
+    fn fill<K: Kernels>(&mut self, kernels: K, node: &Node, n_chunks: usize) -> Result<u64> {
         let first = node.n_entries - node.n_tabled;
         let (tabled, others) = (node.masks.bits(first..node.n_entries), node.masks.bits(0..first));
         let (rows, weights) = node.masks.rows().parts();
@@ -92,8 +92,8 @@ impl SubsetTable {
         for (cell, &row) in cells.iter_mut().zip(rows) {
             *cell = kernels.extract(row, tabled) as u32;
         }
-        spread(
-            slots(&mut self.weights, n_blocks)?,
+        zeta_transform(
+            slots(&mut self.weights, n_chunks)?,
             cells,
             #[inline(always)]
             |at| weights[at],
@@ -101,8 +101,8 @@ impl SubsetTable {
         );
         let (n_planes, own) = (node.n_entries.div_ceil(32), (1 << node.n_tabled) - 1);
         for (plane, lacks) in self.lacks[..n_planes].iter_mut().enumerate() {
-            spread(
-                slots(lacks, n_blocks)?,
+            zeta_transform(
+                slots(lacks, n_chunks)?,
                 cells,
                 #[inline(always)]
                 |at| {
@@ -113,7 +113,7 @@ impl SubsetTable {
                 |a, b| a | b,
             );
         }
-        Ok(((1 + n_planes) * (3 * rows.len() + n_blocks * node.n_tabled)) as u64)
+        Ok(((1 + n_planes) * (3 * rows.len() + n_chunks * node.n_tabled)) as u64)
     }
 
     fn list_items(&mut self, node: &Node, path: &[u32]) -> Result<()> {
@@ -156,24 +156,24 @@ impl SubsetTable {
     }
 }
 
-/// Leaves in each cell of `blocks` the `join` of the values of all the rows that hold its subset.
+/// Leaves in each cell of `chunks` the `join` of the values of all the rows that hold its subset.
 #[inline(always)]
-fn spread(
-    blocks: &mut [Block],
+fn zeta_transform(
+    chunks: &mut [Chunk],
     cells: &[u32],
     value: impl Fn(usize) -> u32,
     join: impl Fn(u32, u32) -> u32,
 ) {
-    let join = |a: Block, b: Block| Block(std::array::from_fn(|lane| join(a.0[lane], b.0[lane])));
-    blocks.fill(Block::default());
+    let join = |a: Chunk, b: Chunk| Chunk(std::array::from_fn(|lane| join(a.0[lane], b.0[lane])));
+    chunks.fill(Chunk::default());
     for (at, &cell) in cells.iter().enumerate() {
-        let (block, value) = (&mut blocks[cell as usize / LANES], value(at));
-        *block = join(*block, Block(SUBSETS[cell as usize % LANES].0.map(|lane| lane & value)));
+        let (chunk, value) = (&mut chunks[cell as usize / LANES], value(at));
+        *chunk = join(*chunk, Chunk(SUBSETS[cell as usize % LANES].0.map(|lane| lane & value)));
     }
     // Two candidates to a pass halve the traffic with the cache.
     let mut step = 1;
-    while 4 * step <= blocks.len() {
-        for run in blocks.chunks_exact_mut(4 * step) {
+    while 4 * step <= chunks.len() {
+        for run in chunks.chunks_exact_mut(4 * step) {
             let (low, high) = run.split_at_mut(2 * step);
             let ((neither, first), (second, both)) =
                 (low.split_at_mut(step), high.split_at_mut(step));
@@ -187,6 +187,6 @@ fn spread(
         }
         step *= 4;
     }
-    let (without, with) = blocks.split_at_mut(step);
+    let (without, with) = chunks.split_at_mut(step);
     without.iter_mut().zip(with).for_each(|(without, with)| *without = join(*without, *with));
 }

@@ -2,7 +2,7 @@
 
 use super::orientation::cheapest_tree;
 use super::queue::Queue;
-use crate::itemsets::harvest::{Itemsets, Ledger, bytes};
+use crate::itemsets::output::{Itemsets, Usage, bytes};
 use crate::itemsets::query::{Options, Orientation, Plan, Query};
 use crate::kernels::dispatch;
 use crate::matrix::BinaryMatrix;
@@ -47,9 +47,9 @@ impl Search {
         Ok(Self { plan, queue, n_given: 0 })
     }
 
-    pub(super) fn finish(mut self, control: &Control) -> Result<(Itemsets, Ledger)> {
+    pub(super) fn finish(mut self, control: &Control) -> Result<(Itemsets, Usage)> {
         self.run(u64::MAX, control)?;
-        Ok((self.queue.found.expect("no thread is at work"), self.queue.ledger))
+        Ok((self.queue.found.expect("no thread is at work"), self.queue.usage))
     }
 
     /// The next sets, `max_sets` at most. There are none only at the end, or after the deadline.
@@ -119,6 +119,6 @@ pub fn count_closed_itemsets(
     query: Query,
     options: Options,
     control: &Control,
-) -> Result<Ledger> {
+) -> Result<Usage> {
     Ok(Search::start(matrix, query, options, false, control)?.finish(control)?.1)
 }

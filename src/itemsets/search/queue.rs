@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use rayon::Scope;
 
 use super::walk::{Task, Turn, Walker};
-use crate::itemsets::harvest::{Batch, Itemsets, Ledger};
+use crate::itemsets::output::{Batch, Itemsets, Usage};
 use crate::itemsets::query::{Limits, Plan};
 use crate::kernels::Kernels;
 use crate::runtime::{Control, Error, Result, lock};
@@ -30,7 +30,7 @@ pub(super) struct Queue {
     slots: Vec<Slot>,
     /// The sets before those. A thread takes them out while it adds to them.
     pub found: Option<Itemsets>,
-    pub ledger: Ledger,
+    pub usage: Usage,
     /// The bytes in finished slots.
     backlog: u64,
     /// The bytes that have gone on to `found`.
@@ -42,12 +42,12 @@ pub(super) struct Queue {
 
 impl Queue {
     pub fn new(first: Batch, task: Task, n_columns: usize, limits: Limits) -> Result<Self> {
-        let (mut found, mut ledger) = (Itemsets::empty(n_columns), Ledger::default());
-        ledger.charge(&first, 0, limits)?;
+        let (mut found, mut usage) = (Itemsets::empty(n_columns), Usage::default());
+        usage.record(&first, 0, limits)?;
         found.append(&first)?;
         let (backlog, passed, n_turns, n_workers, failure) = Default::default();
         let (slots, found) = (vec![Slot::Free(task)], Some(found));
-        Ok(Self { slots, found, ledger, backlog, passed, n_turns, n_workers, failure })
+        Ok(Self { slots, found, usage, backlog, passed, n_turns, n_workers, failure })
     }
 
     pub fn is_over(&self) -> bool {
@@ -74,9 +74,9 @@ impl Queue {
     ) -> Result<()> {
         (self.passed, self.n_workers) = (0, 1);
         let (queue, idle) = (Mutex::new(&mut *self), Mutex::default());
-        let crew = Crew { kernels, plan, enough, control, queue, idle };
-        rayon::scope(|scope| crew.work(scope));
-        drop(crew);
+        let workers = Workers { kernels, plan, enough, control, queue, idle };
+        rayon::scope(|scope| workers.work(scope));
+        drop(workers);
         self.failure.clone().map_or(Ok(()), Err)
     }
 
@@ -106,7 +106,7 @@ impl Queue {
     }
 
     fn give_back(&mut self, number: u64, turn: Turn, limits: Limits) -> Result<()> {
-        self.ledger.charge(&turn.batch, turn.work, limits)?;
+        self.usage.record(&turn.batch, turn.work, limits)?;
         let at =
             self.slots.iter().rposition(|slot| matches!(slot, Slot::Taken(own) if *own == number));
         let at = at.expect("a turn keeps its slot");
@@ -118,7 +118,7 @@ impl Queue {
 }
 
 /// The threads of one run.
-struct Crew<'a, K> {
+struct Workers<'a, K> {
     kernels: K,
     plan: Plan,
     enough: u64,
@@ -128,7 +128,7 @@ struct Crew<'a, K> {
     idle: Mutex<Vec<Walker<K>>>,
 }
 
-impl<K: Kernels> Crew<'_, K> {
+impl<K: Kernels> Workers<'_, K> {
     /// Takes turns while there are any, and calls for help when there are more.
     fn work<'s>(&'s self, scope: &Scope<'s>) {
         let n_threads = rayon::current_num_threads();

@@ -1,7 +1,7 @@
 //! One step down the search tree: add a candidate to a closed set, and close it again.
 
-use crate::itemsets::harvest::Batch;
-use crate::itemsets::layouts::{Database, Entry, Node, Space, harvest_table};
+use crate::itemsets::layouts::{Database, Entry, Node, Space, emit_table};
+use crate::itemsets::output::Batch;
 use crate::itemsets::query::{Layout, Plan};
 use crate::kernels::{Kernels, SPARE_HITS};
 use crate::runtime::Result;
@@ -13,7 +13,7 @@ const STEP_WORK: u64 = 40;
 /// Takes steps on one thread, and keeps the sets that they reach.
 pub(super) struct Stepper<K> {
     pub space: Space<K>,
-    /// The items of the latest set come first. Kept only when items are harvested.
+    /// The items of the latest set come first. Kept only when items are stored.
     pub path: Vec<u32>,
     pub batch: Batch,
 }
@@ -31,7 +31,7 @@ impl<K: Kernels> Stepper<K> {
         slots(&mut self.space.later, parent.n_entries + SPARE_HITS)?;
         match parent.layout {
             Layout::Masks if index + parent.n_tabled == parent.n_entries => {
-                harvest_table(parent, &self.path, &mut self.space, &mut self.batch).map(|()| false)
+                emit_table(parent, &self.path, &mut self.space, &mut self.batch).map(|()| false)
             }
             Layout::Masks => self.extend(&parent.masks, parent, index, child),
             Layout::Bitmaps => self.extend(&parent.bitmaps, parent, index, child),
@@ -80,7 +80,7 @@ impl<K: Kernels> Stepper<K> {
         }
         let n_excluded = rows.scan_earlier(index, &mut self.space);
         child.size = size;
-        self.space.line_up([n_excluded, n_candidates], |at| parent.entries[at].item, child)?;
+        self.space.set_entries([n_excluded, n_candidates], |at| parent.entries[at].item, child)?;
         rows.narrow(parent, index, &mut self.space, child)?;
         Ok(!child.branches(query.min_size).is_empty())
     }

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use super::closed::Search;
-use crate::itemsets::harvest::{Itemsets, too_many};
+use crate::itemsets::output::{Itemsets, too_many};
 use crate::itemsets::query::{Limits, Options, Query};
 use crate::matrix::BinaryMatrix;
 use crate::runtime::memory::collect;

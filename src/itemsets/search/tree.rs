@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::walk::Task;
-use crate::itemsets::harvest::Batch;
 use crate::itemsets::layouts::{Node, Space, fill, from_words, prefers_masks, settle};
+use crate::itemsets::output::Batch;
 use crate::itemsets::query::Plan;
 use crate::kernels::{Hit, Kernels, dispatch};
 use crate::matrix::{BinaryMatrix, DROPPED};
@@ -73,7 +73,7 @@ impl Tree {
         dispatch!(plan.options.simd, |kernels| {
             let (n_candidates, mut space) = (hits.len(), Space::new(kernels, plan));
             space.later = hits;
-            space.line_up([0, n_candidates], item_at, &mut root)?;
+            space.set_entries([0, n_candidates], item_at, &mut root)?;
             kernels.enter(
                 #[inline(always)]
                 || source.lay_out(&mut root, &mut space),

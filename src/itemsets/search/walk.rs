@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::step::Stepper;
-use crate::itemsets::harvest::Batch;
 use crate::itemsets::layouts::Node;
+use crate::itemsets::output::Batch;
 use crate::itemsets::query::Plan;
 use crate::kernels::Kernels;
 use crate::runtime::Result;
@@ -19,7 +19,7 @@ const TURN_BYTES: u64 = 1 << 18;
 #[derive(Debug, Clone)]
 pub(super) struct Task {
     pub node: Arc<Node>,
-    /// Starts with the node's items, if items are harvested.
+    /// Starts with the node's items, if items are stored.
     pub path: Arc<Vec<u32>>,
     /// Starts with the `depth` branches that lead from the root to the node.
     pub route: Arc<Vec<u32>>,

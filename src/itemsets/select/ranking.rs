@@ -1,4 +1,4 @@
-//! Ranks blocks by area, and keeps those that do not repeat a larger one.
+//! Ranks biclusters by area, and keeps those that do not repeat a larger one.
 
 use std::cmp::Reverse;
 
@@ -6,14 +6,14 @@ use rayon::prelude::*;
 
 use super::kept::Kept;
 use super::row_sets::{Columns, RowSet};
-use crate::itemsets::harvest::{Itemsets, too_many};
+use crate::itemsets::output::{Itemsets, too_many};
 use crate::matrix::BinaryMatrix;
 use crate::runtime::memory::collect;
 use crate::runtime::parallel::sort_by_key;
 use crate::runtime::{Control, Result};
 
-/// Threads screen up to this many sets at a time against the blocks already kept.
-const MAX_WAVE: usize = 2048;
+/// Threads screen up to this many sets at a time against the biclusters already kept.
+const MAX_BATCH: usize = 2048;
 /// A member costs its index, its sign and its strength.
 const BYTES_PER_MEMBER: u64 = 13;
 
@@ -28,40 +28,40 @@ pub struct Selection {
     pub max_bytes: u64,
 }
 
-/// Blocks of a matrix. Each field has a row for each block, best first.
+/// Biclusters of a matrix. Each field has a row for each bicluster, best first.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Blocks {
-    /// The rows of the mined matrix that each block has.
+pub struct Biclusters {
+    /// The rows of the mined matrix that each bicluster has.
     pub rows: BinaryMatrix,
-    /// The columns of the mined matrix that each block has.
+    /// The columns of the mined matrix that each bicluster has.
     pub columns: BinaryMatrix,
 }
 
-/// The rows and the columns of a block, each ascending.
-pub(crate) type Block = [Vec<u32>; 2];
+/// The rows and the columns of a bicluster, each ascending.
+pub(crate) type Bicluster = [Vec<u32>; 2];
 
 /// Chooses among the `found` sets of `matrix`, and recovers the rows of the chosen.
 ///
 /// Sets rank by cells, then by support, then by their columns, so that the order in which they
 /// were found has no bearing.
-pub fn select_blocks(
+pub fn select_biclusters(
     matrix: &BinaryMatrix,
     found: &Itemsets,
     selection: Selection,
     control: &Control,
-) -> Result<Blocks> {
-    sieve(&matrix.transpose()?, found, selection, |block| Ok(Some(block)), control)
+) -> Result<Biclusters> {
+    keep_ranked(&matrix.transpose()?, found, selection, |bicluster| Ok(Some(bicluster)), control)
 }
 
-/// Goes through the `found` sets by rank, and keeps what `make` makes of each that repeats no block
+/// Goes through the `found` sets by rank, and keeps what `make` makes of each that repeats no bicluster
 /// kept before it. `by_column` is the transpose of the mined matrix.
-pub(crate) fn sieve(
+pub(crate) fn keep_ranked(
     by_column: &BinaryMatrix,
     found: &Itemsets,
     selection: Selection,
-    make: impl Fn(Block) -> Result<Option<Block>> + Sync,
+    make: impl Fn(Bicluster) -> Result<Option<Bicluster>> + Sync,
     control: &Control,
-) -> Result<Blocks> {
+) -> Result<Biclusters> {
     let set = |index: usize| (found.sets.row(index), found.supports[index] as u32);
     let mut ranked = collect((0..found.supports.len()).map(|index| {
         let (items, support) = set(index);
@@ -71,21 +71,21 @@ pub(crate) fn sieve(
 
     let columns = Columns::of(by_column)?;
     let mut kept = Kept::new(by_column.n_rows(), selection.max_overlap)?;
-    let mut blocks = Blocks::empty([by_column.n_columns(), by_column.n_rows()]);
+    let mut biclusters = Biclusters::empty([by_column.n_columns(), by_column.n_rows()]);
     let (mut counts, mut n_seen) = (Vec::new(), 0);
     // Ties are put in order only when their turn comes, which for most sets is never.
     for tied in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
         sort_by_key(tied, &|&(_, index)| found.sets.row(index as usize), control)?;
         let mut rest = &tied[..];
-        // Waves start small, since the first few blocks rule out most of the others.
-        while let Some(wave) = rest
-            .split_off(..rest.len().min(n_seen + 8).min(MAX_WAVE))
-            .filter(|wave| !wave.is_empty())
+        // Batches start small, since the first few biclusters rule out most of the others.
+        while let Some(batch) = rest
+            .split_off(..rest.len().min(n_seen + 8).min(MAX_BATCH))
+            .filter(|batch| !batch.is_empty())
         {
             if n_seen > 0 && control.is_late() {
-                return Ok(blocks);
+                return Ok(biclusters);
             }
-            n_seen += wave.len();
+            n_seen += batch.len();
             let screen = |counts: &mut Vec<u32>, &(_, index): &(_, u32)| {
                 control.check()?;
                 let (items, support) = set(index as usize);
@@ -93,32 +93,32 @@ pub(crate) fn sieve(
                 if kept.repeats(items, &rows, support, counts)? {
                     return Ok(None);
                 }
-                let block = make([rows.members(support)?, collect(items.iter().copied())?])?;
-                Ok(block.map(|block| (items, rows, support, block)))
+                let bicluster = make([rows.members(support)?, collect(items.iter().copied())?])?;
+                Ok(bicluster.map(|bicluster| (items, rows, support, bicluster)))
             };
-            let screened = wave.par_iter().with_min_len(8).map_init(Vec::new, screen);
-            for (items, rows, support, block) in
+            let screened = batch.par_iter().with_min_len(8).map_init(Vec::new, screen);
+            for (items, rows, support, bicluster) in
                 screened.collect::<Result<Vec<_>>>()?.into_iter().flatten()
             {
                 control.check()?;
-                if blocks.rows.n_rows() == selection.n_clusters {
-                    return Ok(blocks);
+                if biclusters.rows.n_rows() == selection.n_clusters {
+                    return Ok(biclusters);
                 }
                 if !kept.repeats(items, &rows, support, &mut counts)? {
-                    blocks.push([&block[0], &block[1]], selection.max_bytes)?;
-                    kept.push(&block[1], RowSet::new(&block[0])?)?;
+                    biclusters.push([&bicluster[0], &bicluster[1]], selection.max_bytes)?;
+                    kept.push(&bicluster[1], RowSet::new(&bicluster[0])?)?;
                 }
             }
         }
     }
-    Ok(blocks)
+    Ok(biclusters)
 }
 
 fn rank(n_rows: usize, items: &[u32]) -> Reverse<(u64, u32)> {
     Reverse((n_rows as u64 * items.len() as u64, n_rows as u32))
 }
 
-impl Blocks {
+impl Biclusters {
     fn empty([n_rows, n_columns]: [usize; 2]) -> Self {
         Self { rows: BinaryMatrix::empty(n_rows), columns: BinaryMatrix::empty(n_columns) }
     }
@@ -132,18 +132,18 @@ impl Blocks {
         self.columns.push_row(items)
     }
 
-    /// Ranks these blocks, and chooses among them as [`select_blocks`] does among sets.
+    /// Ranks these biclusters, and chooses among them as [`select_biclusters`] does among sets.
     pub fn select(&self, selection: Selection, control: &Control) -> Result<Self> {
-        let block = |at: usize| [self.rows.row(at), self.columns.row(at)];
+        let bicluster = |at: usize| [self.rows.row(at), self.columns.row(at)];
         let mut order = collect(0..self.rows.n_rows())?;
         order.par_sort_unstable_by_key(|&at| {
-            let [rows, items] = block(at);
+            let [rows, items] = bicluster(at);
             (rank(rows.len(), items), items, rows)
         });
         let mut kept = Kept::new(self.columns.n_columns(), selection.max_overlap)?;
         let (mut chosen, mut counts) =
             (Self::empty([self.rows.n_columns(), self.columns.n_columns()]), Vec::new());
-        for [rows, items] in order.into_iter().map(block) {
+        for [rows, items] in order.into_iter().map(bicluster) {
             control.check()?;
             let set = RowSet::new(rows)?;
             if chosen.rows.n_rows() < selection.n_clusters

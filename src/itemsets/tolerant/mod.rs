@@ -1,21 +1,21 @@
-//! Blocks that may have some zeros in each row and in each column.
+//! Biclusters that may have some zeros in each row and in each column.
 //!
 //! Yang, Fayyad and Bradley (2001) bound the zeros in each row, which still admits columns of
-//! zeros; here both sides are bounded. Finding all such blocks is NP-hard, so they are grown from
-//! closed sets, largest first. A set that mostly lies in a block already grown is skipped.
+//! zeros; here both sides are bounded. Finding all such biclusters is NP-hard, so they are grown from
+//! closed sets, largest first. A set that mostly lies in a bicluster already grown is skipped.
 
+mod counter;
 mod grow;
-mod tally;
 mod tolerance;
 
 use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-use super::harvest::{FEWER, Itemsets, too_many};
+use super::output::{FEWER, Itemsets, too_many};
 use super::query::{Limits, Options, Query};
 use super::search::closed::{closed_itemsets, count_closed_itemsets};
-use super::select::ranking::{Blocks, Selection, sieve};
+use super::select::ranking::{Biclusters, Selection, keep_ranked};
 use crate::matrix::{Axis, BinaryMatrix};
 use crate::runtime::memory::zeros;
 use crate::runtime::{Control, Error, Result, lock};
@@ -27,20 +27,20 @@ const MAX_CORES: u64 = 250_000;
 const BASE_WORK: u64 = 200_000_000;
 const WORK_PER_ONE: u64 = 500;
 /// Threads take this many columns at a time.
-const WAVE: usize = 64;
+const BATCH: usize = 64;
 
-/// Grows up to `max_blocks` blocks that meet both bounds and the minima of `query`, and that no one
+/// Grows up to `max_biclusters` biclusters that meet both bounds and the minima of `query`, and that no one
 /// row or column can join. The largest come first.
-pub fn tolerant_blocks(
+pub fn tolerant_biclusters(
     matrix: &BinaryMatrix,
     query: Query,
     tolerance: Tolerance,
-    max_blocks: usize,
+    max_biclusters: usize,
     options: Options,
     control: &Control,
-) -> Result<Blocks> {
+) -> Result<Biclusters> {
     let max_bytes = options.limits.max_bytes;
-    let selection = Selection { n_clusters: max_blocks, max_overlap: 1.0, max_bytes };
+    let selection = Selection { n_clusters: max_biclusters, max_overlap: 1.0, max_bytes };
     let is_exact = tolerance == Tolerance::default();
     let mut cores = control.within(0.4, || {
         let find_query = || within_budget(matrix, query, options, control);
@@ -49,22 +49,22 @@ pub fn tolerant_blocks(
     })?;
     let by_column = matrix.transpose()?;
     let growers =
-        Growers { lines: [matrix, &by_column], query, tolerance, control, idle: Mutex::default() };
-    let blocks = if is_exact {
-        sieve(&by_column, &cores, selection, |core| Ok(Some(core)), control)
+        Growers { fibers: [matrix, &by_column], query, tolerance, control, idle: Mutex::default() };
+    let biclusters = if is_exact {
+        keep_ranked(&by_column, &cores, selection, |core| Ok(Some(core)), control)
     } else {
         control.within(0.3, || add_greedy_cores(&mut cores, &growers, max_bytes))?;
         let covering = Selection { max_overlap: tolerance.cover(), ..selection };
         let grow = |core| growers.lend(|grower| grower.grow(&core));
-        sieve(&by_column, &cores, covering, grow, control)
+        keep_ranked(&by_column, &cores, covering, grow, control)
             .and_then(|grown| grown.select(selection, control))
     };
-    blocks.map_err(|error| {
+    biclusters.map_err(|error| {
         if matches!(error, Error::Limit(_)) { too_many(max_bytes, FEWER) } else { error }
     })
 }
 
-/// `query`, with its support raised until the closed sets are few enough. A large noisy block holds
+/// `query`, with its support raised until the closed sets are few enough. A large noisy bicluster holds
 /// astronomically many, and one of them is enough to find it.
 fn within_budget(
     matrix: &BinaryMatrix,
@@ -83,16 +83,16 @@ fn within_budget(
     }
 }
 
-/// Adds a closed set for each column, since a noisy block may hold none that meets the minima.
+/// Adds a closed set for each column, since a noisy bicluster may hold none that meets the minima.
 fn add_greedy_cores(cores: &mut Itemsets, growers: &Growers, max_bytes: u64) -> Result<()> {
-    let by_column = growers.lines[Axis::Columns];
+    let by_column = growers.fibers[Axis::Columns];
     let (mut columns, mut is_done) =
         (0..by_column.n_rows() as u32, zeros::<bool>(by_column.n_rows())?);
     while !(columns.is_empty() || columns.start > 0 && growers.control.is_late()) {
-        let wave: Vec<u32> =
-            columns.by_ref().filter(|&at| !is_done[at as usize]).take(WAVE).collect();
+        let batch: Vec<u32> =
+            columns.by_ref().filter(|&at| !is_done[at as usize]).take(BATCH).collect();
         let found =
-            wave.into_par_iter().map(|column| growers.lend(|grower| grower.core_from(column)));
+            batch.into_par_iter().map(|column| growers.lend(|grower| grower.core_from(column)));
         for (items, support) in found.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             // A column that has just the rows of this set would lead to it again.
             for &item in &items {
@@ -107,9 +107,9 @@ fn add_greedy_cores(cores: &mut Itemsets, growers: &Growers, max_bytes: u64) -> 
     Ok(())
 }
 
-/// A grower has a slot for every line, so each is used again.
+/// A grower has a slot for every fiber, so each is used again.
 struct Growers<'a> {
-    lines: [&'a BinaryMatrix; 2],
+    fibers: [&'a BinaryMatrix; 2],
     query: Query,
     tolerance: Tolerance,
     control: &'a Control,
@@ -120,7 +120,7 @@ impl Growers<'_> {
     fn lend<T>(&self, job: impl FnOnce(&mut Grower) -> Result<T>) -> Result<T> {
         let spare = lock(&self.idle).pop();
         let mut grower = spare.map_or_else(
-            || Grower::new(self.lines, self.query, self.tolerance, self.control),
+            || Grower::new(self.fibers, self.query, self.tolerance, self.control),
             Ok,
         )?;
         job(&mut grower).inspect(|_| lock(&self.idle).push(grower))

@@ -1,11 +1,11 @@
-//! How many zeros a block may have.
+//! How many zeros a bicluster may have.
 
 use crate::runtime::{Error, Result};
 
 /// Keeps a share that is exactly on its bound, though 0.29 × 100 comes out just below 29.
 pub(super) const SLACK: f64 = 1e-12;
 
-/// The largest share of zeros in each row of a block, and in each column.
+/// The largest share of zeros in each row of a bicluster, and in each column.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Tolerance(pub(super) [f64; 2]);
 
@@ -18,7 +18,7 @@ impl Tolerance {
         }
     }
 
-    /// A block stands for a set if it has more than this share of the set's cells.
+    /// A bicluster stands for a set if it has more than this share of the set's cells.
     pub(super) fn cover(self) -> f64 {
         (1.0 - self.0[0]) * (1.0 - self.0[1]) - SLACK
     }

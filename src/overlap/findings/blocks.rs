@@ -13,7 +13,7 @@ use crate::runtime::memory::collect;
 /// Enough for the leading row profile of an effect whose rank is at most three.
 const N_PROFILE_STEPS: usize = 10;
 
-/// Reports blocks. Weights and activities are by least squares, so that a block which shares lines
+/// Reports blocks. Weights and activities are by least squares, so that a block which shares fibers
 /// with another does not take on its effect.
 pub(crate) fn report(
     low_rank: &LowRank,
@@ -77,7 +77,7 @@ pub(crate) fn report(
 
 /// How strongly a `layer` acts in each of its rows, with a mean square of 1 and a mean of 0 or more.
 fn row_profile(layer: &Layer) -> Vec<f32> {
-    // The effect on the lines of one side, summed with a weight for each line across.
+    // The effect on the fibers of one side, summed with a weight for each fiber across.
     let times = |own: &Side, across: &Side, weights: &[f32]| -> Vec<f32> {
         let total: f32 = weights.iter().sum();
         let (shift, slope) = (dot(&across.shifts, weights), dot(&across.slopes, weights));

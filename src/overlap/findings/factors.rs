@@ -103,9 +103,9 @@ pub struct Factors {
     pub depths: Vec<f64>,
     /// What each row, and each column, adds on the link scale.
     pub offsets: [Vec<f64>; 2],
-    /// The noise of a cell on the working scale is one over the product of its lines' weights.
+    /// The noise of a cell on the working scale is one over the product of its fibers' weights.
     pub weights: [Vec<f64>; 2],
-    /// On the working scale, a cell is its column's mean plus the product of its lines' terms.
+    /// On the working scale, a cell is its column's mean plus the product of its fibers' terms.
     pub terms: [Table; 2],
 }
 

@@ -1,7 +1,7 @@
 //! Cells that are 0 or 1, by Bernoulli's law.
 
-use super::census::Census;
 use super::law::{Likelihood, Reweighted};
+use super::stats::CellStats;
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 
 /// The model gives the log odds. The working scale is the cell itself.
@@ -9,8 +9,8 @@ use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 pub struct Binary;
 
 impl Binary {
-    pub(super) fn suits(census: &Census) -> bool {
-        !census.has_negative && census.least.0 == 1.0 && census.greatest.0 == 1.0
+    pub(super) fn suits(stats: &CellStats) -> bool {
+        !stats.has_negative && stats.least.0 == 1.0 && stats.greatest.0 == 1.0
     }
 }
 

@@ -1,8 +1,8 @@
 //! Counts, by the negative binomial law. A cell's precision is the law's size: its variance is
 //! μ + μ² / size.
 
-use super::census::Census;
 use super::law::{Likelihood, Reweighted};
+use super::stats::CellStats;
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 use crate::overlap::tuning::TUNING;
 
@@ -15,18 +15,18 @@ pub struct Counts {
 impl Counts {
     /// Whether the cells are whole numbers that vary as counts do. A rating scale has many cells at
     /// its top, and clipped intensities have many at a floor above 1.
-    pub(super) fn suits(census: &Census) -> bool {
-        let is_common = |count: f64| count > (TUNING.rare_share * census.n_positive).max(1.0);
-        let is_clipped = census.least.0 > 1.0 && is_common(census.least.1);
-        let mean = census.row_totals.iter().sum::<f64>() / census.n_known;
-        let variance = census.squares / census.n_known - mean * mean;
-        census.is_whole
-            && !(census.has_negative || is_clipped || is_common(census.greatest.1))
+    pub(super) fn suits(stats: &CellStats) -> bool {
+        let is_common = |count: f64| count > (TUNING.rare_share * stats.n_positive).max(1.0);
+        let is_clipped = stats.least.0 > 1.0 && is_common(stats.least.1);
+        let mean = stats.row_totals.iter().sum::<f64>() / stats.n_known;
+        let variance = stats.squares / stats.n_known - mean * mean;
+        stats.is_whole
+            && !(stats.has_negative || is_clipped || is_common(stats.greatest.1))
             && 2.0 * variance > mean
     }
 
-    pub(super) fn new(census: &Census) -> Self {
-        let mut totals = census.row_totals.clone();
+    pub(super) fn new(stats: &CellStats) -> Self {
+        let mut totals = stats.row_totals.clone();
         totals.retain(|&total| total > 0.0);
         totals.sort_unstable_by(f64::total_cmp);
         Self { usual_total: totals.get(totals.len() / 2).copied().unwrap_or(1.0) }

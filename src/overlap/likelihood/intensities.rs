@@ -1,8 +1,8 @@
 //! Skewed positive numbers, such as fluorescence or TPM, whose logarithms are continuous.
 
-use super::census::Census;
 use super::continuous::Continuous;
 use super::law::{Likelihood, Reweighted};
+use super::stats::CellStats;
 use crate::kernels::lanes::Lanes;
 use crate::overlap::tuning::TUNING;
 
@@ -15,20 +15,20 @@ pub struct Intensities {
 
 impl Intensities {
     /// Whether the cells above any floor have a long right tail.
-    pub(super) fn suits(census: &Census) -> bool {
-        let [middle, top] = [0.5, 1.0 - TUNING.rare_share / 2.0]
-            .map(|share| census.quantile(share, census.least.1));
-        !census.has_negative && top > TUNING.long_tail * middle
+    pub(super) fn suits(stats: &CellStats) -> bool {
+        let [middle, top] =
+            [0.5, 1.0 - TUNING.rare_share / 2.0].map(|share| stats.quantile(share, stats.least.1));
+        !stats.has_negative && top > TUNING.long_tail * middle
     }
 
-    pub(super) fn new(census: &Census) -> Self {
-        if census.n_positive == 0.0 {
+    pub(super) fn new(stats: &CellStats) -> Self {
+        if stats.n_positive == 0.0 {
             Self { floor: 1.0, pseudocount: 1.0 }
-        } else if census.n_positive < census.n_known {
-            let low = census.quantile(TUNING.rare_share, 0.0);
+        } else if stats.n_positive < stats.n_known {
+            let low = stats.quantile(TUNING.rare_share, 0.0);
             Self { floor: low, pseudocount: low }
         } else {
-            Self { floor: census.least.0, pseudocount: 0.0 }
+            Self { floor: stats.least.0, pseudocount: 0.0 }
         }
     }
 }

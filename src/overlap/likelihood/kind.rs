@@ -1,11 +1,11 @@
 //! The choice among the likelihoods.
 
 use super::binary::Binary;
-use super::census::Census;
 use super::continuous::Continuous;
 use super::counts::Counts;
 use super::intensities::Intensities;
 use super::law::{Likelihood, Reweighted};
+use super::stats::CellStats;
 use crate::kernels::lanes::Lanes;
 use crate::runtime::{Error, Result};
 
@@ -24,23 +24,23 @@ pub enum Kind {
 
 impl Kind {
     /// The kind that the cells look like.
-    pub(crate) fn recognise(census: &Census) -> Self {
-        if Binary::suits(census) {
+    pub(crate) fn recognise(stats: &CellStats) -> Self {
+        if Binary::suits(stats) {
             Self::Binary(Binary)
-        } else if Counts::suits(census) {
-            Self::Counts(Counts::new(census))
-        } else if Intensities::suits(census) {
-            Self::Intensities(Intensities::new(census))
+        } else if Counts::suits(stats) {
+            Self::Counts(Counts::new(stats))
+        } else if Intensities::suits(stats) {
+            Self::Intensities(Intensities::new(stats))
         } else {
             Self::Continuous(Continuous)
         }
     }
 
     /// The kind that has this [`Self::name`], fitted to the cells.
-    pub(crate) fn fit(name: &str, census: &Census) -> Result<Self> {
+    pub(crate) fn fit(name: &str, stats: &CellStats) -> Result<Self> {
         Ok(match Self::named(name, [1.0; 2])? {
-            Self::Intensities(_) => Self::Intensities(Intensities::new(census)),
-            Self::Counts(_) => Self::Counts(Counts::new(census)),
+            Self::Intensities(_) => Self::Intensities(Intensities::new(stats)),
+            Self::Counts(_) => Self::Counts(Counts::new(stats)),
             kind => kind,
         })
     }
@@ -118,7 +118,7 @@ mod tests {
     fn recognised(cell: impl Fn(f64) -> f64) -> &'static str {
         let values: Vec<f64> = (0..2000).map(|at| cell((f64::from(at) + 0.5) / 2000.0)).collect();
         let cells = Cells::dense(Values::F64(&values), 40, Simd::best()).unwrap();
-        Kind::recognise(&Census::new(cells, &Control::default()).unwrap()).name()
+        Kind::recognise(&CellStats::new(cells, &Control::default()).unwrap()).name()
     }
 
     #[test]

@@ -52,7 +52,7 @@ pub(crate) trait Likelihood {
     /// the noise's scale.
     fn cost(&self, x: &Lanes, model: &Lanes, precision: &Lanes) -> Lanes;
 
-    /// `weight` is the precision of the cell's lines, or 0 if it is missing. Outliers are judged at
+    /// `weight` is the precision of the cell's fibers, or 0 if it is missing. Outliers are judged at
     /// `precision` times that, or not at all at 0.
     fn reweight(&self, x: &Lanes, model: &Lanes, weight: &Lanes, precision: &Lanes) -> Reweighted;
 

@@ -5,14 +5,14 @@
 //! zeros, so that a low-rank term can be fitted from the stored cells alone.
 
 mod binary;
-mod census;
 mod continuous;
 mod counts;
 mod intensities;
 mod kind;
 mod law;
+mod stats;
 pub(super) mod student;
 
-pub(crate) use census::Census;
 pub use kind::Kind;
 pub(crate) use law::{Likelihood, MAX_VALUE};
+pub(crate) use stats::CellStats;

@@ -10,17 +10,17 @@ use crate::overlap::tuning::TUNING;
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::{Error, Result};
 
-/// The background of the rows, or of the columns. A line that needs no correction has zeros.
+/// The background of the rows, or of the columns. A fiber that needs no correction has zeros.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Margin {
-    /// What each line adds to the level.
+    /// What each fiber adds to the level.
     pub offsets: Vec<f32>,
     /// The logarithm of what each multiplies the noise by. For counts, that of the root of a
     /// column's dispersion.
     pub log_scales: Vec<f32>,
-    /// Lines with one value throughout, among continuous data. Their cells count as missing.
+    /// Fibers with one value throughout, among continuous data. Their cells count as missing.
     pub blanks: Vec<u32>,
-    /// The lines' common values, one of each line at a time. Empty if the pooled law serves.
+    /// The fibers' common values, one of each fiber at a time. Empty if the pooled law serves.
     pub ties: Vec<Ties>,
 }
 
@@ -28,10 +28,10 @@ impl Margin {
     pub(crate) fn plain(data: &Data, axis: Axis, ties: Vec<Ties>) -> Result<Self> {
         let len = data.shape()[axis];
         let mut blanks = Vec::new();
-        // On short lines, a few equal values are no sign of a dead sensor.
-        if !data.frame.is_spiked() && data.shape()[axis.other()] >= TUNING.short_line {
-            let is_blank = |line: &&u32| data.planes.only_value(axis, **line as usize).is_some();
-            blanks.extend(data.all_lines[axis].iter().filter(is_blank));
+        // On short fibers, a few equal values are no sign of a dead sensor.
+        if !data.frame.is_spiked() && data.shape()[axis.other()] >= TUNING.short_fiber {
+            let is_blank = |fiber: &&u32| data.planes.only_value(axis, **fiber as usize).is_some();
+            blanks.extend(data.all_fibers[axis].iter().filter(is_blank));
         }
         Ok(Self { offsets: zeros(len)?, log_scales: zeros(len)?, blanks, ties })
     }
@@ -45,16 +45,16 @@ impl Margin {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Background {
     pub(crate) kind: Kind,
-    /// The value of a cell whose lines have no offsets.
+    /// The value of a cell whose fibers have no offsets.
     pub level: f32,
     /// Of the rows, and of the columns.
     pub margins: [Margin; 2],
     /// The law of the residuals, if the noise is free.
     pub density: Density,
     pub(crate) usual_precision: f64,
-    /// One over each line's scale, or 0 if it is blank.
+    /// One over each fiber's scale, or 0 if it is blank.
     pub(crate) inverse_scales: [Vec<f32>; 2],
-    /// The information in a cell goes with the product of its lines' weights.
+    /// The information in a cell goes with the product of its fibers' weights.
     pub(crate) weights: [Vec<f32>; 2],
 }
 
@@ -81,7 +81,7 @@ impl Background {
                 }
             };
             let weights = collect(margin.offsets.iter().zip(&inverse_scales).map(weight))?;
-            margin.blanks.iter().for_each(|&line| inverse_scales[line as usize] = 0.0);
+            margin.blanks.iter().for_each(|&fiber| inverse_scales[fiber as usize] = 0.0);
             Ok((inverse_scales, weights))
         };
         let (rows, columns) = (derive(Axis::Rows)?, derive(Axis::Columns)?);
@@ -105,7 +105,7 @@ impl Background {
         (TUNING.finest_noise * self.density.scale).max(data.frame.resolution)
     }
 
-    /// What a usual line of `axis` with this `noise` tells about its offset, and about its log scale.
+    /// What a usual fiber of `axis` with this `noise` tells about its offset, and about its log scale.
     pub(crate) fn information(&self, axis: Axis, noise: f32) -> [f64; 2] {
         let sum = |axis: Axis| self.weights[axis].iter().map(|&w| f64::from(w)).sum::<f64>();
         let logarithms = self.weights[axis].iter().map(|&weight| f64::from(weight.ln()));

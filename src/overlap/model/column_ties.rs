@@ -9,7 +9,7 @@ const SAMPLE: usize = 256;
 pub(crate) struct ColumnTies {
     /// The share of the cells that repeat their column's least value.
     pub at_floor: f64,
-    /// The chance that two cells of one column are equal.
+    /// The probability that two cells of one column are equal.
     pub equal_pairs: f64,
 }
 

@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::column_ties::ColumnTies;
 use crate::kernels::Simd;
-use crate::matrix::{Axis, Cells, Planes, Survey, Table};
+use crate::matrix::{Axis, Cells, Planes, Summary, Table};
 use crate::numeric::linear::dot;
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::tuning::TUNING;
@@ -39,8 +39,8 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub(crate) fn measure(cells: Cells, survey: Survey, kind: Kind) -> Self {
-        if survey.count == 0 || !kind.has_free_noise() {
+    pub(crate) fn measure(cells: Cells, summary: Summary, kind: Kind) -> Self {
+        if summary.count == 0 || !kind.has_free_noise() {
             return Self {
                 kind,
                 centre: 0.0,
@@ -59,7 +59,7 @@ impl Frame {
             .filter(|cell| !cell.is_nan())
             .collect();
         sample.sort_unstable_by(f64::total_cmp);
-        let centre = sample.get(sample.len() / 2).copied().unwrap_or(kind.observe(survey.mean()));
+        let centre = sample.get(sample.len() / 2).copied().unwrap_or(kind.observe(summary.mean()));
         let (ties, step) = commonest(&sample);
         let ColumnTies { at_floor, equal_pairs } = ColumnTies::sample(cells);
         let ties = ties.max(at_floor).max(equal_pairs);
@@ -69,7 +69,7 @@ impl Frame {
         let deviation = sample
             .get(sample.len() / 2)
             .copied()
-            .unwrap_or(kind.observe(survey.max) - kind.observe(survey.min));
+            .unwrap_or(kind.observe(summary.max) - kind.observe(summary.min));
         let unit = if deviation > 0.0 { deviation / NORMAL_DEVIATION } else { 1.0 };
         // A value that stands alone, such as a floor, is given the step that its share would fill.
         let step =
@@ -88,7 +88,7 @@ impl Frame {
         self.kind.has_free_noise() && self.ties >= TUNING.common_share
     }
 
-    /// Whether one value is so common that a line's variance says little about its noise.
+    /// Whether one value is so common that a fiber's variance says little about its noise.
     pub(crate) fn is_spiked(&self) -> bool {
         self.ties >= TUNING.spike_share
     }
@@ -109,8 +109,8 @@ pub(crate) struct Data<'a> {
     /// What the covariates add to each cell.
     pub covariates: Option<Planes>,
     pub frame: Frame,
-    /// All the lines of each axis.
-    pub all_lines: [Vec<u32>; 2],
+    /// All the fibers of each axis.
+    pub all_fibers: [Vec<u32>; 2],
     pub simd: Simd,
     pub control: &'a Control,
     /// Work is measured in cells read, which unlike time is the same in every run.
@@ -133,7 +133,7 @@ impl<'a> Data<'a> {
             planes: Planes::new(cells, |cell| convert(cell) as f32, control)?,
             covariates: None,
             frame,
-            all_lines: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
+            all_fibers: [collect(0..n_rows as u32)?, collect(0..n_columns as u32)?],
             simd: cells.simd,
             control,
             n_reads: AtomicU64::new(0),

@@ -1,5 +1,5 @@
 //! A layer with echoes: a direction in the low-rank term, in which every row has an activity and
-//! every column a weight. Its members are the lines that stand apart from the others.
+//! every column a weight. Its members are the fibers that stand apart from the others.
 
 /// Where a factor's search starts.
 pub(crate) struct Seed {

@@ -28,7 +28,7 @@ impl Pattern {
         Self { has_shifts: [row_shifts, column_shifts], has_slopes }
     }
 
-    /// Each line of `axis` shifts and scales one profile.
+    /// Each fiber of `axis` shifts and scales one profile.
     pub(crate) fn affine(axis: Axis) -> Self {
         Self::new(axis == Axis::Rows, axis == Axis::Columns, true)
     }
@@ -75,7 +75,7 @@ impl Side {
         self.members.len()
     }
 
-    /// The mean square of the effect on a line that crosses these with a `shift` and a `slope`.
+    /// The mean square of the effect on a fiber that crosses these with a `shift` and a `slope`.
     pub(crate) fn power(&self, shift: f32, slope: f32) -> f64 {
         let effects = self.shifts.iter().zip(&self.slopes).map(|(b, v)| shift + b + slope * v);
         effects.map(|effect| f64::from(effect).powi(2)).sum::<f64>() / self.len() as f64
@@ -118,7 +118,7 @@ impl Layer {
         self.members().map(<[u32]>::to_vec)
     }
 
-    /// The lines that either has.
+    /// The fibers that either has.
     pub(crate) fn union(&self, other: &Self) -> Rectangle {
         Axis::BOTH.map(|axis| {
             let mut either = [self.members()[axis], other.members()[axis]].concat();

@@ -15,7 +15,7 @@ pub(crate) struct LowRank<'a> {
     pub scores: Panel,
     /// How many of the trends are strong beside the whole variance, and so worth clustering on.
     pub n_leading: usize,
-    /// The sum of squares of each line, and of the part of it that the trends leave.
+    /// The sum of squares of each fiber, and of the part of it that the trends leave.
     pub squares: [Vec<f32>; 2],
     pub residual_squares: [Vec<f32>; 2],
     /// The variance of a cell about the trends.

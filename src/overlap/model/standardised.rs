@@ -1,4 +1,4 @@
-//! The working matrix with a weight for each line, and without what the background explains.
+//! The working matrix with a weight for each fiber, and without what the background explains.
 //!
 //! It is never formed: centring a sparse matrix would fill it.
 
@@ -11,7 +11,7 @@ use crate::runtime::memory::collect;
 
 pub(crate) struct Standardised<'a> {
     pub working: &'a Working<'a>,
-    /// What each line's cells are multiplied by, to make their noise more even.
+    /// What each fiber's cells are multiplied by, to make their noise more even.
     pub weights: [Vec<f32>; 2],
     /// Orthonormal columns for what is taken out: on the rows' side the columns' means and the
     /// covariates, and on the columns' side the rows' offsets.
@@ -30,8 +30,8 @@ impl<'a> Standardised<'a> {
 
     /// The dimensions that the background leaves on a side.
     pub fn freedom(&self, axis: Axis) -> usize {
-        let n_lines = self.weights[axis].iter().filter(|&&weight| weight > 0.0).count();
-        n_lines.saturating_sub(self.bases[axis].width())
+        let n_fibers = self.weights[axis].iter().filter(|&&weight| weight > 0.0).count();
+        n_fibers.saturating_sub(self.bases[axis].width())
     }
 
     /// The weighted matrix times `factors`, with nothing taken out.
@@ -42,9 +42,9 @@ impl<'a> Standardised<'a> {
         Ok(sums)
     }
 
-    /// The sum of squares of each line of `axis`.
+    /// The sum of squares of each fiber of `axis`.
     pub fn squares(&self, axis: Axis) -> Result<Vec<f32>> {
-        // With G the Gram matrix of the lines, once centred along their length, and B this side's
+        // With G the Gram matrix of the fibers, once centred along their length, and B this side's
         // basis, these are the diagonal of (I − BBᵀ) G (I − BBᵀ).
         let (control, basis, across) = (self.working.control, &self.bases[axis], axis.other());
         let along = self.uncentred_times(axis, self.bases[across].clone())?;
@@ -94,9 +94,9 @@ mod tests {
                 let len = matrix.shape()[axis.other()];
                 let identity = Panel::from_fn(len, len, |i, j| f32::from(i == j)).unwrap();
                 let formed = matrix.times(axis, &identity).unwrap();
-                for (line, square) in formed.rows().zip(matrix.squares(axis).unwrap()) {
-                    assert!((dot(line, line) / square - 1.0).abs() < 1e-3);
-                    assert!(dot(line, &matrix.weights[axis.other()]).abs() < 1e-3);
+                for (fiber, square) in formed.rows().zip(matrix.squares(axis).unwrap()) {
+                    assert!((dot(fiber, fiber) / square - 1.0).abs() < 1e-3);
+                    assert!(dot(fiber, &matrix.weights[axis.other()]).abs() < 1e-3);
                 }
             }
         }

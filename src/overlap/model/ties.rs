@@ -1,7 +1,7 @@
-//! How often each line repeats its commonest values.
+//! How often each fiber repeats its commonest values.
 //!
-//! Lines differ in how often they hit a floor or a point of a scale, and one pooled law of noise
-//! cannot say so. A tight layer on the lines that often do would earn its price by mending that.
+//! Fibers differ in how often they hit a floor or a point of a scale, and one pooled law of noise
+//! cannot say so. A tight layer on the fibers that often do would earn its price by mending that.
 
 use super::data::Data;
 use crate::matrix::Axis;
@@ -9,34 +9,34 @@ use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, with_capacity};
 
-/// One value of each line of an axis, and the share of the line's known cells that have it.
+/// One value of each fiber of an axis, and the share of the fiber's known cells that have it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ties {
     /// In the units of the frame.
     pub values: Vec<f32>,
-    /// 0 for a line that has no more repeated values.
+    /// 0 for a fiber that has no more repeated values.
     pub shares: Vec<f32>,
 }
 
-/// Each line's commonest values with their counts, descending, and its number of known cells.
+/// Each fiber's commonest values with their counts, descending, and its number of known cells.
 pub(crate) struct Counts(Vec<(Vec<(f32, usize)>, usize)>);
 
 impl Counts {
     pub fn new(data: &Data, axis: Axis) -> Result<Self> {
-        let mut lines = with_capacity(data.shape()[axis])?;
-        for line in 0..data.shape()[axis] {
+        let mut fibers = with_capacity(data.shape()[axis])?;
+        for fiber in 0..data.shape()[axis] {
             data.control.check()?;
-            let mut counts = data.planes.count_values(axis, line)?;
+            let mut counts = data.planes.count_values(axis, fiber)?;
             let n_known = counts.iter().map(|(_, count)| count).sum::<usize>();
             counts.sort_by_key(|&(_, count)| !count);
             counts.truncate(TUNING.n_tied_values);
             counts.shrink_to_fit();
-            lines.push((counts, n_known));
+            fibers.push((counts, n_known));
         }
-        Ok(Self(lines))
+        Ok(Self(fibers))
     }
 
-    /// The commonest repeated value of each line, then the second, and so on.
+    /// The commonest repeated value of each fiber, then the second, and so on.
     pub fn to_ties(&self) -> Result<Vec<Ties>> {
         let is_repeated = |(_, count): &&(f32, usize)| *count > 1;
         let of_rank = |rank: usize| {
@@ -61,16 +61,16 @@ impl Counts {
             .collect()
     }
 
-    /// The nats saved by letting the share of one common value differ from line to line.
+    /// The nats saved by letting the share of one common value differ from fiber to fiber.
     ///
     /// It is the log likelihood ratio for overdispersion in Pearson's statistic, for the best value.
-    /// If no value is common to the lines, their ties are all their own, and it is infinite.
+    /// If no value is common to the fibers, their ties are all their own, and it is infinite.
     pub fn heterogeneity(&self) -> f64 {
-        let lines = || self.0.iter().filter(|(_, n_known)| *n_known > 0);
-        let n_cells = lines().map(|(_, n_known)| *n_known as f64).sum::<f64>();
-        let freedom = lines().count() as f64 - 1.0;
+        let fibers = || self.0.iter().filter(|(_, n_known)| *n_known > 0);
+        let n_cells = fibers().map(|(_, n_known)| *n_known as f64).sum::<f64>();
+        let freedom = fibers().count() as f64 - 1.0;
         let mut sums = std::collections::BTreeMap::<u32, [f64; 2]>::new();
-        for (counts, n_known) in lines() {
+        for (counts, n_known) in fibers() {
             for &(value, count) in counts {
                 let [total, squares] = sums.entry(value.to_bits()).or_default();
                 *total += count as f64;

@@ -90,14 +90,14 @@ impl<'a> View<'a> {
         Self { layers: Vec::new(), depth: 0, ..*self }
     }
 
-    /// The lines of `axis` that belong to no layer.
+    /// The fibers of `axis` that belong to no layer.
     pub fn outsiders(&self, axis: Axis) -> Result<Vec<u32>> {
         let mut is_member = zeros::<bool>(self.data.shape()[axis])?;
         let members = self.layers.iter().flat_map(|layer| layer.members()[axis]);
-        members.for_each(|&line| is_member[line as usize] = true);
-        let mut lines = collect(self.data.all_lines[axis].iter().copied())?;
-        lines.retain(|&line| !is_member[line as usize]);
-        Ok(lines)
+        members.for_each(|&fiber| is_member[fiber as usize] = true);
+        let mut fibers = collect(self.data.all_fibers[axis].iter().copied())?;
+        fibers.retain(|&fiber| !is_member[fiber as usize]);
+        Ok(fibers)
     }
 
     /// Whether a layer chooses the scale of its own noise.
@@ -110,48 +110,48 @@ impl<'a> View<'a> {
         self.background.density.core()
     }
 
-    /// Some `lines` that cross `axis`. Members of `axis` are the lanes in which they are read.
-    pub fn strip<'s>(&'s self, axis: Axis, lines: &'s [u32]) -> Strip<'s> {
+    /// Some `fibers` that cross `axis`. Members of `axis` are the lanes in which they are read.
+    pub fn strip<'s>(&'s self, axis: Axis, fibers: &'s [u32]) -> Strip<'s> {
         let (mut crossings, mut sources) = (Vec::new(), Vec::new());
         for (height, &layer) in self.layers.iter().enumerate() {
             let (side, before) = (&layer.sides[axis.other()], crossings.len());
-            for_common(&side.members, lines, |member, line| {
+            for_common(&side.members, fibers, |member, fiber| {
                 let (shift, slope) = (layer.level + side.shifts[member], side.slopes[member]);
-                crossings.push(Crossing { line, source: sources.len(), shift, slope });
+                crossings.push(Crossing { fiber, source: sources.len(), shift, slope });
             });
             if crossings.len() > before {
                 let hides = self.overlap == Overlap::Replace && height >= self.depth;
                 sources.push(Source { layer, hides, log_noise: layer.noise.ln() });
             }
         }
-        crossings.sort_by_key(|crossing| crossing.line);
-        Strip { view: self, axis, lines, crossings, sources }
+        crossings.sort_by_key(|crossing| crossing.fiber);
+        Strip { view: self, axis, fibers, crossings, sources }
     }
 
-    /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing `lines`.
+    /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing `fibers`.
     pub fn reduce<T: Send>(
         &self,
         axis: Axis,
-        lines: &[u32],
+        fibers: &[u32],
         part: impl Fn(&Strip, &[u32]) -> T + Sync,
         join: impl Fn(T, T) -> T + Sync,
     ) -> Result<T> {
-        let (data, all_lines) = (self.data, &self.data.all_lines[axis]);
-        let strip = self.strip(axis, lines);
+        let (data, all_fibers) = (self.data, &self.data.all_fibers[axis]);
+        let strip = self.strip(axis, fibers);
         let part = |tiles: std::ops::Range<usize>| {
             Ok(part(
                 &strip,
-                &all_lines[tiles.start * WIDTH..all_lines.len().min(tiles.end * WIDTH)],
+                &all_fibers[tiles.start * WIDTH..all_fibers.len().min(tiles.end * WIDTH)],
             ))
         };
-        let grain = grain(WIDTH * strip.lines.len());
-        reduce(0..all_lines.len().div_ceil(WIDTH), grain, data.control, &part, &join)
+        let grain = grain(WIDTH * strip.fibers.len());
+        reduce(0..all_fibers.len().div_ceil(WIDTH), grain, data.control, &part, &join)
     }
 }
 
-/// What a layer adds along one line of a strip.
+/// What a layer adds along one fiber of a strip.
 struct Crossing {
-    line: usize,
+    fiber: usize,
     source: usize,
     shift: f32,
     slope: f32,
@@ -171,11 +171,11 @@ struct LaneMembers {
     slopes: Lanes,
 }
 
-/// Some cells of one line, with all that the model says of them.
+/// Some cells of one fiber, with all that the model says of them.
 pub(crate) struct Segment {
     /// 0 where a cell is missing or hidden.
     pub x: Lanes,
-    /// One over the product of the lines' scales, or 0 where a cell is missing or hidden.
+    /// One over the product of the fibers' scales, or 0 where a cell is missing or hidden.
     pub inverse_scales: Lanes,
     /// The background's value.
     pub base: Lanes,
@@ -187,7 +187,7 @@ pub(crate) struct Segment {
     pub log_noise: Lanes,
     /// Whether any of the cells may lie in a layer.
     pub is_covered: bool,
-    /// The larger of the shares that a cell's value has in its two lines, or 0 if it is not common.
+    /// The larger of the shares that a cell's value has in its two fibers, or 0 if it is not common.
     pub tie_share: Lanes,
 }
 
@@ -209,41 +209,41 @@ impl Segment {
 pub(crate) struct Strip<'a> {
     pub view: &'a View<'a>,
     axis: Axis,
-    pub lines: &'a [u32],
-    /// By line, and within a line from the bottom up.
+    pub fibers: &'a [u32],
+    /// By fiber, and within a fiber from the bottom up.
     crossings: Vec<Crossing>,
     sources: Vec<Source<'a>>,
 }
 
 impl Strip<'_> {
-    /// Shows `see` each line, with its position, in up to [`WIDTH`] ascending `places`.
+    /// Shows `see` each fiber, with its position, in up to [`WIDTH`] ascending `places`.
     /// Call it inside `Simd::enter`, and mark `see` as `#[inline(always)]`.
     #[inline(always)]
     pub fn scan(&self, places: &[u32], mut see: impl FnMut(usize, &Segment)) {
         let View { data, background, overlap, .. } = self.view;
         let (axis, across) = (self.axis, self.axis.other());
-        data.count_reads(WIDTH * self.lines.len());
+        data.count_reads(WIDTH * self.fibers.len());
         let lane_members = self.lane_members(places);
         let offsets = gather(&background.margins[axis].offsets, places, 0.0);
         let inverse_scales = gather(&background.inverse_scales[axis], places, 0.0);
-        let (own_ties, line_ties) =
+        let (own_ties, fiber_ties) =
             (&background.margins[axis].ties, &background.margins[across].ties);
         let own_ties: Vec<[Lanes; 2]> = own_ties
             .iter()
             .map(|ties| [&ties.values, &ties.shares].map(|all| gather(all, places, 0.0)))
             .collect();
         let mut crossings = self.crossings.iter().peekable();
-        for (at, &line) in self.lines.iter().enumerate() {
-            let x = data.planes.read(across, line as usize, places);
-            let offset = background.level + background.margins[across].offsets[line as usize];
-            let inverse_scale = background.inverse_scales[across][line as usize];
+        for (at, &fiber) in self.fibers.iter().enumerate() {
+            let x = data.planes.read(across, fiber as usize, places);
+            let offset = background.level + background.margins[across].offsets[fiber as usize];
+            let inverse_scale = background.inverse_scales[across][fiber as usize];
             let mut tie_share = [0.0; WIDTH];
             for [values, shares] in &own_ties {
                 tie_share =
                     lanes!(|k| tie_share[k] + if x[k] == values[k] { shares[k] } else { 0.0 });
             }
-            for ties in line_ties {
-                let (value, share) = (ties.values[line as usize], ties.shares[line as usize]);
+            for ties in fiber_ties {
+                let (value, share) = (ties.values[fiber as usize], ties.shares[fiber as usize]);
                 if share == 0.0 {
                     break;
                 }
@@ -265,11 +265,11 @@ impl Strip<'_> {
                 is_covered: false,
             };
             if let Some(covariates) = &data.covariates {
-                let more = covariates.read(across, line as usize, places);
+                let more = covariates.read(across, fiber as usize, places);
                 cells.base =
                     lanes!(|k| cells.base[k] + if more[k].is_nan() { 0.0 } else { more[k] });
             }
-            while let Some(crossing) = crossings.next_if(|crossing| crossing.line == at) {
+            while let Some(crossing) = crossings.next_if(|crossing| crossing.fiber == at) {
                 if let Some(members) = &lane_members[crossing.source] {
                     apply(&mut cells, &self.sources[crossing.source], members, crossing, *overlap);
                 }
@@ -285,7 +285,7 @@ impl Strip<'_> {
         part: impl Fn(&mut S, usize, &[u32]) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let tiles = places.par_chunks(WIDTH).enumerate();
-        let tiles = tiles.with_min_len(grain(2 * WIDTH * self.lines.len()));
+        let tiles = tiles.with_min_len(grain(2 * WIDTH * self.fibers.len()));
         tiles
             .map_init(S::default, |scratch, (tile, places)| {
                 self.view.data.control.check()?;

@@ -9,7 +9,7 @@ use crate::kernels::lanes::{Lanes, WIDTH, lanes};
 use crate::matrix::{Axis, Cells, Table};
 use crate::numeric::panel::{Panel, product};
 use crate::numeric::svd::Operator;
-use crate::overlap::likelihood::{Census, Kind, Likelihood};
+use crate::overlap::likelihood::{CellStats, Kind, Likelihood};
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::grain;
 use crate::runtime::{Control, Result};
@@ -37,10 +37,10 @@ enum Store {
     /// The centres are the columns' means.
     Dense(Panel),
     /// By rows, and by columns. The centres are 0.
-    Sparse([Lines; 2]),
+    Sparse([Fibers; 2]),
 }
 
-struct Lines {
+struct Fibers {
     starts: Vec<usize>,
     ends: Vec<usize>,
     cells: Vec<(u32, f32)>,
@@ -56,9 +56,9 @@ struct ColumnSums {
 }
 
 impl<'a> Working<'a> {
-    pub fn new(cells: Cells, kind: Kind, census: &Census, control: &'a Control) -> Result<Self> {
+    pub fn new(cells: Cells, kind: Kind, stats: &CellStats, control: &'a Control) -> Result<Self> {
         let shape = cells.shape();
-        let depths = collect(census.row_totals.iter().map(|&total| kind.depth(total)))?;
+        let depths = collect(stats.row_totals.iter().map(|&total| kind.depth(total)))?;
         let (mut columns, mut row_lens) = (zeros::<ColumnSums>(shape[1])?, zeros(shape[0])?);
         cells.for_each_nonzero(control, |[row, column], cell| {
             row_lens[row] += 1;
@@ -83,13 +83,13 @@ impl<'a> Working<'a> {
         };
         let store = if SPARSE_RATIO * n_nonzero < height * shape[1] as f64 {
             let column_lens = collect(columns.iter().map(|c| (c.n_missing + c.n_known) as usize))?;
-            let mut lines = [Lines::with_room(&row_lens)?, Lines::with_room(&column_lens)?];
+            let mut fibers = [Fibers::with_room(&row_lens)?, Fibers::with_room(&column_lens)?];
             cells.for_each_nonzero(control, |place, cell| {
                 let value = (f64::from(extents[place[1]] > 0.0) * value(place, cell) / unit) as f32;
-                lines[0].push(place[0], place[1], value);
-                lines[1].push(place[1], place[0], value);
+                fibers[0].push(place[0], place[1], value);
+                fibers[1].push(place[1], place[0], value);
             })?;
-            Store::Sparse(lines)
+            Store::Sparse(fibers)
         } else {
             let hold = |j: usize, value: f64| match extents[j] > 0.0 {
                 true => ((value - means[j]) / unit) as f32,
@@ -100,7 +100,7 @@ impl<'a> Working<'a> {
             Store::Dense(panel)
         };
         let (fullness, simd) = (collect(fullness.map(|share| share as f32))?, cells.simd);
-        let is_whole = census.is_whole;
+        let is_whole = stats.is_whole;
         Ok(Self { kind, depths, means, fullness, unit, n_nonzero, is_whole, store, simd, control })
     }
 
@@ -114,11 +114,11 @@ impl<'a> Working<'a> {
         if is_centred { self.means[column] } else { 0.0 }
     }
 
-    /// For each line of `axis`, the sum of its cells' squares after multiplying them by `weights`.
+    /// For each fiber of `axis`, the sum of its cells' squares after multiplying them by `weights`.
     pub fn squares(&self, axis: Axis, weights: &[f32]) -> Result<Vec<f64>> {
         let mut sums = zeros(self.shape()[axis])?;
         let mut add =
-            |line: usize, at: usize, x: f32| sums[line] += f64::from(x * weights[at]).powi(2);
+            |fiber: usize, at: usize, x: f32| sums[fiber] += f64::from(x * weights[at]).powi(2);
         match &self.store {
             Store::Dense(panel) => {
                 for (i, row) in panel.rows().enumerate() {
@@ -128,10 +128,13 @@ impl<'a> Working<'a> {
                     }
                 }
             }
-            Store::Sparse(lines) => {
-                for line in 0..self.shape()[axis] {
+            Store::Sparse(fibers) => {
+                for fiber in 0..self.shape()[axis] {
                     self.control.check()?;
-                    lines[axis].line(line).iter().for_each(|&(at, x)| add(line, at as usize, x));
+                    fibers[axis]
+                        .fiber(fiber)
+                        .iter()
+                        .for_each(|&(at, x)| add(fiber, at as usize, x));
                 }
             }
         }
@@ -150,7 +153,7 @@ impl Operator for Working<'_> {
                 let view = if axis == Axis::Rows { panel.view() } else { panel.view().transpose() };
                 product(view, weights.view(), self.control)
             }
-            Store::Sparse(lines) => lines[axis].times(weights, self.simd, self.control),
+            Store::Sparse(fibers) => fibers[axis].times(weights, self.simd, self.control),
         }
     }
 }
@@ -177,7 +180,7 @@ impl ColumnSums {
     }
 }
 
-impl Lines {
+impl Fibers {
     fn with_room(lens: &[usize]) -> Result<Self> {
         let (mut starts, mut total) = (zeros(lens.len() + 1)?, 0);
         for (start, len) in starts[1..].iter_mut().zip(lens) {
@@ -188,23 +191,23 @@ impl Lines {
         Ok(Self { starts, ends, cells: zeros(total)? })
     }
 
-    fn push(&mut self, line: usize, at: usize, value: f32) {
+    fn push(&mut self, fiber: usize, at: usize, value: f32) {
         // Another thread may have written to the user's array since its cells were counted.
-        if self.ends[line] < self.starts[line + 1] {
-            self.cells[self.ends[line]] = (at as u32, value);
-            self.ends[line] += 1;
+        if self.ends[fiber] < self.starts[fiber + 1] {
+            self.cells[self.ends[fiber]] = (at as u32, value);
+            self.ends[fiber] += 1;
         }
     }
 
     #[inline(always)]
-    fn line(&self, line: usize) -> &[(u32, f32)] {
-        &self.cells[self.starts[line]..self.ends[line]]
+    fn fiber(&self, fiber: usize) -> &[(u32, f32)] {
+        &self.cells[self.starts[fiber]..self.ends[fiber]]
     }
 
     #[inline(always)]
-    fn sums(&self, line: usize, weights: &[Lanes]) -> Lanes {
+    fn sums(&self, fiber: usize, weights: &[Lanes]) -> Lanes {
         let mut sums = [0.0; WIDTH];
-        for &(at, x) in self.line(line) {
+        for &(at, x) in self.fiber(fiber) {
             let weights = weights[at as usize];
             sums = lanes!(|k| sums[k] + x * weights[k]);
         }
@@ -212,13 +215,13 @@ impl Lines {
     }
 
     fn times(&self, weights: &Panel, simd: Simd, control: &Control) -> Result<Panel> {
-        let (n_lines, width) = (self.ends.len(), weights.width());
-        let mut sums = Panel::zeros(n_lines, width)?;
-        let grain = grain(WIDTH * self.cells.len() / n_lines + WIDTH);
-        // One block of the weights at a time, so that it stays in cache.
+        let (n_fibers, width) = (self.ends.len(), weights.width());
+        let mut sums = Panel::zeros(n_fibers, width)?;
+        let grain = grain(WIDTH * self.cells.len() / n_fibers + WIDTH);
+        // One chunk of the weights at a time, so that it stays in cache.
         for first in (0..width).step_by(WIDTH) {
             let len = WIDTH.min(width - first);
-            let block = collect(weights.rows().map(|row| {
+            let chunk = collect(weights.rows().map(|row| {
                 let mut padded = [0.0; WIDTH];
                 padded[..len].copy_from_slice(&row[first..first + len]);
                 padded
@@ -228,9 +231,9 @@ impl Lines {
                 simd.enter(
                     #[inline(always)]
                     || {
-                        for (line, row) in (task * grain..).zip(rows.chunks_exact_mut(width)) {
+                        for (fiber, row) in (task * grain..).zip(rows.chunks_exact_mut(width)) {
                             row[first..first + len]
-                                .copy_from_slice(&self.sums(line, &block)[..len]);
+                                .copy_from_slice(&self.sums(fiber, &chunk)[..len]);
                         }
                     },
                 );
@@ -250,7 +253,7 @@ pub fn project(
     projection: &Table,
     control: &Control,
 ) -> Result<Table> {
-    let totals = Census::new(cells, control)?.row_totals;
+    let totals = CellStats::new(cells, control)?.row_totals;
     let mut of_means = vec![0.0; projection.width()];
     for (mean, row) in means.iter().zip(projection.rows()) {
         of_means.iter_mut().zip(row).for_each(|(sum, weight)| *sum += mean * weight);

@@ -7,20 +7,20 @@ use super::state::{Model, Proposal, weakest};
 use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Rectangle, jaccard};
 use crate::overlap::model::view::{Overlap, View};
-use crate::overlap::objective::block::{Block, Scored, saving};
+use crate::overlap::objective::submatrix::{Scored, Submatrix, saving};
 use crate::overlap::refit::members::{choose, refit, settle, turn};
 use crate::overlap::seeds::sketch::Sketch;
 use crate::overlap::seeds::{coherent, fragments, submatrices, tied};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// New layers for `model`. A higher `effort` looks in more places.
-pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Generator) -> Result<Vec<Proposal>> {
-    let (view, data, [least, most]) = (model.view(), model.data, TUNING.n_climbs);
-    let n_climbs = effort * (data.shape()[data.longer_axis().other()] / 2).clamp(least, most);
+pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Rng) -> Result<Vec<Proposal>> {
+    let (view, data, [least, most]) = (model.view(), model.data, TUNING.n_searches);
+    let n_searches = effort * (data.shape()[data.longer_axis().other()] / 2).clamp(least, most);
     let sketch = Sketch::new(&view, rng)?;
-    let mut rectangles = submatrices::seeds(&sketch, n_climbs, rng.random(), data.control)?;
+    let mut rectangles = submatrices::seeds(&sketch, n_searches, rng.random(), data.control)?;
     rectangles.extend(fragments::seeds(&sketch, &rectangles, rng));
     drop(sketch);
     if model.layers.is_empty() {
@@ -38,7 +38,7 @@ pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Generator) -> Resu
     if view.has_own_noise() {
         for axis in Axis::BOTH {
             let seeds = coherent::seeds(&view, axis, effort, rng)?;
-            let grown = seeds.into_par_iter().map(|seed| from_lines(model, &view, seed, axis));
+            let grown = seeds.into_par_iter().map(|seed| from_fibers(model, &view, seed, axis));
             starts.extend(grown.collect::<Result<Vec<_>>>()?);
         }
     }
@@ -51,16 +51,16 @@ pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Generator) -> Resu
 }
 
 fn from_rectangle(model: &Model, view: &View, [rows, columns]: &Rectangle) -> Result<Scored> {
-    Block::new(view, [rows, columns])?.best(None, &model.patterns)
+    Submatrix::new(view, [rows, columns])?.best(None, &model.patterns)
 }
 
-/// Grows a layer that has only two or three lines of `axis`.
-fn from_lines(model: &Model, view: &View, mut layer: Layer, axis: Axis) -> Result<Scored> {
+/// Grows a layer that has only two or three fibers of `axis`.
+fn from_fibers(model: &Model, view: &View, mut layer: Layer, axis: Axis) -> Result<Scored> {
     choose(view, &mut layer, axis, TUNING.seed_size)?;
     let young = refit(view, &layer, &[])?;
     let older = turn(view, &young.layer, &[], true)?.layer;
     let is_allowed = model.allowed.contains(&older.pattern);
-    Block::new(view, older.members())?.best(is_allowed.then_some(&older), &model.patterns)
+    Submatrix::new(view, older.members())?.best(is_allowed.then_some(&older), &model.patterns)
 }
 
 /// The best of each group of near-copies.
@@ -115,10 +115,10 @@ impl Model<'_> {
                 (evicted, loss) = (Some(at), saving(&view, &self.layers[at])?);
             }
             view = view.at_end(is_on_top);
-            let hoped = scored.saving;
+            let expected = scored.saving;
             scored.saving = saving(&view, &scored.layer)?;
             // A candidate that has lost most of its saving is the remnant of a layer just adopted.
-            if scored.saving < (loss + TUNING.least_saving).max(TUNING.remnant_share * hoped) {
+            if scored.saving < (loss + TUNING.least_saving).max(TUNING.remnant_share * expected) {
                 continue;
             }
             let depth = view.depth;

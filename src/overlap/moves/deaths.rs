@@ -22,7 +22,7 @@ impl Model<'_> {
         }
     }
 
-    /// Tries offsets and scales in the place of the layers that take in most of their lines.
+    /// Tries offsets and scales in the place of the layers that take in most of their fibers.
     pub fn absorb(&mut self) -> Result<()> {
         let shape = self.data.shape();
         let is_wide = |layer: &Layer| {

@@ -11,7 +11,7 @@ use super::{merges, splits};
 use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Rectangle};
 use crate::overlap::model::view::Overlap;
-use crate::overlap::objective::block::{Block, Scored, saving};
+use crate::overlap::objective::submatrix::{Scored, Submatrix, saving};
 use crate::overlap::refit::members::{choose, refit, settle};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
@@ -46,7 +46,7 @@ fn successors(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     let (view, loss) = model.without(&trial.old)?.expect("the trial's layers are in the model");
     let (patterns, mut grown) = (&model.patterns, Vec::new());
     for [rows, columns] in &trial.rectangles {
-        let mut start = Block::new(&view, [rows, columns])?.best(None, patterns)?;
+        let mut start = Submatrix::new(&view, [rows, columns])?.best(None, patterns)?;
         if let [old] = &trial.old[..] {
             // The side that was not cut goes first, or it would call the other half back.
             let is_whole = rows.len() == old.sides[Axis::Rows].len();
@@ -60,7 +60,7 @@ fn successors(model: &Model, trial: &Trial) -> Result<Vec<Proposal>> {
     // Pieces whose links lie under other layers fit as one only from beneath.
     if let ([first, second], Overlap::Replace) = (&trial.old[..], view.overlap) {
         let ([rows, columns], beneath) = (first.union(second), view.at(0));
-        let scored = Block::new(&beneath, [&rows, &columns])?.best(None, &[first.pattern])?;
+        let scored = Submatrix::new(&beneath, [&rows, &columns])?.best(None, &[first.pattern])?;
         if scored.saving > to_beat {
             (to_beat, best) = (scored.saving, vec![Proposal { scored, is_on_top: false }]);
         }

@@ -1,4 +1,4 @@
-//! Merges the pieces of one block, and mends a pair of layers that is cut along the wrong lines.
+//! Merges the pieces of one block, and mends a pair of layers that is cut along the wrong fibers.
 
 use super::trial::Trial;
 use crate::matrix::Axis;
@@ -29,13 +29,13 @@ pub(super) fn trials(layers: &[Layer]) -> Vec<Trial> {
     (0..layers.len()).flat_map(|b| (0..b).map(move |a| (a, b))).filter_map(of_pair).collect()
 }
 
-/// All the lines of two layers; each alone; the lines that they share on one side with all on the
+/// All the fibers of two layers; each alone; the fibers that they share on one side with all on the
 /// other.
 fn cuts(a: &Layer, b: &Layer) -> Vec<Rectangle> {
     let either = a.union(b);
     let [rows, columns] = Axis::BOTH.map(|axis| {
         let (a, b) = (a.members()[axis], b.members()[axis]);
-        let both = a.iter().copied().filter(|line| b.binary_search(line).is_ok()).collect();
+        let both = a.iter().copied().filter(|fiber| b.binary_search(fiber).is_ok()).collect();
         [a.to_vec(), b.to_vec(), either[axis].clone(), both]
     });
     let mut all: Vec<Rectangle> = Vec::new();

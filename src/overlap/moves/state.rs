@@ -6,7 +6,7 @@ use crate::overlap::model::background::Background;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Pattern, Rectangle};
 use crate::overlap::model::view::{Overlap, View};
-use crate::overlap::objective::block::{Scored, saving};
+use crate::overlap::objective::submatrix::{Scored, saving};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 

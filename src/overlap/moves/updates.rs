@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::state::{Model, Proposal};
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::view::Overlap;
-use crate::overlap::objective::block::{Block, saving};
+use crate::overlap::objective::submatrix::{Submatrix, saving};
 use crate::overlap::refit::members::{settle, turn};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
@@ -42,10 +42,10 @@ impl Model<'_> {
         for at in 0..self.layers.len() {
             let (others, layer) = (self.view().without(at), &self.layers[at]);
             let before = saving(&others, layer)?;
-            let block = Block::new(&others, layer.members())?;
+            let submatrix = Submatrix::new(&others, layer.members())?;
             let free = self.patterns.par_iter().filter(|pattern| pattern.is_affine());
             let grown = free.map(|&pattern| {
-                let wider = turn(&others, &block.best(None, &[pattern])?.layer, &[], true)?;
+                let wider = turn(&others, &submatrix.best(None, &[pattern])?.layer, &[], true)?;
                 settle(&others, wider, &self.patterns)
             });
             let best = grown

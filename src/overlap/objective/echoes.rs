@@ -12,14 +12,14 @@ use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::collect;
 
-/// The spread is measured on up to this many rows and columns.
+/// The departure is measured on up to this many rows and columns.
 const SAMPLE: usize = 256;
 /// The median of a normal variable's size, in standard deviations.
 const NORMAL_MEDIAN: f32 = 0.6745;
 
 /// How far the low-rank term departs from the background in a typical cell, in units of its own
 /// standard error. Blocks leave most cells alone, and so give about 1.
-pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
+pub(crate) fn departure(low_rank: &LowRank) -> Result<f32> {
     let (svd, matrix) = (&low_rank.svd, &low_rank.matrix);
     let rows = evenly(&collect((0..low_rank.len(Axis::Rows)).map(|_| 1.0))?);
     let columns = evenly(&matrix.working.fullness);
@@ -28,12 +28,12 @@ pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
         let (row, column) = (rows[i], columns[j]);
         dot(&low_rank.scores[row], &svd.vectors[1][column]) / matrix.weights[1][column]
     })?;
-    // Tukey's median polish: means would smear each block over its lines.
+    // Tukey's median polish: means would smear each block over its fibers.
     for _ in 0..2 * TUNING.n_polishes {
         fitted = Panel::from_fn(fitted.width(), fitted.height(), |i, j| fitted[j][i])?;
-        for line in fitted.rows_mut() {
-            let centre = median(&mut line.to_vec());
-            line.iter_mut().for_each(|value| *value -= centre);
+        for fiber in fitted.rows_mut() {
+            let centre = median(&mut fiber.to_vec());
+            fiber.iter_mut().for_each(|value| *value -= centre);
         }
     }
     let total: f32 = low_rank.residual_squares[1].iter().sum();
@@ -41,9 +41,9 @@ pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
         Axis::BOTH.map(|axis| matrix.freedom(axis).saturating_sub(svd.rank()).max(1));
     let noise =
         (total / (height as f32 * width as f32)).max(TUNING.finest_background * low_rank.noise);
-    let describe = |axis: Axis, line: usize| {
-        let share = low_rank.residual_squares[axis][line] / total.max(f32::MIN_POSITIVE);
-        let (vector, variance) = (&svd.vectors[axis][line], share * low_rank.len(axis) as f32);
+    let describe = |axis: Axis, fiber: usize| {
+        let share = low_rank.residual_squares[axis][fiber] / total.max(f32::MIN_POSITIVE);
+        let (vector, variance) = (&svd.vectors[axis][fiber], share * low_rank.len(axis) as f32);
         (variance.max(TUNING.finest_background), dot(vector, vector))
     };
     let mut sizes = Panel::from_fn(rows.len(), columns.len(), |i, j| {
@@ -55,18 +55,18 @@ pub(crate) fn spread(low_rank: &LowRank) -> Result<f32> {
     Ok(median(sizes.values_mut()) / NORMAL_MEDIAN)
 }
 
-/// A systematic sample of lines, each with a chance that follows its share.
+/// A systematic sample of fibers, each with a probability that follows its share.
 fn evenly(shares: &[f32]) -> Vec<usize> {
     let total: f64 = shares.iter().copied().map(f64::from).sum();
-    let (step, mut sum, mut lines) = (total / SAMPLE as f64, 0.0, Vec::new());
-    for (line, &share) in shares.iter().enumerate() {
+    let (step, mut sum, mut fibers) = (total / SAMPLE as f64, 0.0, Vec::new());
+    for (fiber, &share) in shares.iter().enumerate() {
         sum += f64::from(share);
         if share > 0.0 && sum >= step {
-            lines.push(line);
+            fibers.push(fiber);
             sum %= step;
         }
     }
-    lines
+    fibers
 }
 
 /// The share of the trends' signal that the blocks of `view` reproduce, beside the most that
@@ -107,7 +107,7 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
         products
     };
     let join = |a: Vec<f64>, b: Vec<f64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
-    let products = view.reduce(Axis::Rows, &view.data.all_lines[Axis::Columns], part, join)?;
+    let products = view.reduce(Axis::Rows, &view.data.all_fibers[Axis::Columns], part, join)?;
     let terms = low_rank.signals.iter().zip(products);
     Ok(terms.map(|(&signal, product)| (product as f32).min(signal)).sum::<f32>() / most)
 }
@@ -124,7 +124,7 @@ mod tests {
                 let trend = f64::from(i).sin() * f64::from(j).cos();
                 normal(rng) + 4.0 * f64::from(i < 15 && j < 20) + echo * trend
             };
-            spread(&low_rank(&working([80, 200], cell))).unwrap() > TUNING.plain_echoes
+            departure(&low_rank(&working([80, 200], cell))).unwrap() > TUNING.plain_echoes
         };
         assert_eq!([0.0, 2.0].map(is_echoing), [false, true]);
     }

@@ -36,8 +36,8 @@ pub(crate) fn saving(factor: &Factor, differences: &[f32]) -> f64 {
         - TUNING.difference_price * columns as f64
 }
 
-/// The nats saved by stating a trend for every line, if what is left of it has this `energy` in
-/// units of the noise. Its coefficients are coded by a normal law with a learnt spread.
+/// The nats saved by stating a trend for every fiber, if what is left of it has this `energy` in
+/// units of the noise. Its coefficients are coded by a normal law with a learnt variance.
 pub(crate) fn echo_saving(energy: f64, shape: [usize; 2]) -> f64 {
     let n_coefficients = (shape[0] + shape[1]) as f64;
     let ratio = (energy / n_coefficients).max(1.0);
@@ -56,7 +56,7 @@ pub(crate) fn rows_stand_apart(separation: f64, n_members: usize, n_rows: usize)
 
 /// The odds that a factor's rows stand apart, and what it saves on each column if it is alone.
 fn strength(factor: &Factor) -> [f64; 2] {
-    let odds = factor.separation / (1.0 + TUNING.least_spread - factor.separation);
+    let odds = factor.separation / (1.0 + TUNING.least_share - factor.separation);
     [odds, saving(factor, &factor.differences) / factor.members[1].len() as f64]
 }
 
@@ -102,7 +102,7 @@ impl Likeness {
 
     /// What a factor keeps of its merit, for its rows and for its cells, once the other is listed.
     pub fn novelty(&self) -> [f64; 2] {
-        let kept = [self.rows, self.cells].map(|share| 1.0 - share / (1.0 + TUNING.least_spread));
+        let kept = [self.rows, self.cells].map(|share| 1.0 - share / (1.0 + TUNING.least_share));
         [0, 1].map(|at| kept[at].powf(TUNING.novelty_powers[at]))
     }
 }

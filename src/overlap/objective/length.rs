@@ -10,7 +10,7 @@ use crate::overlap::model::ties::{Counts, Ties};
 use crate::overlap::model::view::{Segment, Strip, View};
 use crate::runtime::Result;
 
-/// The lines' common values, or none if their shares differ too little to be worth stating.
+/// The fibers' common values, or none if their shares differ too little to be worth stating.
 pub(crate) fn ties_that_pay(data: &Data) -> Result<[Vec<Ties>; 2]> {
     if !data.frame.has_ties() {
         return Ok(Default::default());
@@ -35,7 +35,7 @@ impl<'a> CellCode<'a> {
         Self { view, least_cost: view.background.has_ties().then_some(least_cost) }
     }
 
-    /// Nats for each cell, less the logarithms of its lines' scales.
+    /// Nats for each cell, less the logarithms of its fibers' scales.
     #[inline(always)]
     pub fn cost(&self, cells: &Segment) -> Lanes {
         let Segment { x, inverse_scales, inverse_layer_noise, tie_share, .. } = cells;
@@ -47,8 +47,8 @@ impl<'a> CellCode<'a> {
             false => kind.cost(x, &model, &lanes!(|k| inverse_scales[k] * inverse_scales[k])),
         };
         if let Some(least) = self.least_cost {
-            // So no layer gains more on a tied cell than the rarity of its value in its lines.
-            // A line's large scale does not make its ties dearer.
+            // So no layer gains more on a tied cell than the rarity of its value in its fibers.
+            // A fiber's large scale does not make its ties dearer.
             let share = lanes!(|k| tie_share[k] / at_most(inverse_scales[k], 1.0));
             let cap = lanes!(|k| least - ln(at_least(share[k], f32::MIN_POSITIVE)));
             let capped = lanes!(|k| at_most(cost[k], cap[k]));
@@ -88,8 +88,8 @@ pub(crate) fn total_length(view: &View) -> Result<f64> {
                 strip.scan(
                     places,
                     #[inline(always)]
-                    |line, cells| {
-                        let (cost, across) = (code.cost(cells), log_scales[axis.other()][line]);
+                    |fiber, cells| {
+                        let (cost, across) = (code.cost(cells), log_scales[axis.other()][fiber]);
                         let scaled = lanes!(|k| cost[k] + per_scale * (own[k] + across));
                         accumulate(
                             &mut sums,
@@ -108,7 +108,7 @@ pub(crate) fn total_length(view: &View) -> Result<f64> {
     let part = |strip: &Strip, places: &[u32]| -> f64 {
         places.chunks(WIDTH).map(|places| of_tile(strip, places)).sum()
     };
-    let cells = view.reduce(axis, &view.data.all_lines[axis.other()], part, |a, b| a + b)?;
+    let cells = view.reduce(axis, &view.data.all_fibers[axis.other()], part, |a, b| a + b)?;
     let layers: f64 = view.layers.iter().map(|layer| LayerPrice::new(view, layer).total()).sum();
     Ok(cells + layers + background_price(view.background))
 }
@@ -120,7 +120,7 @@ mod tests {
     use super::*;
     use crate::overlap::model::layer::Pattern;
     use crate::overlap::model::view::Overlap;
-    use crate::overlap::objective::block::saving;
+    use crate::overlap::objective::submatrix::saving;
     use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
 
     #[test]
@@ -142,7 +142,7 @@ mod tests {
     }
 
     #[test]
-    fn ties_are_stated_only_if_lines_differ_in_them() {
+    fn ties_are_stated_only_if_fibers_differ_in_them() {
         let even = matrix([40, 40], |_, _, rng| f64::from(rng.random_range(0..5u8)));
         let uneven = matrix([40, 40], |_, j, rng| (normal(rng) + f64::from(j % 3)).max(1.0));
         assert!(ties_that_pay(&even).unwrap()[1].is_empty());

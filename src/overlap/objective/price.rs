@@ -17,11 +17,11 @@ pub(crate) fn naming(n: usize, n_chosen: usize) -> f64 {
 
 /// The price of a layer's members on one side, given how many lie `across`.
 ///
-/// It rises beyond half of the lines, where naming alone would get cheaper. Offsets and scales can
-/// correct whole lines, so a layer on most says no more than the opposite one on the rest.
-fn members_price(n_lines: usize, n_members: usize, across: f64) -> f64 {
-    let minority = n_members.min(n_lines.div_ceil(2));
-    naming(n_lines, minority) + TUNING.majority_price * (n_members - minority) as f64 * across
+/// It rises beyond half of the fibers, where naming alone would get cheaper. Offsets and scales can
+/// correct whole fibers, so a layer on most says no more than the opposite one on the rest.
+fn members_price(n_fibers: usize, n_members: usize, across: f64) -> f64 {
+    let minority = n_members.min(n_fibers.div_ceil(2));
+    naming(n_fibers, minority) + TUNING.majority_price * (n_members - minority) as f64 * across
 }
 
 /// What any part of a model pays to exist, in a matrix of this shape.
@@ -34,13 +34,13 @@ pub(crate) fn cell_price(kind: Kind) -> f32 {
     TUNING.cell_prices[usize::from(matches!(kind, Kind::Binary(_)))]
 }
 
-/// The price of giving some of `n_lines` a correction each, with this `information` on a usual one.
-pub(crate) fn corrections_price(moments: &Moments, n_lines: usize, information: f64) -> f64 {
+/// The price of giving some of `n_fibers` a correction each, with this `information` on a usual one.
+pub(crate) fn corrections_price(moments: &Moments, n_fibers: usize, information: f64) -> f64 {
     if moments.len() == 0 {
         return 0.0;
     }
     let mean = 0.5 * (information * moments.count * moments.mean().powi(2)).ln_1p();
-    (n_lines as f64).ln() + naming(n_lines, moments.len()) + moments.price(information) + mean
+    (n_fibers as f64).ln() + naming(n_fibers, moments.len()) + moments.price(information) + mean
 }
 
 /// The price of the offsets and scales. Ties cost every model of a matrix the same, and are left out.
@@ -127,7 +127,7 @@ pub(crate) struct SideMoments {
     weights: Moments,
     shifts: Moments,
     slopes: Moments,
-    /// The sum of weight × slope²: what these lines tell about a slope that crosses them.
+    /// The sum of weight × slope²: what these fibers tell about a slope that crosses them.
     leverage: f64,
 }
 

@@ -1,8 +1,8 @@
 //! How many trends stand above the noise.
 //!
 //! Noise alone gives singular values up to about the length of a row plus that of a column (Bandeira
-//! and van Handel 2016). Lines differ in their noise, so each trend is held to the lengths of the
-//! lines that it loads on.
+//! and van Handel 2016). Fibers differ in their noise, so each trend is held to the lengths of the
+//! fibers that it loads on.
 
 use crate::matrix::Axis;
 use crate::numeric::svd::Svd;
@@ -17,10 +17,10 @@ pub(crate) struct Spectrum {
     pub is_cut_short: bool,
 }
 
-/// Judges the triplets of a matrix whose lines have these `squares` and this `freedom`.
+/// Judges the triplets of a matrix whose fibers have these `squares` and this `freedom`.
 pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> Result<Spectrum> {
     let n_judged = svd.rank().min(freedom[0].min(freedom[1]).saturating_sub(1));
-    // For each trend, the squared length of its lines: as given, and without the earlier trends.
+    // For each trend, the squared length of its fibers: as given, and without the earlier trends.
     let mut lengths = [(); 2].map(|()| vec![[0.0f64; 2]; n_judged]);
     for axis in Axis::BOTH {
         for (row, &whole) in svd.vectors[axis].rows().zip(&squares[axis]) {
@@ -34,10 +34,10 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
     }
     let lengths = |trend: usize, is_deflated: bool| {
         Axis::BOTH.map(|axis| {
-            let n_lines = freedom[axis] - trend * usize::from(is_deflated);
+            let n_fibers = freedom[axis] - trend * usize::from(is_deflated);
             let n_spanned = squares[axis].iter().filter(|&&square| square > 0.0).count();
             let square = lengths[axis][trend][usize::from(is_deflated)];
-            (square * n_spanned as f64 / n_lines as f64).sqrt() as f32
+            (square * n_spanned as f64 / n_fibers as f64).sqrt() as f32
         })
     };
     let height = |trend: usize, is_deflated: bool| {
@@ -45,7 +45,7 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
         let is_rounding = value <= TUNING.finest_background * svd.values[0];
         if is_rounding { 0.0 } else { value / lengths(trend, is_deflated).iter().sum::<f32>() }
     };
-    // Deflating takes noise from the noisiest lines, so it cannot say whether there is a trend at all.
+    // Deflating takes noise from the noisiest fibers, so it cannot say whether there is a trend at all.
     let has_trend = (0..n_judged).any(|trend| height(trend, false) > TUNING.first_trend);
     let clears = |trend: usize, margin: f32| {
         let price = (trend as f32 / TUNING.many_trends).powi(2);
@@ -56,7 +56,7 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
         (0..n_judged).rfind(|&trend| clears(trend, TUNING.plain_trend)).map_or(0, |last| last + 1);
     let n_above = (n_plain..n_judged).find(|&trend| !clears(trend, 1.0)).unwrap_or(n_judged);
     // With about as many trends as columns, each column would be a factor of its own.
-    let most = freedom[Axis::Columns].div_ceil(TUNING.lines_per_trend).max(2);
+    let most = freedom[Axis::Columns].div_ceil(TUNING.fibers_per_trend).max(2);
     let rank = ((TUNING.spare_trends * n_above as f32) as usize).min(n_judged).min(most);
     let signal = |trend: usize| {
         let (value, [row, column]) = (svd.values[trend], lengths(trend, true));
@@ -73,7 +73,7 @@ mod tests {
     use super::*;
     use crate::numeric::panel::Panel;
 
-    /// Judges trends that spread evenly over lines of length 1, so that the edge is about 2.
+    /// Judges trends that spread evenly over fibers of length 1, so that the edge is about 2.
     fn judged(values: Vec<f32>) -> Spectrum {
         let len = 8000;
         let even = Panel::from_fn(len, values.len(), |_, _| (len as f32).sqrt().recip()).unwrap();

@@ -10,18 +10,18 @@ use crate::overlap::model::view::{Overlap, Strip, View};
 use crate::runtime::Result;
 
 /// The cells of one member of the other side.
-pub(crate) struct Line {
+pub(crate) struct Fiber {
     pub x: Lanes,
     /// The value to which the layer would add.
     pub base: Lanes,
-    /// One over the square of the lines' scales, or 0 where a cell is missing or hidden.
+    /// One over the square of the fibers' scales, or 0 where a cell is missing or hidden.
     pub weight: Lanes,
 }
 
-/// A lane for each of up to [`WIDTH`] members of one side, and a line for each of the other.
+/// A lane for each of up to [`WIDTH`] members of one side, and a fiber for each of the other.
 #[derive(Default)]
 pub(crate) struct Tile {
-    pub lines: Vec<Line>,
+    pub fibers: Vec<Fiber>,
     /// What each lane's cells cost without the layer.
     rest: [f64; WIDTH],
     pub n_known: Lanes,
@@ -36,8 +36,8 @@ pub(crate) struct Coefficients {
 
 impl Tile {
     pub fn load(&mut self, strip: &Strip, places: &[u32]) -> Result<()> {
-        self.lines.clear();
-        self.lines.try_reserve(strip.lines.len())?;
+        self.fibers.clear();
+        self.fibers.try_reserve(strip.fibers.len())?;
         let (view, code) = (strip.view, CellCode::new(strip.view));
         view.data.simd.enter(
             #[inline(always)]
@@ -52,7 +52,7 @@ impl Tile {
                         n_known = lanes!(|k| n_known[k] + if weight[k] > 0.0 { 1.0 } else { 0.0 });
                         let base =
                             if view.overlap == Overlap::Add { cells.model() } else { cells.base };
-                        self.lines.push(Line { x: cells.x, base, weight });
+                        self.fibers.push(Fiber { x: cells.x, base, weight });
                     },
                 );
                 (self.rest, self.n_known) = (rest, n_known);
@@ -76,16 +76,17 @@ impl Tile {
             #[inline(always)]
             || {
                 let mut costs = [0.0; WIDTH];
-                for (at, line) in self.lines.iter().enumerate() {
-                    let model = line.model(own, layer.level + across.shifts[at], across.slopes[at]);
+                for (at, fiber) in self.fibers.iter().enumerate() {
+                    let model =
+                        fiber.model(own, layer.level + across.shifts[at], across.slopes[at]);
                     let cost = if has_own_noise || !kind.has_free_noise() {
-                        kind.cost(&line.x, &model, &lanes!(|k| line.weight[k] * precision))
+                        kind.cost(&fiber.x, &model, &lanes!(|k| fiber.weight[k] * precision))
                     } else {
-                        density.cost(&lanes!(|k| (line.x[k] - model[k]) * line.weight[k].sqrt()))
+                        density.cost(&lanes!(|k| (fiber.x[k] - model[k]) * fiber.weight[k].sqrt()))
                     };
                     accumulate(
                         &mut costs,
-                        &lanes!(|k| if line.weight[k] > 0.0 { cost[k] } else { 0.0 }),
+                        &lanes!(|k| if fiber.weight[k] > 0.0 { cost[k] } else { 0.0 }),
                     );
                 }
                 costs
@@ -97,7 +98,7 @@ impl Tile {
     }
 }
 
-impl Line {
+impl Fiber {
     #[inline(always)]
     pub fn model(&self, own: &Coefficients, shift: f32, slope: f32) -> Lanes {
         lanes!(|k| self.base[k] + shift + own.shifts[k] + slope * own.slopes[k])

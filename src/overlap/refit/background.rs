@@ -1,4 +1,4 @@
-//! Fits the background: which lines get an offset or a scale, and the law of what is left.
+//! Fits the background: which fibers get an offset or a scale, and the law of what is left.
 
 use super::corrections::{Corrections, Estimate, Scope, choose};
 use super::newton::ROUNDING;
@@ -13,7 +13,7 @@ use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::collect;
 
-/// Beyond this, the product of two lines' weights would leave single precision.
+/// Beyond this, the product of two fibers' weights would leave single precision.
 const MAX_LOG_SCALE: f32 = 9.0;
 
 /// Which cells the background is fitted to.
@@ -21,8 +21,8 @@ const MAX_LOG_SCALE: f32 = 9.0;
 pub(crate) enum Sample {
     /// Those in no layer. This frees an offset from a layer that has made up for it.
     Uncovered,
-    /// Those in crossing lines that belong to no layer. This also frees an offset that has kept its
-    /// line out of one.
+    /// Those in crossing fibers that belong to no layer. This also frees an offset that has kept its
+    /// fiber out of one.
     Outside,
     All,
 }
@@ -48,9 +48,9 @@ impl Plan {
     }
 }
 
-/// One line's sums for a step in its offset and in its scale.
+/// One fiber's sums for a step in its offset and in its scale.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct LineSums {
+pub(crate) struct FiberSums {
     weight: f32,
     gradient: f32,
     squares: f32,
@@ -58,14 +58,14 @@ pub(crate) struct LineSums {
     count: f32,
 }
 
-impl LineSums {
+impl FiberSums {
     /// By Newton's step.
     pub fn offset(&self, current: f32) -> Estimate {
         Estimate { value: current + self.gradient / self.weight, information: self.weight }
     }
 
     pub fn log_scale(&self, current: f32) -> Estimate {
-        if self.count < TUNING.short_line as f32 {
+        if self.count < TUNING.short_fiber as f32 {
             return Estimate { value: 0.0, information: 0.0 };
         }
         let squares = (self.squares - self.gradient * self.gradient / self.weight)
@@ -77,11 +77,11 @@ impl LineSums {
     }
 }
 
-pub(crate) fn line_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<LineSums>> {
+pub(crate) fn fiber_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<FiberSums>> {
     let skips_layers = sample != Sample::All;
-    let all_lines = &view.data.all_lines[axis.other()];
+    let all_fibers = &view.data.all_fibers[axis.other()];
     let outside = (sample == Sample::Outside).then(|| view.outsiders(axis.other())).transpose()?;
-    let lines = outside.as_ref().filter(|lines| !lines.is_empty()).unwrap_or(all_lines);
+    let fibers = outside.as_ref().filter(|fibers| !fibers.is_empty()).unwrap_or(all_fibers);
     let of_tile = |strip: &Strip, places: &[u32]| {
         let mut sums = [[0.0; WIDTH]; 5];
         view.data.simd.enter(
@@ -116,12 +116,12 @@ pub(crate) fn line_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<L
         );
         (0..places.len()).map(move |k| {
             let [weight, gradient, squares, inliers, count] = sums.each_ref().map(|sum| sum[k]);
-            LineSums { weight, gradient, squares, inliers, count }
+            FiberSums { weight, gradient, squares, inliers, count }
         })
     };
     view.reduce(
         axis,
-        lines,
+        fibers,
         |strip, places| places.chunks(WIDTH).flat_map(|places| of_tile(strip, places)).collect(),
         |mut first: Vec<_>, second| {
             first.extend(second);
@@ -138,7 +138,7 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
     for _ in 0..n_passes {
         let mut change = 0.0f32;
         for axis in Axis::BOTH {
-            let sums = line_sums(&View { background: &background, ..view.clone() }, axis, sample)?;
+            let sums = fiber_sums(&View { background: &background, ..view.clone() }, axis, sample)?;
             let information = background.information(axis, background.density.scale);
             let Background { mut level, mut margins, mut density, .. } = background;
             let margin = &mut margins[axis];
@@ -164,7 +164,7 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
                 collect(sums.iter().zip(&margin.log_scales).map(|(sums, &s)| sums.log_scale(s)))?;
             let Corrections { common, mut values } =
                 choose(&estimates, information[1], scope, scale_misfit)?;
-            // Ties shrink a line's variance, and under a small scale its other cells would be outliers.
+            // Ties shrink a fiber's variance, and under a small scale its other cells would be outliers.
             if data.frame.is_spiked() {
                 values.iter_mut().for_each(|log_scale| *log_scale = log_scale.max(0.0));
             }
@@ -206,7 +206,7 @@ fn scale_misfit(lack: f32) -> f32 {
     if lack > 0.0 { lack * lack } else { 0.5 * (2.0 * lack).exp_m1() - lack }
 }
 
-/// The mean square of the steps that the lines took, in standard errors.
+/// The mean square of the steps that the fibers took, in standard errors.
 fn mean_square_step(estimates: &[Estimate], before: &[f32], common: f32, after: &[f32]) -> f32 {
     let steps = before.iter().zip(after).map(|(before, after)| common + after - before);
     let squares = steps.zip(estimates).map(|(step, estimate)| step * step * estimate.information);
@@ -247,7 +247,7 @@ fn histogram(view: &View) -> Result<Histogram> {
         histogram
     };
     let axis = view.data.longer_axis();
-    view.reduce(axis, &view.data.all_lines[axis.other()], part, Histogram::join)
+    view.reduce(axis, &view.data.all_fibers[axis.other()], part, Histogram::join)
 }
 
 #[cfg(test)]
@@ -258,7 +258,7 @@ mod tests {
     use crate::overlap::testing::{matrix, model, normal};
 
     #[test]
-    fn only_the_lines_that_need_corrections_get_them() {
+    fn only_the_fibers_that_need_corrections_get_them() {
         let data = matrix([80, 60], |i, j, rng| {
             normal(rng) * if j == 7 { 5.0 } else { 1.0 } + if i == 3 { 4.0 } else { 0.0 }
         });

@@ -1,8 +1,8 @@
-//! How firmly each line belongs to each layer, for the fitted lines and for new rows.
+//! How firmly each fiber belongs to each layer, for the fitted fibers and for new rows.
 
 use rayon::prelude::*;
 
-use super::background::{Sample, approach, line_sums};
+use super::background::{Sample, approach, fiber_sums};
 use super::corrections::Prior;
 use super::members::{Candidate, candidates};
 use crate::matrix::Axis;
@@ -17,13 +17,13 @@ use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
 
-/// Keeps a line on the side of the threshold where the search has put it.
+/// Keeps a fiber on the side of the threshold where the search has put it.
 const LEAST_EVIDENCE: f64 = 1e-3;
 
-/// Every line of one axis, as one layer sees it.
+/// Every fiber of one axis, as one layer sees it.
 #[derive(Debug, Clone, Default)]
 pub struct Belonging {
-    /// The nats that a line saves by belonging, after its price. Members have more than 0.
+    /// The nats that a fiber saves by belonging, after its price. Members have more than 0.
     pub evidence: Vec<f64>,
     /// The layer's own members, and those that other layers hide.
     pub side: Side,
@@ -37,7 +37,7 @@ struct Terms {
     power: f64,
 }
 
-/// The terms on which lines of `axis` join each layer of `view`.
+/// The terms on which fibers of `axis` join each layer of `view`.
 fn terms(view: &View, axis: Axis) -> Vec<Terms> {
     let of_layer = |layer: &&Layer| {
         let (price, side) = (LayerPrice::new(view, layer).of_member(axis), &layer.sides[axis]);
@@ -47,18 +47,18 @@ fn terms(view: &View, axis: Axis) -> Vec<Terms> {
 }
 
 impl Terms {
-    /// The nats that a line saves. However cheap it is to name, its cells must save some.
+    /// The nats that a fiber saves. However cheap it is to name, its cells must save some.
     fn net(&self, candidate: &Candidate) -> f64 {
         let net = candidate.gain - self.price.on(candidate.shift, candidate.slope).max(0.0);
         if net.is_nan() { f64::MIN } else { net }
     }
 
-    /// The lines that would pay their way in `view`.
+    /// The fibers that would pay their way in `view`.
     fn admit(&self, view: &View, layer: &Layer, axis: Axis) -> Result<Side> {
         let mut side = Side::default();
-        for candidate in candidates(view, layer, axis, &view.data.all_lines[axis], self.usual)? {
+        for candidate in candidates(view, layer, axis, &view.data.all_fibers[axis], self.usual)? {
             if self.net(&candidate) > 0.0 {
-                side.push(candidate.line, candidate.shift, candidate.slope);
+                side.push(candidate.fiber, candidate.shift, candidate.slope);
             }
         }
         Ok(side)
@@ -66,12 +66,13 @@ impl Terms {
 
     /// `view` holds the other layers.
     fn weigh(&self, view: &View, layer: &Layer, axis: Axis) -> Result<Belonging> {
-        let (all_lines, across) = (&view.data.all_lines[axis], &layer.sides[axis.other()]);
-        let mut fits = candidates(view, layer, axis, all_lines, self.usual)?;
+        let (all_fibers, across) = (&view.data.all_fibers[axis], &layer.sides[axis.other()]);
+        let mut fits = candidates(view, layer, axis, all_fibers, self.usual)?;
         let mut evidence = collect(fits.iter().map(|candidate| self.net(candidate)))?;
-        let is_member = |line: usize| layer.members()[axis].binary_search(&(line as u32)).is_ok();
-        for (line, net) in evidence.iter_mut().enumerate() {
-            *net = if is_member(line) { net.max(LEAST_EVIDENCE) } else { net.min(-LEAST_EVIDENCE) };
+        let is_member = |fiber: usize| layer.members()[axis].binary_search(&(fiber as u32)).is_ok();
+        for (fiber, net) in evidence.iter_mut().enumerate() {
+            *net =
+                if is_member(fiber) { net.max(LEAST_EVIDENCE) } else { net.min(-LEAST_EVIDENCE) };
         }
         // A shift near 0 is as much part of a pattern as any other, but a slope near 0 is not.
         if view.overlap == Overlap::Add && layer.pattern.has_slopes {
@@ -85,35 +86,36 @@ impl Terms {
                 };
             }
         }
-        // The description has no need of a line whose cells other layers already account for. Yet
+        // The description has no need of a fiber whose cells other layers already account for. Yet
         // it belongs if this layer fits them, and fits them as well as those do.
         if view.overlap == Overlap::Replace && !view.layers.is_empty() {
             // Two equally good fits differ by about the root of the number of cells.
             let slack = 1.0 + (across.len() as f64).sqrt();
-            let mut alone = candidates(&view.without_layers(), layer, axis, all_lines, self.usual)?;
+            let mut alone =
+                candidates(&view.without_layers(), layer, axis, all_fibers, self.usual)?;
             alone.retain(|candidate| self.net(candidate) > 0.0);
-            let lines = collect(alone.iter().map(|candidate| candidate.line))?;
-            let on_top = candidates(&view.at(view.layers.len()), layer, axis, &lines, self.usual)?;
+            let fibers = collect(alone.iter().map(|candidate| candidate.fiber))?;
+            let on_top = candidates(&view.at(view.layers.len()), layer, axis, &fibers, self.usual)?;
             for (alone, on_top) in alone.iter().zip(on_top) {
                 let net = self.net(alone);
-                let line = alone.line as usize;
-                if on_top.gain > -slack && net > evidence[line] {
-                    (evidence[line], fits[line]) = (net, *alone);
+                let fiber = alone.fiber as usize;
+                if on_top.gain > -slack && net > evidence[fiber] {
+                    (evidence[fiber], fits[fiber]) = (net, *alone);
                 }
             }
         }
         let (own, mut side) = (&layer.sides[axis], Side::default());
-        for candidate in fits.iter().filter(|candidate| evidence[candidate.line as usize] > 0.0) {
-            match own.members.binary_search(&candidate.line) {
-                Ok(at) => side.push(candidate.line, own.shifts[at], own.slopes[at]),
-                Err(_) => side.push(candidate.line, candidate.shift, candidate.slope),
+        for candidate in fits.iter().filter(|candidate| evidence[candidate.fiber as usize] > 0.0) {
+            match own.members.binary_search(&candidate.fiber) {
+                Ok(at) => side.push(candidate.fiber, own.shifts[at], own.slopes[at]),
+                Err(_) => side.push(candidate.fiber, candidate.shift, candidate.slope),
             }
         }
         Ok(Belonging { evidence, side })
     }
 }
 
-/// How the lines of `axis` belong to each of `layers`, which stand in for those of `view`.
+/// How the fibers of `axis` belong to each of `layers`, which stand in for those of `view`.
 fn weigh_all(view: &View, layers: &[Layer], terms: &[Terms], axis: Axis) -> Result<Vec<Belonging>> {
     let layers = layers.par_iter().zip(terms).enumerate();
     layers.map(|(at, (layer, terms))| terms.weigh(&view.without(at), layer, axis)).collect()
@@ -157,7 +159,7 @@ pub(crate) fn of_new_rows(data: &Data, fitted: &Blocks) -> Result<Vec<Belonging>
 /// The background after a step in each new row's offset and scale, under the priors of the `old`.
 fn correct_rows(view: &View, old: &Margin) -> Result<Background> {
     let (kind, mut margins) = (view.background.kind, view.background.margins.clone());
-    let sums = line_sums(view, Axis::Rows, Sample::All)?;
+    let sums = fiber_sums(view, Axis::Rows, Sample::All)?;
     let margin = &mut margins[Axis::Rows];
     let [mut offsets, mut log_scales] = [zeros(sums.len())?, zeros(sums.len())?];
     let [offset_prior, scale_prior] =

@@ -7,12 +7,12 @@ use crate::kernels::lanes::WIDTH;
 use crate::matrix::Axis;
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::model::layer::{Layer, Pattern};
-use crate::overlap::objective::block::{Block, Scored};
+use crate::overlap::objective::submatrix::{Scored, Submatrix};
 use crate::overlap::objective::tile::Tile;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 
-impl Block<'_> {
+impl Submatrix<'_> {
     /// The best of `layer`, refitted, and of each of `patterns`, fitted from nothing.
     pub fn best(&self, layer: Option<&Layer>, patterns: &[Pattern]) -> Result<Scored> {
         let mut best = layer.map(|layer| self.converge(layer.clone())).transpose()?;
@@ -104,10 +104,10 @@ impl Block<'_> {
         let mut tile = Tile::default();
         tile.load(&self.strips[Axis::Rows], &[row])?;
         Ok(tile
-            .lines
+            .fibers
             .iter()
-            .map(|line| {
-                let terms = kind.reweight(&line.x, &line.base, &line.weight, &[0.0; WIDTH]);
+            .map(|fiber| {
+                let terms = kind.reweight(&fiber.x, &fiber.base, &fiber.weight, &[0.0; WIDTH]);
                 terms.gradient[0] / (terms.weight[0] + kind.ridge())
             })
             .collect())
@@ -153,7 +153,7 @@ mod tests {
             let (model, [rows, columns]) =
                 (model(&data, Overlap::Replace, pattern, &[]), rectangle(0..20, 0..15));
             let view = model.view();
-            let best = Block::new(&view, [&rows, &columns])
+            let best = Submatrix::new(&view, [&rows, &columns])
                 .unwrap()
                 .best(None, &SETTINGS.patterns)
                 .unwrap();

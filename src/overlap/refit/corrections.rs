@@ -1,18 +1,18 @@
-//! Decides which lines get an offset, or a scale, and how much of what their cells ask for.
+//! Decides which fibers get an offset, or a scale, and how much of what their cells ask for.
 
 use crate::overlap::objective::price::{Moments, corrections_price};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
 
-/// A line's best correction, and the information on it.
+/// A fiber's best correction, and the information on it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Estimate {
     pub value: f32,
     pub information: f32,
 }
 
-/// Which lines of an axis may be corrected.
+/// Which fibers of an axis may be corrected.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Scope {
     None,
@@ -20,13 +20,13 @@ pub(crate) enum Scope {
     Any,
 }
 
-/// What is common to the lines, and what each has beyond that.
+/// What is common to the fibers, and what each has beyond that.
 pub(crate) struct Corrections {
     pub common: f32,
     pub values: Vec<f32>,
 }
 
-/// The corrections that earn their price: for all the lines, for a few, or for none. A line
+/// The corrections that earn their price: for all the fibers, for a few, or for none. A fiber
 /// loses half its information times the `misfit` of what it lacks.
 pub(crate) fn choose(
     estimates: &[Estimate],
@@ -34,30 +34,31 @@ pub(crate) fn choose(
     scope: Scope,
     misfit: impl Fn(f32) -> f32,
 ) -> Result<Corrections> {
-    let mut lines = collect(0..estimates.len())?;
-    lines.retain(|&line| estimates[line].information > 0.0 && estimates[line].value.is_finite());
-    let loss = |line: usize, given: f32| {
-        f64::from(0.5 * estimates[line].information * misfit(estimates[line].value - given))
+    let mut fibers = collect(0..estimates.len())?;
+    fibers
+        .retain(|&fiber| estimates[fiber].information > 0.0 && estimates[fiber].value.is_finite());
+    let loss = |fiber: usize, given: f32| {
+        f64::from(0.5 * estimates[fiber].information * misfit(estimates[fiber].value - given))
     };
     let length = |Corrections { common, values }: &Corrections| {
-        lines.iter().map(|&line| loss(line, common + values[line])).sum::<f64>()
+        fibers.iter().map(|&fiber| loss(fiber, common + values[fiber])).sum::<f64>()
             + corrections_price(&Moments::of_nonzero(values), values.len(), information)
     };
     let none =
-        Corrections { common: mean(estimates, &lines, 0.0), values: zeros(estimates.len())? };
-    if lines.is_empty() || scope == Scope::None {
+        Corrections { common: mean(estimates, &fibers, 0.0), values: zeros(estimates.len())? };
+    if fibers.is_empty() || scope == Scope::None {
         return Ok(none);
     }
-    let all = correct(estimates, &lines, &[])?;
+    let all = correct(estimates, &fibers, &[])?;
 
-    let mut values = collect(lines.iter().map(|&line| estimates[line].value))?;
-    let median = *values.select_nth_unstable_by(lines.len() / 2, f32::total_cmp).1;
-    let mut ranked = lines.clone();
-    ranked.sort_by_cached_key(|&line| !(loss(line, median).abs() as f32).to_bits());
+    let mut values = collect(fibers.iter().map(|&fiber| estimates[fiber].value))?;
+    let median = *values.select_nth_unstable_by(fibers.len() / 2, f32::total_cmp).1;
+    let mut ranked = fibers.clone();
+    ranked.sort_by_cached_key(|&fiber| !(loss(fiber, median).abs() as f32).to_bits());
     let (mut moments, mut total, mut best) = (Moments::default(), 0.0, (0.0, 0));
-    for &line in &ranked[..ranked.len() / 2] {
-        moments.add(estimates[line].value - median);
-        total += loss(line, median);
+    for &fiber in &ranked[..ranked.len() / 2] {
+        moments.add(estimates[fiber].value - median);
+        total += loss(fiber, median);
         let saving = total - corrections_price(&moments, estimates.len(), information);
         best = if saving > best.0 { (saving, moments.len()) } else { best };
     }
@@ -67,7 +68,7 @@ pub(crate) fn choose(
     Ok(
         if by_all > 0.0
             && by_few - by_all
-                <= TUNING.preference_for_all * by_few.min(lines.len() as f64).max(0.0)
+                <= TUNING.preference_for_all * by_few.min(fibers.len() as f64).max(0.0)
         {
             all
         } else if by_few > 0.0 && scope == Scope::Any {
@@ -78,16 +79,16 @@ pub(crate) fn choose(
     )
 }
 
-/// Draws the estimates of the `chosen` lines towards their mean, by how little is known of each.
+/// Draws the estimates of the `chosen` fibers towards their mean, by how little is known of each.
 fn correct(estimates: &[Estimate], chosen: &[usize], others: &[usize]) -> Result<Corrections> {
     let mut plain = Moments::default();
-    chosen.iter().for_each(|&line| plain.add(estimates[line].value));
+    chosen.iter().for_each(|&fiber| plain.add(estimates[fiber].value));
     let (mut variance, mut usual) = (plain.variance() as f32, 0.0);
-    // Fisher scoring for the variance that the lines' own noise does not explain.
+    // Fisher scoring for the variance that the fibers' own noise does not explain.
     for _ in 0..TUNING.n_scoring_steps {
         usual = mean(estimates, chosen, variance);
         let (mut excess, mut weight) = (0.0, f64::MIN_POSITIVE);
-        for Estimate { value, information } in chosen.iter().map(|&line| estimates[line]) {
+        for Estimate { value, information } in chosen.iter().map(|&fiber| estimates[fiber]) {
             let precision = f64::from(variance + information.recip()).powi(-2);
             excess += precision * f64::from((value - usual).powi(2) - information.recip());
             weight += precision;
@@ -96,24 +97,24 @@ fn correct(estimates: &[Estimate], chosen: &[usize], others: &[usize]) -> Result
     }
     let common = if others.is_empty() { usual } else { mean(estimates, others, 0.0) };
     let mut values = zeros(estimates.len())?;
-    for &line in chosen {
-        let signal = variance * estimates[line].information;
-        values[line] = usual - common + (estimates[line].value - usual) * signal / (1.0 + signal);
+    for &fiber in chosen {
+        let signal = variance * estimates[fiber].information;
+        values[fiber] = usual - common + (estimates[fiber].value - usual) * signal / (1.0 + signal);
     }
     Ok(Corrections { common, values })
 }
 
 /// The mean of some estimates whose true values have this `variance`.
-fn mean(estimates: &[Estimate], lines: &[usize], variance: f32) -> f32 {
+fn mean(estimates: &[Estimate], fibers: &[usize], variance: f32) -> f32 {
     let (mut sum, mut weight) = (0.0, f64::MIN_POSITIVE);
-    for Estimate { value, information } in lines.iter().map(|&line| estimates[line]) {
+    for Estimate { value, information } in fibers.iter().map(|&fiber| estimates[fiber]) {
         let precision = f64::from(variance + information.recip()).recip();
         (sum, weight) = (sum + precision * f64::from(value), weight + precision);
     }
     (sum / weight) as f32
 }
 
-/// How often the fitted lines had a correction, and how large: what to expect of a new line.
+/// How often the fitted fibers had a correction, and how large: what to expect of a new fiber.
 pub(crate) struct Prior {
     share: f32,
     mean: f32,
@@ -131,7 +132,7 @@ impl Prior {
     pub fn shrink(&self, Estimate { value, information }: Estimate) -> f32 {
         // A few fitted corrections do not show how far another may lie.
         let signal =
-            (self.variance + TUNING.new_line_variance * self.mean * self.mean) * information;
+            (self.variance + TUNING.new_fiber_variance * self.mean * self.mean) * information;
         let deviance = (value - self.mean).powi(2) * information / (1.0 + signal) + signal.ln_1p();
         let prior = (self.share / (1.0 - self.share)).ln();
         let is_likelier = prior + 0.5 * (value * value * information - deviance) > 0.0;

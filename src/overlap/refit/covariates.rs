@@ -25,7 +25,7 @@ pub(crate) fn effects(data: &Data, design: &Table, depths: &[f64]) -> Result<Tab
             let mut coefficients = vec![0.0; design.width()];
             for _ in 0..n_steps {
                 let values = basis.times(&coefficients)?;
-                for rows in data.all_lines[Axis::Rows].chunks(WIDTH) {
+                for rows in data.all_fibers[Axis::Rows].chunks(WIDTH) {
                     let x = data.planes.read(Axis::Columns, column, rows);
                     let [own, exposure] = [&values, &exposures].map(|all| gather(all, rows, 0.0));
                     let terms = kind.reweight(

@@ -45,7 +45,7 @@ pub(crate) fn level_and_dispersions(data: &Data) -> Result<(f32, Vec<f32>)> {
 
 /// Shows `see` each known cell of a `column`, between its row and what the covariates add to it.
 fn visit(data: &Data, column: usize, mut see: impl FnMut(usize, f64, f64)) -> Result<()> {
-    for rows in data.all_lines[Axis::Rows].chunks(WIDTH) {
+    for rows in data.all_fibers[Axis::Rows].chunks(WIDTH) {
         let cells = data.planes.read(Axis::Columns, column, rows);
         let added = data.covariates.as_ref().map(|planes| planes.read(Axis::Columns, column, rows));
         for ((&row, x), added) in rows.iter().zip(cells).zip(added.unwrap_or([0.0; WIDTH])) {

@@ -10,16 +10,12 @@ use crate::overlap::objective::rank::{Spectrum, judge};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::collect;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// The trends are first looked for among this many, which is one block of a sparse product.
 const FIRST_WIDTH: usize = 32;
 
-pub(crate) fn fit<'a>(
-    working: &'a Working,
-    design: &Table,
-    rng: &mut Generator,
-) -> Result<LowRank<'a>> {
+pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Result<LowRank<'a>> {
     let [n_rows, _] = working.shape();
     let even = collect((0..n_rows).map(|_| 1.0))?;
     let raw = working.squares(Axis::Columns, &even)?;
@@ -37,11 +33,11 @@ pub(crate) fn fit<'a>(
         collect(variances.iter().zip(&working.fullness).map(weight))
     };
 
-    // A line's whole variance includes its signal. So a first fit only serves to find its noise.
+    // A fiber's whole variance includes its signal. So a first fit only serves to find its noise.
     let matrix = Standardised::new(working, design, [even, column_weights(&variances)?])?;
     let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
     let (svd, spectrum) = decompose(&matrix, &squares, None, rng)?;
-    let rank = spectrum.rank.min(n_rows / TUNING.lines_per_trend);
+    let rank = spectrum.rank.min(n_rows / TUNING.fibers_per_trend);
     let [mut rows, mut columns] = residual_squares(&svd, rank, &squares)?;
     for (square, weight) in columns.iter_mut().zip(&matrix.weights[1]).filter(|(_, w)| **w > 0.0) {
         *square /= weight * weight * n_rows as f32;
@@ -88,7 +84,7 @@ fn decompose(
     matrix: &Standardised,
     squares: &[Vec<f32>; 2],
     earlier: Option<&Svd>,
-    rng: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<(Svd, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
     let freedom = Axis::BOTH.map(|axis| matrix.freedom(axis));
@@ -106,11 +102,11 @@ fn decompose(
     }
 }
 
-/// What the first `rank` triplets leave of the lines' `squares`.
+/// What the first `rank` triplets leave of the fibers' `squares`.
 fn residual_squares(svd: &Svd, rank: usize, squares: &[Vec<f32>; 2]) -> Result<[Vec<f32>; 2]> {
     let of_axis = |axis: Axis| {
-        collect(squares[axis].iter().enumerate().map(|(line, square)| {
-            let terms = svd.vectors[axis][line].iter().zip(&svd.values[..rank]);
+        collect(squares[axis].iter().enumerate().map(|(fiber, square)| {
+            let terms = svd.vectors[axis][fiber].iter().zip(&svd.values[..rank]);
             (square - terms.map(|(x, value)| (x * value).powi(2)).sum::<f32>()).max(0.0)
         }))
     };

@@ -5,21 +5,21 @@ use crate::kernels::lanes::{WIDTH, at_least, lanes};
 use crate::matrix::Axis;
 use crate::overlap::model::layer::{Layer, Pattern, Side, mean};
 use crate::overlap::model::view::View;
-use crate::overlap::objective::block::{Block, Scored};
 use crate::overlap::objective::price::{LayerPrice, MemberPrice, SideMoments};
+use crate::overlap::objective::submatrix::{Scored, Submatrix};
 use crate::overlap::objective::tile::{Coefficients, Tile};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 
-/// One line alone would make any values a pattern.
+/// One fiber alone would make any values a pattern.
 pub(crate) const MIN_MEMBERS: usize = 2;
-/// Ranks a faint line after all others, and still in the order of its loss.
+/// Ranks a faint fiber after all others, and still in the order of its loss.
 const LAST: f64 = 1e9;
 
-/// What a line would bring to a layer.
+/// What a fiber would bring to a layer.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Candidate {
-    pub line: u32,
+    pub fiber: u32,
     pub shift: f32,
     pub slope: f32,
     /// The nats that its cells would save.
@@ -44,7 +44,7 @@ fn least_rate(candidates: &[Candidate], price: &MemberPrice) -> f64 {
         .map(|candidate| (candidate.gain / f64::from(candidate.n_cells), candidate.gain))
         .collect();
     rates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    // The median goes by gain, so that many faint lines cannot lower it.
+    // The median goes by gain, so that many faint fibers cannot lower it.
     let mut rest = 0.5 * rates.iter().map(|rate| rate.1).sum::<f64>();
     let median = rates.iter().find(|rate| {
         rest -= rate.1;
@@ -53,35 +53,35 @@ fn least_rate(candidates: &[Candidate], price: &MemberPrice) -> f64 {
     median.map_or(0.0, |rate| TUNING.faint_gain * rate.0)
 }
 
-/// Fits each of the `lines` of `axis` to the other side of `layer`, from the `usual` coefficients.
+/// Fits each of the `fibers` of `axis` to the other side of `layer`, from the `usual` coefficients.
 pub(crate) fn candidates(
     view: &View,
     layer: &Layer,
     axis: Axis,
-    lines: &[u32],
+    fibers: &[u32],
     usual: [f32; 2],
 ) -> Result<Vec<Candidate>> {
     let strip = view.strip(axis, layer.members()[axis.other()]);
     // The first pass is by plain least squares.
     let n_passes = if layer.pattern.n_free(axis) == 0 { 0 } else { 1 + TUNING.n_newton_steps };
-    let tiles = strip.map_tiles(lines, |tile: &mut Tile, _, places| {
+    let tiles = strip.map_tiles(fibers, |tile: &mut Tile, _, places| {
         tile.load(&strip, places)?;
         let mut own = Coefficients { shifts: [usual[0]; WIDTH], slopes: [usual[1]; WIDTH] };
         let mut precision = [0.0; WIDTH];
         for _ in 0..n_passes {
             let sums = Sums::new(tile, view, layer, axis, &own, &precision);
             let squares = sums.solve(view, layer, axis, 0.0, &mut own);
-            // Precision rises by degrees, or a line would settle on the few cells nearest to it.
+            // Precision rises by degrees, or a fiber would settle on the few cells nearest to it.
             let finest = layer.noise * layer.noise;
             precision =
                 lanes!(|k| 1.0 / at_least(TUNING.annealing * squares[k] / sums.inliers[k], finest));
         }
         Ok((own, tile.gains(view, layer, axis, &own), tile.n_known))
     })?;
-    crate::runtime::memory::collect(lines.iter().enumerate().map(|(at, &line)| {
+    crate::runtime::memory::collect(fibers.iter().enumerate().map(|(at, &fiber)| {
         let ((own, gains, n_known), lane) = (&tiles[at / WIDTH], at % WIDTH);
         Candidate {
-            line,
+            fiber,
             shift: own.shifts[lane],
             slope: own.slopes[lane],
             gain: gains[lane],
@@ -94,10 +94,10 @@ pub(crate) fn candidates(
 pub(crate) fn choose(view: &View, layer: &mut Layer, axis: Axis, quota: usize) -> Result<()> {
     let mut layer_price = LayerPrice::new(view, layer);
     let (price, weights) = (layer_price.of_member(axis), &view.background.weights[axis]);
-    let lines = &view.data.all_lines[axis];
+    let fibers = &view.data.all_fibers[axis];
     let side = &layer.sides[axis];
     let candidates =
-        candidates(view, layer, axis, lines, [mean(&side.shifts), mean(&side.slopes)])?;
+        candidates(view, layer, axis, fibers, [mean(&side.shifts), mean(&side.slopes)])?;
     let rate_needed = least_rate(&candidates, &price);
     let mut ranked: Vec<(f64, Candidate)> = candidates
         .into_iter()
@@ -105,14 +105,14 @@ pub(crate) fn choose(view: &View, layer: &mut Layer, axis: Axis, quota: usize) -
         .map(|(net, candidate)| {
             (if candidate.exceeds(rate_needed) { net } else { net.min(0.0) - LAST }, candidate)
         })
-        // A line with no cell visible has nothing to add, however cheap it is to name.
+        // A fiber with no cell visible has nothing to add, however cheap it is to name.
         .map(|(net, candidate)| {
             (if candidate.n_cells == 0.0 || net.is_nan() { f64::MIN } else { net }, candidate)
         })
         .collect();
     let quota = quota.max(MIN_MEMBERS).min(ranked.len());
     let by_net = |a: &(f64, Candidate), b: &(f64, Candidate)| {
-        b.0.total_cmp(&a.0).then(a.1.line.cmp(&b.1.line))
+        b.0.total_cmp(&a.0).then(a.1.fiber.cmp(&b.1.fiber))
     };
     ranked.select_nth_unstable_by(quota - 1, by_net);
     let least = ranked[quota - 1].0;
@@ -123,12 +123,12 @@ pub(crate) fn choose(view: &View, layer: &mut Layer, axis: Axis, quota: usize) -
     let (mut gain, mut best) = (0.0, (f64::NEG_INFINITY, quota));
     for (count, (net, candidate)) in (1..).zip(&ranked) {
         layer_price.sides[axis].add(
-            weights[candidate.line as usize],
+            weights[candidate.fiber as usize],
             candidate.shift,
             candidate.slope,
         );
         gain += candidate.gain;
-        // The exact price is slow, so long lists are cut only where lines stop paying and at intervals.
+        // The exact price is slow, so long lists are cut only where fibers stop paying and at intervals.
         let is_last_to_pay = ranked.get(count).is_none_or(|next| next.0 <= 0.0 && *net > 0.0);
         if count >= quota && (is_last_to_pay || TUNING.is_cut_point(count)) {
             let saving = gain - layer_price.total();
@@ -136,17 +136,17 @@ pub(crate) fn choose(view: &View, layer: &mut Layer, axis: Axis, quota: usize) -
         }
     }
     ranked.truncate(best.1);
-    ranked.sort_unstable_by_key(|(_, candidate)| candidate.line);
+    ranked.sort_unstable_by_key(|(_, candidate)| candidate.fiber);
     layer.sides[axis] = Side::default();
     ranked.iter().for_each(|(_, candidate)| {
-        layer.sides[axis].push(candidate.line, candidate.shift, candidate.slope)
+        layer.sides[axis].push(candidate.fiber, candidate.shift, candidate.slope)
     });
     Ok(())
 }
 
 /// Refits `layer` on its members, and tries the other `patterns` there.
 pub(crate) fn refit(view: &View, layer: &Layer, patterns: &[Pattern]) -> Result<Scored> {
-    Block::new(view, layer.members())?.best(Some(layer), patterns)
+    Submatrix::new(view, layer.members())?.best(Some(layer), patterns)
 }
 
 /// One turn for each side. A layer that `is_young` may lose only half of a side, even at a loss.

@@ -36,10 +36,10 @@ impl Sums {
             #[inline(always)]
             || {
                 let mut sums = Self::default();
-                for (at, line) in tile.lines.iter().enumerate() {
+                for (at, fiber) in tile.fibers.iter().enumerate() {
                     let v = across.slopes[at];
-                    let model = line.model(own, layer.level + across.shifts[at], v);
-                    let terms = kind.reweight(&line.x, &model, &line.weight, precision);
+                    let model = fiber.model(own, layer.level + across.shifts[at], v);
+                    let terms = kind.reweight(&fiber.x, &model, &fiber.weight, precision);
                     sums.weight = lanes!(|k| sums.weight[k] + terms.weight[k]);
                     sums.weight_v = lanes!(|k| sums.weight_v[k] + terms.weight[k] * v);
                     sums.weight_vv = lanes!(|k| sums.weight_vv[k] + terms.weight[k] * (v * v));

@@ -1,4 +1,4 @@
-//! The search for blocks: several descents from different openings, of which the shortest wins.
+//! The search for blocks: several descents from different strategies, of which the shortest wins.
 
 use super::starts;
 use crate::matrix::Axis;
@@ -14,13 +14,13 @@ use crate::overlap::refit::background::{Plan, Sample};
 use crate::overlap::settings::Settings;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
-type Opening = (Overlap, fn(Pattern) -> bool);
+type Strategy = (Overlap, fn(Pattern) -> bool);
 
 /// How a descent begins. A free pattern can half explain several blocks, and then none of them is
 /// found. So each descent keeps to some of the patterns until those bring no more.
-const OPENINGS: [Opening; 5] = [
+const STRATEGIES: [Strategy; 5] = [
     (Overlap::Replace, |pattern| !pattern.is_affine()),
     (Overlap::Add, |pattern| pattern == Pattern::CONSTANT),
     (Overlap::Add, |pattern| !pattern.has_slopes),
@@ -35,7 +35,7 @@ pub(super) fn search<'a>(
     settings: &'a Settings,
     factors: &'a [Rectangle],
     trial: Option<impl Fn(&Model) -> Result<bool>>,
-    rng: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<Option<(Model<'a>, bool)>> {
     let [mut best, lean] = starts::empty(data, settings)?;
     let (baseline, lean) = (best.length(), Model { factors, ..lean });
@@ -51,7 +51,7 @@ pub(super) fn search<'a>(
             return Ok(None);
         }
     }
-    let mut model = race(starts, settings, rng)?;
+    let mut model = multistart(starts, settings, rng)?;
     let is_cut_short = finish(&mut model, rng)?;
     if model.length() < baseline && !model.layers.is_empty() {
         best = model;
@@ -62,24 +62,24 @@ pub(super) fn search<'a>(
     Ok(Some((best, is_cut_short)))
 }
 
-/// The shortest model that the openings reach. The first is tried from all the `starts`, and the
+/// The shortest model that the strategies reach. The first is tried from all the `starts`, and the
 /// rest from whichever served it best.
-fn race<'a>(
+fn multistart<'a>(
     mut starts: Vec<Model<'a>>,
     settings: &Settings,
-    rng: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<Model<'a>> {
     let (data, mut best) = (starts[0].data, None::<Model>);
     let mut tried: Vec<(Overlap, Vec<Pattern>)> = Vec::new();
     // Replacing goes first for the sake of tight blocks, and counts and bits have none.
-    let mut openings = OPENINGS;
-    openings.rotate_left(usize::from(!data.frame.kind.has_free_noise()));
-    for (overlap, is_early) in openings {
+    let mut strategies = STRATEGIES;
+    strategies.rotate_left(usize::from(!data.frame.kind.has_free_noise()));
+    for (overlap, is_early) in strategies {
         let mut patterns = settings.patterns.clone();
         patterns.retain(|&pattern| is_early(pattern));
-        let opening =
+        let strategy =
             (overlap, if patterns.is_empty() { settings.patterns.clone() } else { patterns });
-        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&opening) {
+        if settings.overlap.is_some_and(|given| given != overlap) || tried.contains(&strategy) {
             continue;
         }
         // Layers that were found as replacing each other are often nearly right as added ones.
@@ -92,7 +92,7 @@ fn race<'a>(
             model.history.insert(0, found.history[0].max(model.length()));
             model.patterns = tried[0].1.clone();
             model.sweep(true)?;
-            open(&mut model, Some(found.length()), rng)?;
+            warm_up(&mut model, Some(found.length()), rng)?;
             if model.length() < found.length() {
                 *found = model;
             }
@@ -102,25 +102,25 @@ fn race<'a>(
             if best.is_some() && data.control.is_late() {
                 break;
             }
-            let mut model = Model { overlap, patterns: opening.1.clone(), ..start.clone() };
-            let rival = best.as_ref().map(Model::length);
-            open(&mut model, rival, rng)?;
-            if rival.is_none_or(|rival| model.length() < rival) {
+            let mut model = Model { overlap, patterns: strategy.1.clone(), ..start.clone() };
+            let to_beat = best.as_ref().map(Model::length);
+            warm_up(&mut model, to_beat, rng)?;
+            if to_beat.is_none_or(|to_beat| model.length() < to_beat) {
                 (best, winner) = (Some(model), at);
             }
         }
         starts = vec![starts.swap_remove(winner)];
-        tried.push(opening);
+        tried.push(strategy);
         data.control.advance(0.12);
         let is_plain = best.as_ref().is_some_and(|best| are_apart(&best.layers));
         if is_plain
-            || tried.len() >= 2 && data.is_spent(TUNING.race_budget)
+            || tried.len() >= 2 && data.is_spent(TUNING.multistart_budget)
             || data.control.is_late()
         {
             break;
         }
     }
-    Ok(best.expect("each way of overlapping has an opening"))
+    Ok(best.expect("each way of overlapping has a strategy"))
 }
 
 /// Whether no layer shares enough with another to have been misled by it.
@@ -135,22 +135,23 @@ fn are_apart(layers: &[Layer]) -> bool {
     layers.iter().enumerate().all(|(at, a)| layers[..at].iter().all(|b| is_apart(a, b)))
 }
 
-/// Takes a few rounds with the opening's patterns, and then with all, while there is hope of
-/// beating a `rival` length.
-fn open(model: &mut Model, rival: Option<f64>, rng: &mut Generator) -> Result<()> {
+/// Takes a few rounds with the strategy's patterns, and then with all, while there is hope of
+/// getting below the length `to_beat`.
+fn warm_up(model: &mut Model, to_beat: Option<f64>, rng: &mut Rng) -> Result<()> {
     let (data, failures) = (model.data, &mut Failures::new());
-    let limit = data.work_done() + TUNING.opening_budget;
+    let limit = data.work_done() + TUNING.warm_up_budget;
     for is_free in [false, true] {
-        for _ in (0..TUNING.n_opening_rounds)
+        for _ in (0..TUNING.n_warm_up_rounds)
             .take_while(|&at| at == 0 && !is_free || !data.is_spent(limit))
         {
             let before = model.length();
-            let is_fruitful = round(model, 1, failures, rng)?;
-            let hope = model.length() - TUNING.n_opening_rounds as f64 * (before - model.length());
-            if rival.is_some_and(|rival| hope > rival) {
+            let has_progressed = round(model, 1, failures, rng)?;
+            let projected =
+                model.length() - TUNING.n_warm_up_rounds as f64 * (before - model.length());
+            if to_beat.is_some_and(|to_beat| projected > to_beat) {
                 return Ok(());
             }
-            if !is_fruitful || model.is_full() {
+            if !has_progressed || model.is_full() {
                 break;
             }
         }
@@ -165,22 +166,22 @@ fn open(model: &mut Model, rival: Option<f64>, rng: &mut Generator) -> Result<()
 
 /// Takes rounds until even a harder look brings no more. Returns whether the budget ended them while
 /// they were still adding layers.
-fn finish(model: &mut Model, rng: &mut Generator) -> Result<bool> {
+fn finish(model: &mut Model, rng: &mut Rng) -> Result<bool> {
     model.patterns = model.allowed.to_vec();
     let (data, failures) = (model.data, &mut Failures::new());
     let (mut effort, mut n_full, mut is_cut_short) = (TUNING.last_effort, 0, false);
     while n_full < TUNING.n_full_rounds && !data.control.is_late() {
         let n_layers = model.layers.len();
-        let is_fruitful = round(model, effort, failures, rng)?;
+        let has_progressed = round(model, effort, failures, rng)?;
         data.control.advance(0.2 * (1.0 - data.control.progress()));
         if data.work_done() > 1.0 {
             is_cut_short = model.layers.len() > n_layers && !model.is_full();
             break;
         }
-        if !is_fruitful && effort == TUNING.last_effort {
+        if !has_progressed && effort == TUNING.last_effort {
             break;
         }
-        effort = if is_fruitful { 1 } else { TUNING.last_effort };
+        effort = if has_progressed { 1 } else { TUNING.last_effort };
         n_full += usize::from(model.is_full());
     }
     // A search that was cut short may hold layers that no longer pay.
@@ -189,12 +190,7 @@ fn finish(model: &mut Model, rng: &mut Generator) -> Result<bool> {
 }
 
 /// Every kind of move once. Returns whether that brought enough to go on.
-fn round(
-    model: &mut Model,
-    effort: usize,
-    failures: &mut Failures,
-    rng: &mut Generator,
-) -> Result<bool> {
+fn round(model: &mut Model, effort: usize, failures: &mut Failures, rng: &mut Rng) -> Result<bool> {
     let (before, n_layers) = (model.length(), model.layers.len());
     model.adopt(propose(model, effort, rng)?)?;
     model.absorb()?;

@@ -18,10 +18,10 @@ use super::refit::{belonging, covariates, factors};
 use super::seeds::{column_clusters, rotation, row_clusters};
 use super::settings::Settings;
 use super::tuning::TUNING;
-use crate::matrix::{Cells, Survey, Table};
+use crate::matrix::{Cells, Summary, Table};
 use crate::numeric::linear::dot;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// The blocks that a search found, with what it learned of them.
 pub(super) struct FoundBlocks {
@@ -36,7 +36,7 @@ pub(super) struct FoundBlocks {
 pub(super) fn find_factors(
     low_rank: &LowRank,
     settings: &Settings,
-    rng: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<Selection> {
     let mut seeds = Vec::new();
     // Factors add up, so none can replace another.
@@ -54,12 +54,12 @@ pub(super) fn find_factors(
 /// The blocks that describe the matrix, grown from its `factors` and from seeds of their own. None
 /// if they would leave echoes.
 pub(super) fn find_blocks(
-    (cells, survey): (Cells, Survey),
+    (cells, summary): (Cells, Summary),
     design: &Table,
     low_rank: &LowRank,
     factors: &[Rectangle],
     settings: &Settings,
-    rng: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<Option<FoundBlocks>> {
     let (working, is_asked_for) =
         (low_rank.matrix.working, settings.overlap == Some(Overlap::Replace));
@@ -67,11 +67,11 @@ pub(super) fn find_blocks(
         return Ok(None);
     }
     let has_many_trends = low_rank.rank() > TUNING.few_trends;
-    let seems_to_echo = echoes::spread(low_rank)? > TUNING.plain_echoes;
+    let seems_to_echo = echoes::departure(low_rank)? > TUNING.plain_echoes;
     if has_many_trends && seems_to_echo && !is_asked_for {
         return Ok(None);
     }
-    let mut data = Data::new(cells, Frame::measure(cells, survey, working.kind), working.control)?;
+    let mut data = Data::new(cells, Frame::measure(cells, summary, working.kind), working.control)?;
     let mut covariate_effects = None;
     if design.width() > 1 {
         let effects = covariates::effects(&data, design, &working.depths)?;

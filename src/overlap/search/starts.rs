@@ -24,7 +24,7 @@ use crate::overlap::seeds::submatrices;
 use crate::overlap::settings::Settings;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// The model without layers, offsets or scales.
 pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<Model<'a>> {
@@ -49,7 +49,7 @@ pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<
     on(&model, fit(&model, Scope::None)?)
 }
 
-/// The best model without layers, and the best that corrects lines only where all need it.
+/// The best model without layers, and the best that corrects fibers only where all need it.
 pub(crate) fn empty<'a>(data: &'a Data, settings: &'a Settings) -> Result<[Model<'a>; 2]> {
     let mut lean = uncorrected(data, settings)?;
     let mut best = lean.clone();
@@ -64,7 +64,7 @@ pub(crate) fn empty<'a>(data: &'a Data, settings: &'a Settings) -> Result<[Model
 
 /// The `lean` model; the same without scales and slight offsets; if offsets are left, one whose
 /// offsets come from the cells outside the seeds; and, if there are ties, one with a smooth law.
-pub(super) fn variants<'a>(lean: Model<'a>, rng: &mut Generator) -> Result<Vec<Model<'a>>> {
+pub(super) fn variants<'a>(lean: Model<'a>, rng: &mut Rng) -> Result<Vec<Model<'a>>> {
     let mut starts = vec![lean];
     if let Some(background) = simplified(&starts[0].background)? {
         starts.push(on(&starts[0], background)?);
@@ -98,15 +98,15 @@ fn simplified(background: &Background) -> Result<Option<Background>> {
         .transpose()
 }
 
-fn outside_seeds(start: &Model, rng: &mut Generator) -> Result<Background> {
+fn outside_seeds(start: &Model, rng: &mut Rng) -> Result<Background> {
     let (data, mut draft) = (start.data, Model { overlap: Overlap::Add, ..start.clone() });
-    // Only Student's law is robust. Under the others a block can make its lines' offsets any size.
+    // Only Student's law is robust. Under the others a block can make its fibers' offsets any size.
     if !data.frame.kind.has_free_noise() {
         draft.background = fit(start, Scope::None)?;
     }
     for _ in 0..TUNING.n_update_passes {
         let sketch = Sketch::new(&draft.view(), rng)?;
-        for seed in submatrices::seeds(&sketch, TUNING.n_climbs[0], rng.random(), data.control)? {
+        for seed in submatrices::seeds(&sketch, TUNING.n_searches[0], rng.random(), data.control)? {
             if Axis::BOTH.iter().all(|&axis| 2 * seed[axis].len() <= data.shape()[axis]) {
                 draft.layers.push(Layer::flat(
                     seed,

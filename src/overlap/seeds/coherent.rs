@@ -1,7 +1,7 @@
-//! Seeds for patterns that are no larger than the noise: lines that agree closely somewhere.
+//! Seeds for patterns that are no larger than the noise: fibers that agree closely somewhere.
 //!
-//! Where two lines share an additive layer their difference is constant; in a multiplicative one
-//! their ratio is; and in an affine one so is the ratio of the differences among three lines. Each
+//! Where two fibers share an additive layer their difference is constant; in a multiplicative one
+//! their ratio is; and in an affine one so is the ratio of the differences among three fibers. Each
 //! shows as a spike in a histogram.
 
 use rand::RngExt;
@@ -13,9 +13,9 @@ use crate::overlap::model::layer::{Layer, Pattern, Side, n_shared};
 use crate::overlap::model::view::View;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
-/// Trials share this many lines at a time, which are read once.
+/// Trials share this many fibers at a time, which are read once.
 const POOL: usize = 48;
 /// A bin's number fits in this many bits.
 const BIN_BITS: u32 = 10;
@@ -35,39 +35,34 @@ struct Spike {
     surprise: f32,
     relation: Relation,
     /// Places in the pool.
-    lines: [usize; 3],
+    fibers: [usize; 3],
     /// The keys that lie in it.
     keys: std::ops::Range<f32>,
 }
 
-/// A few layers that have two or three lines of `axis`. A higher `effort` makes more trials.
-pub(crate) fn seeds(
-    view: &View,
-    axis: Axis,
-    effort: usize,
-    rng: &mut Generator,
-) -> Result<Vec<Layer>> {
-    let (n_lines, len) = (view.data.shape()[axis], view.data.shape()[axis.other()]);
-    if n_lines < TUNING.seed_size || len < TUNING.short_line {
+/// A few layers that have two or three fibers of `axis`. A higher `effort` makes more trials.
+pub(crate) fn seeds(view: &View, axis: Axis, effort: usize, rng: &mut Rng) -> Result<Vec<Layer>> {
+    let (n_fibers, len) = (view.data.shape()[axis], view.data.shape()[axis.other()]);
+    if n_fibers < TUNING.seed_size || len < TUNING.short_fiber {
         return Ok(Vec::new());
     }
     // The two axes share the seeds.
     let (n_kept, [least, most]) = (TUNING.n_seeds / 2, TUNING.coherent_reads);
-    let budget = effort * (n_lines * len / 2).clamp(least, most);
-    let n_trials = (budget / len).min(Relation::ALL.len() * n_lines * n_lines);
+    let budget = effort * (n_fibers * len / 2).clamp(least, most);
+    let n_trials = (budget / len).min(Relation::ALL.len() * n_fibers * n_fibers);
     let per_pool = n_trials.clamp(1, POOL * POOL / 2);
     let pools: Vec<(Vec<u32>, u64)> = (0..n_trials.div_ceil(per_pool))
         .map(|_| {
-            let mut lines: Vec<u32> =
-                (0..POOL).map(|_| rng.random_range(0..n_lines as u32)).collect();
-            lines.sort_unstable();
-            lines.dedup();
-            (lines, rng.random())
+            let mut fibers: Vec<u32> =
+                (0..POOL).map(|_| rng.random_range(0..n_fibers as u32)).collect();
+            fibers.sort_unstable();
+            fibers.dedup();
+            (fibers, rng.random())
         })
         .collect();
-    let of_pool = |(lines, seed): &(Vec<u32>, u64)| {
+    let of_pool = |(fibers, seed): &(Vec<u32>, u64)| {
         view.data.control.check()?;
-        let pool = Pool::read(view, axis, lines)?;
+        let pool = Pool::read(view, axis, fibers)?;
         let mut spikes = pool.spikes(per_pool, &mut crate::runtime::rng::stream(*seed, 0));
         spikes.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
         Ok(spikes.iter().take(n_kept).map(|spike| (spike.surprise, pool.layer(spike))).collect())
@@ -90,35 +85,36 @@ pub(crate) fn seeds(
     Ok(kept)
 }
 
-/// Some whole lines, less the background. Cells that are missing or lie in a layer are NaN.
+/// Some whole fibers, less the background. Cells that are missing or lie in a layer are NaN.
 struct Pool<'a> {
     view: &'a View<'a>,
     axis: Axis,
-    lines: &'a [u32],
+    fibers: &'a [u32],
     cells: Vec<Vec<f32>>,
 }
 
 impl<'a> Pool<'a> {
-    fn read(view: &'a View, axis: Axis, lines: &'a [u32]) -> Result<Self> {
-        let (places, strip) = (&view.data.all_lines[axis.other()], view.strip(axis.other(), lines));
-        let empty = lines.iter().map(|_| crate::runtime::memory::with_capacity(places.len()));
+    fn read(view: &'a View, axis: Axis, fibers: &'a [u32]) -> Result<Self> {
+        let (places, strip) =
+            (&view.data.all_fibers[axis.other()], view.strip(axis.other(), fibers));
+        let empty = fibers.iter().map(|_| crate::runtime::memory::with_capacity(places.len()));
         let mut residuals = empty.collect::<Result<Vec<Vec<f32>>>>()?;
         for places in places.chunks(WIDTH) {
-            strip.scan(places, |line, cells| {
-                residuals[line].extend((0..places.len()).map(|k| {
+            strip.scan(places, |fiber, cells| {
+                residuals[fiber].extend((0..places.len()).map(|k| {
                     let is_uncovered =
                         cells.inverse_scales[k] > 0.0 && cells.inverse_layer_noise[k] == 0.0;
                     if is_uncovered { cells.x[k] - cells.base[k] } else { f32::NAN }
                 }));
             });
         }
-        Ok(Self { view, axis, lines, cells: residuals })
+        Ok(Self { view, axis, fibers, cells: residuals })
     }
 
-    /// Fills `keys` with a number between 0 and 1, or NaN, for each place along the lines.
+    /// Fills `keys` with a number between 0 and 1, or NaN, for each place along the fibers.
     #[inline(always)]
-    fn keys(&self, relation: Relation, lines: [usize; 3], keys: &mut [f32]) {
-        let [first, second, third] = lines.map(|line| &self.cells[line]);
+    fn keys(&self, relation: Relation, fibers: [usize; 3], keys: &mut [f32]) {
+        let [first, second, third] = fibers.map(|fiber| &self.cells[fiber]);
         // The difference of two cells has twice the range of one.
         let unit = 2.0 * self.view.background.density.scale;
         let direction = |x: f32, y: f32| 0.5 + 0.4999 * y * 1f32.copysign(x) / (x.abs() + y.abs());
@@ -134,20 +130,20 @@ impl<'a> Pool<'a> {
         }
     }
 
-    fn spikes(&self, n_trials: usize, rng: &mut Generator) -> Vec<Spike> {
-        let (n_lines, len) = (self.lines.len(), self.cells[0].len());
+    fn spikes(&self, n_trials: usize, rng: &mut Rng) -> Vec<Spike> {
+        let (n_fibers, len) = (self.fibers.len(), self.cells[0].len());
         let n_bins = (2 * len).next_power_of_two().min(1 << BIN_BITS);
         let (mut keys, mut counts) = (vec![0.0; len], vec![0u32; n_bins + 1]);
         let mut spikes = Vec::new();
         for relation in Relation::ALL.into_iter().cycle().take(n_trials) {
-            let lines = [(); 3].map(|()| rng.random_range(0..n_lines));
-            if lines[0] == lines[1] || lines[0] == lines[2] || lines[1] == lines[2] {
+            let fibers = [(); 3].map(|()| rng.random_range(0..n_fibers));
+            if fibers[0] == fibers[1] || fibers[0] == fibers[2] || fibers[1] == fibers[2] {
                 continue;
             }
             let (surprise, bins) = self.view.data.simd.enter(
                 #[inline(always)]
                 || {
-                    self.keys(relation, lines, &mut keys);
+                    self.keys(relation, fibers, &mut keys);
                     counts.fill(0);
                     for key in &keys {
                         // NaN goes to the spare bin at the end.
@@ -158,19 +154,19 @@ impl<'a> Pool<'a> {
             );
             if surprise > TUNING.least_surprise + (n_bins as f32).ln() {
                 let keys = bins.start as f32 / n_bins as f32..bins.end as f32 / n_bins as f32;
-                spikes.push(Spike { surprise, relation, lines, keys });
+                spikes.push(Spike { surprise, relation, fibers, keys });
             }
         }
         spikes
     }
 
-    /// The layer whose profile is the first line, in the places that make up the spike.
+    /// The layer whose profile is the first fiber, in the places that make up the spike.
     fn layer(&self, spike: &Spike) -> Layer {
         let (axis, across) = (self.axis, self.axis.other());
-        let [first, second, _] = spike.lines.map(|line| &self.cells[line]);
+        let [first, second, _] = spike.fibers.map(|fiber| &self.cells[fiber]);
         let mut keys = vec![0.0; first.len()];
-        self.keys(spike.relation, spike.lines, &mut keys);
-        let (pattern, n_lines) = match spike.relation {
+        self.keys(spike.relation, spike.fibers, &mut keys);
+        let (pattern, n_fibers) = match spike.relation {
             Relation::Difference => (Pattern::ADDITIVE, 2),
             Relation::Ratio => (Pattern::MULTIPLICATIVE, 2),
             Relation::RatioOfDifferences => (Pattern::affine(across), 3),
@@ -184,9 +180,10 @@ impl<'a> Pool<'a> {
             };
             sides[across].push(at as u32, shift, slope);
         }
-        let mut lines: Vec<u32> = spike.lines[..n_lines].iter().map(|&at| self.lines[at]).collect();
-        lines.sort_unstable();
-        sides[axis] = Side::flat(lines);
+        let mut fibers: Vec<u32> =
+            spike.fibers[..n_fibers].iter().map(|&at| self.fibers[at]).collect();
+        fibers.sort_unstable();
+        sides[axis] = Side::flat(fibers);
         let width = 2.0 * (spike.keys.end - spike.keys.start) * self.view.usual_noise();
         Layer {
             pattern,

@@ -9,10 +9,10 @@ use crate::matrix::Axis;
 use crate::overlap::model::layer::{Rectangle, jaccard};
 use crate::overlap::refit::members::MIN_MEMBERS;
 use crate::overlap::tuning::TUNING;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// The best few unlike solid blocks that lie well within some `wholes` of the sketch.
-pub(crate) fn seeds(sketch: &Sketch, wholes: &[Rectangle], rng: &mut Generator) -> Vec<Rectangle> {
+pub(crate) fn seeds(sketch: &Sketch, wholes: &[Rectangle], rng: &mut Rng) -> Vec<Rectangle> {
     let mut found = Vec::new();
     for [rows, columns] in wholes {
         let whole = sketch.positions([rows, columns]);
@@ -30,22 +30,17 @@ pub(crate) fn seeds(sketch: &Sketch, wholes: &[Rectangle], rng: &mut Generator) 
 }
 
 /// The solid block about a random cell of `whole`.
-fn fragment(
-    sketch: &Sketch,
-    whole: &Rectangle,
-    sign: f32,
-    rng: &mut Generator,
-) -> Option<Rectangle> {
+fn fragment(sketch: &Sketch, whole: &Rectangle, sign: f32, rng: &mut Rng) -> Option<Rectangle> {
     let mut sides = whole.clone();
     let mut axis = Axis::BOTH[usize::from(rng.random::<bool>())];
     for step in 0..TUNING.n_held_steps {
-        // First a line, then one that crosses it where it is strong, and then all that agree.
+        // First a fiber, then one that crosses it where it is strong, and then all that agree.
         if step < 2 {
             let anchor = rng.random_range(0..sides[axis].len() as u32) as usize;
             sides[axis] = vec![sides[axis][anchor]];
         }
         axis = axis.other();
-        let sums = line_sums(sketch, axis, &sides[axis.other()]);
+        let sums = fiber_sums(sketch, axis, &sides[axis.other()]);
         let strength = |&at: &u32| sign * sums[at as usize];
         let mut strengths: Vec<f32> =
             if step <= 2 { &whole[axis] } else { &sides[axis] }.iter().map(strength).collect();
@@ -59,13 +54,13 @@ fn fragment(
     Some(sides)
 }
 
-fn line_sums(sketch: &Sketch, axis: Axis, crossing: &[u32]) -> Vec<f32> {
+fn fiber_sums(sketch: &Sketch, axis: Axis, crossing: &[u32]) -> Vec<f32> {
     let mut sums = Vec::new();
     sketch.project(axis, &crossing.iter().map(|&at| (at, 1.0)).collect::<Vec<_>>(), &mut sums);
     sums
 }
 
 fn sum(sketch: &Sketch, [rows, columns]: &Rectangle) -> f32 {
-    let sums = line_sums(sketch, Axis::Columns, rows);
+    let sums = fiber_sums(sketch, Axis::Columns, rows);
     columns.iter().map(|&at| sums[at as usize]).sum()
 }

@@ -45,14 +45,14 @@ mod tests {
     }
 
     #[test]
-    fn coherent_lines_show_a_pattern_that_is_no_larger_than_the_noise() {
+    fn coherent_fibers_show_a_pattern_that_is_no_larger_than_the_noise() {
         let data = matrix([80, 60], |i, j, rng| match (i, j) {
             (..20, ..20) => f64::from(i).sin() + f64::from(j).cos() + 0.01 * normal(rng),
             _ => normal(rng),
         });
         let model = model(&data, Overlap::Replace, Pattern::CONSTANT, &[]);
         let found = coherent::seeds(&model.view(), Axis::Rows, 1, &mut stream(0, 0)).unwrap();
-        // A few other columns fall in the same bins by luck.
+        // A few other columns fall in the same bins by chance.
         let [rows, columns] = found[0].members();
         let n_inside = columns.iter().filter(|&&column| column < 20).count();
         assert!(rows.iter().all(|&row| row < 20));

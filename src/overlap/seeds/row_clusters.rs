@@ -10,9 +10,9 @@ use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
-pub(crate) fn seeds(low_rank: &LowRank, rng: &mut Generator) -> Result<Vec<Seed>> {
+pub(crate) fn seeds(low_rank: &LowRank, rng: &mut Rng) -> Result<Vec<Seed>> {
     let (n_rows, control) = (low_rank.len(Axis::Rows), low_rank.matrix.working.control);
     let mut points = low_rank.scores.scaled_columns(&vec![1.0; low_rank.n_leading])?;
     points.normalise_rows();

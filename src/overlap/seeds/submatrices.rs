@@ -10,37 +10,38 @@ use crate::overlap::model::layer::Rectangle;
 use crate::overlap::objective::price::naming;
 use crate::overlap::refit::members::MIN_MEMBERS;
 use crate::overlap::tuning::TUNING;
-use crate::runtime::rng::{Generator, stream};
+use crate::runtime::rng::{Rng, stream};
 use crate::runtime::{Control, Result};
 
 /// Members, as positions in the sketch, with weights whose squares sum to 1.
 type Weights = Vec<(u32, f32)>;
 
-/// The best few unlike rectangles that `n_climbs` reach.
+/// The best few unlike rectangles that `n_searches` reach.
 pub(crate) fn seeds(
     sketch: &Sketch,
-    n_climbs: usize,
+    n_searches: usize,
     seed: u64,
     control: &Control,
 ) -> Result<Vec<Rectangle>> {
-    let climbs = (0..n_climbs).into_par_iter().map_init(Climber::default, |climber, number| {
-        control.check()?;
-        Ok(climber.climb(sketch, number, &mut stream(seed, number as u64)))
-    });
-    Ok(best_unlike(climbs.collect::<Result<_>>()?, TUNING.same_seed))
+    let searches =
+        (0..n_searches).into_par_iter().map_init(Searcher::default, |searcher, number| {
+            control.check()?;
+            Ok(searcher.local_search(sketch, number, &mut stream(seed, number as u64)))
+        });
+    Ok(best_unlike(searches.collect::<Result<_>>()?, TUNING.same_seed))
 }
 
 #[derive(Default)]
-struct Climber {
+struct Searcher {
     sums: Vec<f32>,
-    /// The bits of a line's strength, and then its position.
+    /// The bits of a fiber's strength, and then its position.
     ranked: Vec<u64>,
 }
 
-impl Climber {
-    /// From one line, takes turns to choose the lines that agree best with the last choice.
+impl Searcher {
+    /// From one fiber, takes turns to choose the fibers that agree best with the last choice.
     /// Returns roughly the nats that a layer would save where it ends.
-    fn climb(&mut self, sketch: &Sketch, number: usize, rng: &mut Generator) -> (f64, Rectangle) {
+    fn local_search(&mut self, sketch: &Sketch, number: usize, rng: &mut Rng) -> (f64, Rectangle) {
         let mut axis = Axis::BOTH[number % 2];
         let sign = [None, Some(1.0), None, Some(-1.0)][number / 2 % 4];
         let quotas = Axis::BOTH.map(|axis| {
@@ -73,7 +74,7 @@ impl Climber {
         (score, sketch.rectangle(sides.map(|side| side.iter().map(|&(at, _)| at).collect())))
     }
 
-    /// Takes the `least` strongest lines, or more if `is_free` and they pay. Returns the saving.
+    /// Takes the `least` strongest fibers, or more if `is_free` and they pay. Returns the saving.
     fn choose(
         &mut self,
         sign: Option<f32>,
@@ -83,8 +84,8 @@ impl Climber {
     ) -> f64 {
         let Self { sums, ranked } = self;
         let strength = |sum: f32| sign.map_or(sum.abs(), |sign| (sign * sum).max(0.0).abs());
-        // Most lines are too weak to be worth sorting.
-        for threshold in [TUNING.weak_line, 0.0] {
+        // Most fibers are too weak to be worth sorting.
+        for threshold in [TUNING.weak_fiber, 0.0] {
             ranked.clear();
             ranked.resize(sums.len(), 0);
             let mut len = 0;
@@ -124,7 +125,7 @@ impl Climber {
     }
 }
 
-fn price(sign: Option<f32>, n_lines: usize, n_members: usize) -> f64 {
+fn price(sign: Option<f32>, n_fibers: usize, n_members: usize) -> f64 {
     let slopes = if sign.is_some() { 0.0 } else { TUNING.slope_price * n_members as f32 };
-    naming(n_lines, n_members) + f64::from(slopes)
+    naming(n_fibers, n_members) + f64::from(slopes)
 }

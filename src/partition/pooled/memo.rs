@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Mutex;
 
-use super::panel::Panel;
+use super::features::Features;
 use crate::runtime::Result;
 
 const MAX_KEPT_NUMBERS: usize = 1 << 21;
@@ -17,8 +17,8 @@ pub(super) struct Memo<K, V> {
 
 impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// For entries that hold about a number for each feature and two for each sample.
-    pub fn new(panel: &Panel) -> Self {
-        let capacity = MAX_KEPT_NUMBERS / (panel.n_features() + 2 * panel.n_samples());
+    pub fn new(data: &Features) -> Self {
+        let capacity = MAX_KEPT_NUMBERS / (data.n_features() + 2 * data.n_samples());
         Self { kept: Mutex::default(), capacity }
     }
 

@@ -5,9 +5,9 @@
 //! also pays for its samples' labels, and −2 ln(d / D) for each feature. Unclustered features pay
 //! nothing, which is what keeps noise from growing views.
 
-mod climb;
+mod features;
+mod local_search;
 mod memo;
-mod panel;
 mod rows;
 mod seeds;
 mod state;
@@ -21,8 +21,8 @@ use crate::matrix::Table;
 use crate::mixture::{Candidate, Fit, Mixture, Shape};
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Result};
-use climb::{Climb, Shared};
-use panel::Panel;
+use features::Features;
+use local_search::{LocalSearch, Shared};
 use state::State;
 
 pub(super) fn search(
@@ -31,15 +31,15 @@ pub(super) fn search(
     simd: Simd,
     control: &Control,
 ) -> Result<Partition> {
-    let panel = &Panel::new(table, settings, simd, control)?;
-    let shared = &Shared::new(panel, seeds::find_seeds(panel, &mut stream(settings.seed, 0))?);
-    let unclustered: f64 = (0..table.width()).map(|feature| panel.unclustered(feature)).sum();
+    let data = &Features::new(table, settings, simd, control)?;
+    let shared = &Shared::new(data, seeds::find_seeds(data, &mut stream(settings.seed, 0))?);
+    let unclustered: f64 = (0..table.width()).map(|feature| data.unclustered(feature)).sum();
     let run = |(number, start): (usize, &Vec<u32>)| {
-        let climb = Climb::run(shared, start, settings.generator(number))?;
+        let search = LocalSearch::run(shared, start, settings.rng(number))?;
         control.advance(1.0 / settings.starts.len() as f64);
-        Ok(climb)
+        Ok(search)
     };
-    let climbs = settings
+    let searches = settings
         .starts
         .par_iter()
         .enumerate()
@@ -47,41 +47,43 @@ pub(super) fn search(
         .map(run)
         .collect::<Result<Vec<_>>>()?;
 
-    let best = &climbs[choose_chain(&Vec::from_iter(climbs.iter().map(|climb| -climb.merit())))];
-    let to_chain = |climb: &Climb| Chain {
-        labels: climb.state.owners.iter().map(|owner| owner.map_or(-1, |at| at as i64)).collect(),
-        trace: climb.merits.iter().map(|merit| unclustered - merit).collect(),
-        cost: -climb.merit(),
+    let best =
+        &searches[choose_chain(&Vec::from_iter(searches.iter().map(|search| -search.merit())))];
+    let to_chain = |search: &LocalSearch| Chain {
+        labels: search.state.owners.iter().map(|owner| owner.map_or(-1, |at| at as i64)).collect(),
+        trace: search.merits.iter().map(|merit| unclustered - merit).collect(),
+        cost: -search.merit(),
     };
     Ok(Partition {
         views: (0..best.state.views.len())
-            .map(|at| describe(panel, &best.state, at))
+            .map(|at| describe(data, &best.state, at))
             .collect::<Result<_>>()?,
         criterion: unclustered - best.merit(),
-        chains: climbs.iter().map(to_chain).collect(),
+        chains: searches.iter().map(to_chain).collect(),
     })
 }
 
 /// The view as a diagonal mixture whose components have the same variances.
-fn describe(panel: &Panel, state: &State, view: usize) -> Result<View> {
-    let (offer, columns) = (&state.views[view], state.members(view));
+fn describe(data: &Features, state: &State, view: usize) -> Result<View> {
+    let (candidate, columns) = (&state.views[view], state.members(view));
     let (sizes, explained) =
-        (&offer.grouping.sizes, panel.take(&columns)?.explain(&offer.grouping)?);
-    let weights = sizes.iter().map(|&size| size as f64 / panel.n_samples() as f64).collect();
+        (&candidate.grouping.sizes, data.take(&columns)?.explain(&candidate.grouping)?);
+    let weights = sizes.iter().map(|&size| size as f64 / data.n_samples() as f64).collect();
     let variances = Table::from_fn(sizes.len(), columns.len(), |_, at| explained.variances[at])?;
     let mixture = Mixture::new(Shape::Diagonal, weights, explained.means.transposed()?, variances)?;
 
     let n_parameters = (sizes.len() + 1) * columns.len() + sizes.len() - 1;
-    let of_features: f64 = columns.iter().map(|&at| panel.unclustered(at) - offer.gains[at]).sum();
+    let of_features: f64 =
+        columns.iter().map(|&at| data.unclustered(at) - candidate.gains[at]).sum();
     let of_cells: f64 = (columns.iter().zip(&explained.variances))
-        .map(|(&at, variance)| panel.deviance(at, *variance))
+        .map(|(&at, variance)| data.deviance(at, *variance))
         .sum();
     let chosen = Candidate {
         shape: Shape::Diagonal,
         n_components: sizes.len(),
-        log_likelihood: -0.5 * (of_cells + offer.grouping.cost(0.0)),
+        log_likelihood: -0.5 * (of_cells + candidate.grouping.cost(0.0)),
         n_parameters,
-        criterion: of_features + offer.cost + state.charge(columns.len()),
+        criterion: of_features + candidate.cost + state.naming_cost(columns.len()),
         is_admitted: true,
         has_converged: true,
     };

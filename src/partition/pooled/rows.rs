@@ -2,11 +2,11 @@
 
 use rand::RngExt;
 
-use super::panel::{Explained, Grouping, Panel};
+use super::features::{Explained, Features, Grouping};
 use crate::matrix::Table;
 use crate::numeric::linear::dot;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 const MAX_ROUNDS: usize = 30;
 const POWER_ITERATIONS: usize = 5;
@@ -14,7 +14,7 @@ const POWER_ITERATIONS: usize = 5;
 const SPLITS_TRIED: usize = 2;
 pub(super) const LEAST_GAIN: f64 = 1e-6;
 
-struct Judged {
+struct Scored {
     grouping: Grouping,
     explained: Explained,
     /// The features' gains, less the grouping's cost.
@@ -24,18 +24,18 @@ struct Judged {
 /// Improves `start` by moving samples, and by splitting and merging clusters. None if the samples
 /// cannot be cut in two.
 pub(super) fn group_samples(
-    panel: &Panel,
+    data: &Features,
     start: Option<&Grouping>,
-    generator: &mut Generator,
+    rng: &mut Rng,
 ) -> Result<Option<Grouping>> {
-    let whole = || Grouping::new(vec![0; panel.n_samples()]);
-    let mut best = refine(panel, start.cloned().unwrap_or_else(whole))?;
+    let whole = || Grouping::new(vec![0; data.n_samples()]);
+    let mut best = refine(data, start.cloned().unwrap_or_else(whole))?;
     loop {
-        let mut changes = list_splits(panel, &best, generator)?;
+        let mut changes = list_splits(data, &best, rng)?;
         changes.extend(merge_nearest(&best));
         let before = best.merit;
         for change in changes {
-            let other = refine(panel, change)?;
+            let other = refine(data, change)?;
             if other.merit > best.merit + LEAST_GAIN {
                 best = other;
             }
@@ -46,24 +46,24 @@ pub(super) fn group_samples(
     }
 }
 
-fn judge(panel: &Panel, grouping: Grouping) -> Result<Judged> {
-    let explained = panel.explain(&grouping)?;
+fn score(data: &Features, grouping: Grouping) -> Result<Scored> {
+    let explained = data.explain(&grouping)?;
     // A few features may not repay any grouping, and yet lead to many more that do.
     let merit = match grouping.sizes.len() {
         1 => f64::NEG_INFINITY,
-        _ => explained.gains.iter().sum::<f64>() - grouping.cost(panel.rules.penalty),
+        _ => explained.gains.iter().sum::<f64>() - grouping.cost(data.rules.penalty),
     };
-    Ok(Judged { grouping, explained, merit })
+    Ok(Scored { grouping, explained, merit })
 }
 
-fn refine(panel: &Panel, grouping: Grouping) -> Result<Judged> {
-    let mut best = judge(panel, grouping)?;
+fn refine(data: &Features, grouping: Grouping) -> Result<Scored> {
+    let mut best = score(data, grouping)?;
     for _ in 0..MAX_ROUNDS {
-        let next = reassign(panel, &best)?;
+        let next = reassign(data, &best)?;
         if next == best.grouping {
             break;
         }
-        let next = judge(panel, next)?;
+        let next = score(data, next)?;
         if next.merit <= best.merit + LEAST_GAIN {
             break;
         }
@@ -73,8 +73,8 @@ fn refine(panel: &Panel, grouping: Grouping) -> Result<Judged> {
 }
 
 /// Gives each sample its cheapest cluster, and dissolves clusters that become too small.
-fn reassign(panel: &Panel, Judged { grouping, explained, .. }: &Judged) -> Result<Grouping> {
-    let mut costs = measure_distances(panel, explained)?;
+fn reassign(data: &Features, Scored { grouping, explained, .. }: &Scored) -> Result<Grouping> {
+    let mut costs = measure_distances(data, explained)?;
     for (costs, &own) in costs.rows_mut().zip(&grouping.labels) {
         for (g, (cost, &size)) in costs.iter_mut().zip(&grouping.sizes).enumerate() {
             // Hartigan's correction. Over many features, a sample's pull on its own mean would
@@ -92,7 +92,7 @@ fn reassign(panel: &Panel, Judged { grouping, explained, .. }: &Judged) -> Resul
         let labels: Vec<usize> = costs.rows().map(cheapest).collect();
         let size = |g: usize| labels.iter().filter(|&&label| label == g).count();
         let smallest = open.iter().map(|&g| (size(g), g)).min().expect("one cluster stays open");
-        if smallest.0 >= panel.rules.least_size || open.len() == 1 {
+        if smallest.0 >= data.rules.least_size || open.len() == 1 {
             return Ok(Grouping::new(labels));
         }
         open.retain(|&g| g != smallest.1);
@@ -101,30 +101,30 @@ fn reassign(panel: &Panel, Judged { grouping, explained, .. }: &Judged) -> Resul
 
 /// Each sample's squared distance from each cluster, in the features' own variances.
 fn measure_distances(
-    panel: &Panel,
+    data: &Features,
     Explained { means, variances, .. }: &Explained,
 ) -> Result<Table> {
     let (height, count) = (means.height(), means.width());
     let pulls = Table::from_fn(height, count, |f, g| -2.0 * means[f][g] / variances[f])?;
     let squares = Table::from_fn(height, count, |f, g| -0.5 * pulls[f][g] * means[f][g])?;
-    let of_means = match &panel.known {
-        Some(known) => panel.by_sample(known, &squares)?,
+    let of_means = match &data.known {
+        Some(known) => data.by_sample(known, &squares)?,
         None => {
             let totals = Vec::from_iter((0..count).map(|g| squares.rows().map(|row| row[g]).sum()));
-            Table::from_fn(panel.n_samples(), count, |_, g| totals[g])?
+            Table::from_fn(data.n_samples(), count, |_, g| totals[g])?
         }
     };
-    let mut of_cells = vec![0.0; panel.n_samples()];
-    panel.rules.simd.enter(
+    let mut of_cells = vec![0.0; data.n_samples()];
+    data.rules.simd.enter(
         #[inline(always)]
         || {
-            for (cells, variance) in panel.values.rows().zip(variances) {
+            for (cells, variance) in data.values.rows().zip(variances) {
                 let weight = variance.recip();
                 of_cells.iter_mut().zip(cells).for_each(|(sum, x)| *sum += weight * x * x);
             }
         },
     );
-    let mut distances = panel.by_sample(&panel.values, &pulls)?.plus(of_means);
+    let mut distances = data.by_sample(&data.values, &pulls)?.plus(of_means);
     for (row, own) in distances.rows_mut().zip(of_cells) {
         row.iter_mut().for_each(|distance| *distance += own);
     }
@@ -132,26 +132,27 @@ fn measure_distances(
 }
 
 /// Groupings with one cluster cut across its first principal component.
-fn list_splits(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Result<Vec<Grouping>> {
-    let (Grouping { labels, sizes }, least) = (&judged.grouping, panel.rules.least_size);
-    if sizes.len() >= panel.rules.max_components {
+fn list_splits(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<Grouping>> {
+    let (Grouping { labels, sizes }, least) = (&scored.grouping, data.rules.least_size);
+    if sizes.len() >= data.rules.max_components {
         return Ok(Vec::new());
     }
-    let places = project(panel, judged, generator)?;
+    let places = project(data, scored, rng)?;
     let mut cuts = Vec::new();
     for cluster in (0..sizes.len()).filter(|&g| sizes[g] >= 2 * least) {
-        let mut line: Vec<usize> = (0..labels.len()).filter(|&u| labels[u] == cluster).collect();
-        line.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
+        let mut sorted: Vec<usize> = (0..labels.len()).filter(|&u| labels[u] == cluster).collect();
+        sorted.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
         let (mut below, mut best) = (0.0, (0.0, 0));
-        for (size, &sample) in (1..=line.len() - least).zip(&line) {
+        for (size, &sample) in (1..=sorted.len() - least).zip(&sorted) {
             below += places[sample];
-            let between = below * below * line.len() as f64 / (size * (line.len() - size)) as f64;
+            let between =
+                below * below * sorted.len() as f64 / (size * (sorted.len() - size)) as f64;
             if size >= least && between > best.0 {
                 best = (between, size);
             }
         }
-        line.truncate(best.1);
-        cuts.push((best.0, line));
+        sorted.truncate(best.1);
+        cuts.push((best.0, sorted));
     }
     cuts.sort_by(|a, b| b.0.total_cmp(&a.0));
     let apply = |(_, leaving): (f64, Vec<usize>)| {
@@ -163,28 +164,28 @@ fn list_splits(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Res
 }
 
 /// Each sample's place along its cluster's first principal component, centred in the cluster.
-fn project(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Result<Vec<f64>> {
-    let Grouping { labels, sizes } = &judged.grouping;
+fn project(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<f64>> {
+    let Grouping { labels, sizes } = &scored.grouping;
     let centre = |places: &mut [f64]| {
         let mut sums = vec![0.0; sizes.len()];
         labels.iter().zip(&*places).for_each(|(&g, place)| sums[g] += place);
         labels.iter().zip(places).for_each(|(&g, place)| *place -= sums[g] / sizes[g] as f64);
     };
-    let mut places: Vec<f64> = labels.iter().map(|_| generator.random()).collect();
+    let mut places: Vec<f64> = labels.iter().map(|_| rng.random()).collect();
     for _ in 0..POWER_ITERATIONS {
         centre(&mut places);
-        let spread = Table::from_fn(labels.len(), sizes.len(), |u, g| {
+        let by_cluster = Table::from_fn(labels.len(), sizes.len(), |u, g| {
             f64::from(labels[u] == g) * places[u]
         })?;
-        let mut loadings = panel.by_feature(&panel.values, &spread)?;
+        let mut loadings = data.by_feature(&data.values, &by_cluster)?;
         let mut norms = vec![f64::MIN_POSITIVE; sizes.len()];
-        for (loadings, variance) in loadings.rows_mut().zip(&judged.explained.variances) {
+        for (loadings, variance) in loadings.rows_mut().zip(&scored.explained.variances) {
             for (loading, norm) in loadings.iter_mut().zip(&mut norms) {
                 *norm += *loading * *loading / variance;
                 *loading /= variance;
             }
         }
-        let along = panel.by_sample(&panel.values, &loadings)?;
+        let along = data.by_sample(&data.values, &loadings)?;
         places =
             labels.iter().zip(along.rows()).map(|(&g, row)| row[g] / norms[g].sqrt()).collect();
     }
@@ -193,7 +194,7 @@ fn project(panel: &Panel, judged: &Judged, generator: &mut Generator) -> Result<
 }
 
 /// The grouping with its two nearest clusters, by Ward's measure, as one.
-fn merge_nearest(Judged { grouping, explained, .. }: &Judged) -> Option<Grouping> {
+fn merge_nearest(Scored { grouping, explained, .. }: &Scored) -> Option<Grouping> {
     let sizes = Some(&grouping.sizes).filter(|sizes| sizes.len() > 2)?;
     let weights: Vec<f64> = explained.variances.iter().map(|variance| variance.recip()).collect();
     let loss = |(a, b): (usize, usize)| {

@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::panel::Panel;
+use super::features::Features;
 use crate::runtime::Result;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
 /// More features than this are sampled, so that the time grows only as their number.
 const MAX_SEEDS: usize = 1000;
@@ -20,16 +20,15 @@ pub(super) struct Seed {
     pub neighbours: Vec<(usize, f64)>,
 }
 
-pub(super) fn find_seeds(panel: &Panel, generator: &mut Generator) -> Result<Vec<Seed>> {
-    let (n_features, n_samples) = (panel.n_features(), panel.n_samples() as f64);
-    let chance = MAX_SEEDS as f64 / n_features as f64;
-    let drawn: Vec<usize> =
-        (0..n_features).filter(|_| generator.random::<f64>() < chance).collect();
+pub(super) fn find_seeds(data: &Features, rng: &mut Rng) -> Result<Vec<Seed>> {
+    let (n_features, n_samples) = (data.n_features(), data.n_samples() as f64);
+    let probability = MAX_SEEDS as f64 / n_features as f64;
+    let drawn: Vec<usize> = (0..n_features).filter(|_| rng.random::<f64>() < probability).collect();
     // Noise passes this in about one of every feature's pairs.
-    let by_chance = 1.5 * (n_features as f64).ln();
+    let noise_gain = 1.5 * (n_features as f64).ln();
 
     let of_batch = |batch: &[usize]| {
-        let products = panel.by_feature(&panel.values, &panel.values.take(batch)?.transposed()?)?;
+        let products = data.by_feature(&data.values, &data.values.take(batch)?.transposed()?)?;
         let mut order = Vec::with_capacity(n_features);
         let of_seed = |(at, &feature): (usize, &usize)| {
             order.clear();
@@ -40,7 +39,7 @@ pub(super) fn find_seeds(panel: &Panel, generator: &mut Generator) -> Result<Vec
             order[..count].sort_unstable();
             let gain = |other: usize| {
                 let explained = (products[other][at] / n_samples).powi(2).min(0.99);
-                -n_samples * (1.0 - explained).ln() - by_chance
+                -n_samples * (1.0 - explained).ln() - noise_gain
             };
             let ranked = order[..count].iter().map(|&(_, other)| (other, gain(other))).enumerate();
             let kept =

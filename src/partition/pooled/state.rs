@@ -2,31 +2,31 @@
 
 use std::sync::Arc;
 
-use super::panel::{Grouping, Panel};
+use super::features::{Features, Grouping};
 use super::rows::LEAST_GAIN;
 use crate::runtime::Result;
 
-/// Among thousands of features, a handful will now and then agree on a grouping by luck.
+/// Among thousands of features, a handful will now and then agree on a grouping by chance.
 const ODDS_AGAINST_A_VIEW: f64 = 1000.0;
 
 /// A grouping, and what each feature of the whole table would gain from it.
-pub(super) struct Offer {
+pub(super) struct ScoredGrouping {
     pub grouping: Grouping,
     pub gains: Vec<f64>,
     pub cost: f64,
 }
 
-impl Offer {
-    pub fn new(panel: &Panel, grouping: Grouping) -> Result<Arc<Self>> {
-        let gains = panel.explain(&grouping)?.gains;
-        let cost = grouping.cost(panel.rules.penalty) + 2.0 * ODDS_AGAINST_A_VIEW.ln();
+impl ScoredGrouping {
+    pub fn new(data: &Features, grouping: Grouping) -> Result<Arc<Self>> {
+        let gains = data.explain(&grouping)?.gains;
+        let cost = grouping.cost(data.rules.penalty) + 2.0 * ODDS_AGAINST_A_VIEW.ln();
         Ok(Arc::new(Self { grouping, gains, cost }))
     }
 }
 
 #[derive(Clone)]
 pub(super) struct State {
-    pub views: Vec<Arc<Offer>>,
+    pub views: Vec<Arc<ScoredGrouping>>,
     /// None for an unclustered feature.
     pub owners: Vec<Option<usize>>,
 }
@@ -41,14 +41,17 @@ impl State {
     }
 
     /// What the features of a view of this `size` pay, together, to name it.
-    pub fn charge(&self, size: usize) -> f64 {
+    pub fn naming_cost(&self, size: usize) -> f64 {
         -2.0 * size as f64 * (size.max(1) as f64 / self.owners.len() as f64).ln()
     }
 
     /// How much lower the criterion is than with every feature unclustered.
     pub fn merit(&self) -> f64 {
-        let prices =
-            self.views.iter().zip(self.sizes()).map(|(view, size)| view.cost + self.charge(size));
+        let prices = self
+            .views
+            .iter()
+            .zip(self.sizes())
+            .map(|(view, size)| view.cost + self.naming_cost(size));
         (0..self.owners.len()).map(|feature| self.gain_of(feature)).sum::<f64>()
             - prices.sum::<f64>()
     }
@@ -56,20 +59,21 @@ impl State {
     /// The features that would rather be in a new view with these `gains`, if they went together.
     pub fn recruit(&self, gains: &[f64]) -> Vec<usize> {
         let prices = self.entry_prices(&self.sizes());
-        let lead =
+        let margin =
             |f: usize| gains[f] - self.gain_of(f) + self.owners[f].map_or(0.0, |view| prices[view]);
-        let mut keen: Vec<usize> =
-            (0..gains.len()).filter(|&feature| lead(feature) > 0.0).collect();
+        let mut joining: Vec<usize> =
+            (0..gains.len()).filter(|&feature| margin(feature) > 0.0).collect();
         loop {
-            let (before, price) = (keen.len(), self.charge(keen.len()) / keen.len() as f64);
-            keen.retain(|&feature| lead(feature) > price);
-            if keen.len() == before {
-                return keen;
+            let (before, price) =
+                (joining.len(), self.naming_cost(joining.len()) / joining.len() as f64);
+            joining.retain(|&feature| margin(feature) > price);
+            if joining.len() == before {
+                return joining;
             }
         }
     }
 
-    pub fn add(&mut self, view: Arc<Offer>, members: &[usize]) {
+    pub fn add(&mut self, view: Arc<ScoredGrouping>, members: &[usize]) {
         members.iter().for_each(|&feature| self.owners[feature] = Some(self.views.len()));
         self.views.push(view);
     }
@@ -102,9 +106,9 @@ impl State {
         sizes
     }
 
-    /// What one more feature adds to the charge of a view of this `size`.
+    /// What one more feature adds to the cost of naming a view of this `size`.
     fn entry_price(&self, size: usize) -> f64 {
-        self.charge(size + 1) - self.charge(size)
+        self.naming_cost(size + 1) - self.naming_cost(size)
     }
 
     fn entry_prices(&self, sizes: &[usize]) -> Vec<f64> {
@@ -152,7 +156,7 @@ impl State {
     fn find_needless(&self) -> Option<usize> {
         let sizes = self.sizes();
         let mut earnings = Vec::from_iter(
-            self.views.iter().zip(&sizes).map(|(view, &size)| -view.cost - self.charge(size)),
+            self.views.iter().zip(&sizes).map(|(view, &size)| -view.cost - self.naming_cost(size)),
         );
         for (feature, (_, elsewhere)) in
             self.list_alternatives(&self.entry_prices(&sizes)).into_iter().enumerate()

@@ -1,7 +1,7 @@
-//! A block of rows at work. It keeps a [`State`] of its own rows and all the columns, whose sums
+//! A shard of rows at work. It keeps a [`State`] of its own rows and all the columns, whose sums
 //! are only its part of the whole.
 
-use super::talk::{Columns, Message, Reply, Request, Step};
+use super::protocol::{Columns, Message, Reply, Request, Step};
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
 use crate::bregman::start::embed::{Operator, Product};
@@ -9,17 +9,17 @@ use crate::bregman::steps::assign::weigh_effects;
 use crate::bregman::steps::known::Known;
 use crate::bregman::steps::refit::summarise_effects;
 use crate::bregman::steps::side::Side;
-use crate::bregman::steps::solver::Grid;
+use crate::bregman::steps::solver::Solver;
 use crate::bregman::steps::state::{State, first_effects};
-use crate::matrix::{Axis, Cells, Survey, Table};
+use crate::matrix::{Axis, Cells, Summary, Table};
 use crate::runtime::message::{decode, encode};
 use crate::runtime::{Control, Error, Result};
 
-/// What a block holds between rounds. It is encoded only if it has to leave its worker.
+/// What a shard holds between rounds. It is encoded only if it has to leave its worker.
 #[derive(Debug)]
-pub struct BlockState(State);
+pub struct ShardState(State);
 
-impl BlockState {
+impl ShardState {
     /// For [`Self::decode`] in a process that runs the same build.
     pub fn encode(&self) -> Result<Vec<u8>> {
         encode(&self.0)
@@ -43,21 +43,21 @@ impl BlockState {
 
 pub(super) fn answer<D: Divergence>(
     cells: Cells,
-    survey: Survey,
-    held: Option<&BlockState>,
+    summary: Summary,
+    held: Option<&ShardState>,
     message: &[u8],
     control: &Control,
-) -> Result<(Option<BlockState>, Vec<u8>)> {
-    let Message { facts, request } = decode(message)?;
-    let problem = &Problem::of_block(cells, survey, facts, control)?;
+) -> Result<(Option<ShardState>, Vec<u8>)> {
+    let Message { metadata, request } = decode(message)?;
+    let problem = &Problem::of_shard(cells, summary, metadata, control)?;
     let (mut reply, mut kept) = (Reply::default(), None);
     match request {
         Request::Totals => {
             reply.generators = problem.cells().sum_of(D::generator, control)?;
-            reply.sums = problem.line_totals(Axis::Columns)?.into_values();
+            reply.sums = problem.fiber_totals(Axis::Columns)?.into_values();
         }
         Request::Multiply { scaling, column_means, mut vectors, axes } => {
-            let means = [problem.line_means(Axis::Rows)?, column_means];
+            let means = [problem.fiber_means(Axis::Rows)?, column_means];
             let operator = Operator::new(problem, scaling, &means)?;
             for &axis in &axes {
                 vectors = operator.apply(axis, vectors)?;
@@ -76,7 +76,7 @@ pub(super) fn answer<D: Divergence>(
                 _ => held.ok_or(Error::Internal("a step came before the first".into()))?.0.clone(),
             };
             take_step::<D>(problem, &mut state, columns, step, &mut reply)?;
-            kept = Some(BlockState(state));
+            kept = Some(ShardState(state));
         }
     }
     Ok((kept, encode(&reply)?))
@@ -96,15 +96,15 @@ fn take_step<D: Divergence>(
         Step::Begin(_) => {
             state.update_sums(problem, Axis::Rows, None)?;
             summarise_effects::<D>(problem, Axis::Rows, &mut state.sides[Axis::Rows])?;
-            tally::<D>(problem, state, reply)?;
+            block_sums::<D>(problem, state, reply)?;
         }
-        Step::Refit(gifts) => {
-            state.copy_effects(problem, Axis::Columns, &gifts);
+        Step::Refit(reseeded) => {
+            state.copy_effects(problem, Axis::Columns, &reseeded);
             state.update_sums(problem, Axis::Rows, Some(&earlier_columns))?;
             state.refit_effects::<D>(problem, Axis::Rows)?;
-            tally::<D>(problem, state, reply)?;
+            block_sums::<D>(problem, state, reply)?;
         }
-        Step::Tally => tally::<D>(problem, state, reply)?,
+        Step::BlockSums => block_sums::<D>(problem, state, reply)?,
         Step::Assign(temperature) => {
             let earlier = state.sides[Axis::Rows].copy_labels()?;
             reply.moved = state.assign::<D>(problem, Axis::Rows, temperature)?;
@@ -122,7 +122,7 @@ fn take_step<D: Divergence>(
             let overlaps = state.overlaps(problem, Axis::Rows)?;
             reply.sums = overlaps.map(Table::into_values).unwrap_or_default();
         }
-        Step::HandIn => {
+        Step::Gather => {
             let rows = state.sides[Axis::Rows].clone();
             reply.labels = rows.memberships.labels;
             reply.shares = rows.memberships.shares.map(Table::into_values).unwrap_or_default();
@@ -133,9 +133,9 @@ fn take_step<D: Divergence>(
 }
 
 /// What the blocks' values are fitted from.
-fn tally<D: Divergence>(problem: &Problem, state: &State, reply: &mut Reply) -> Result<()> {
-    let tally = state.tally::<D>(problem, Axis::Rows)?;
-    (reply.sums, reply.moments) = (tally.sums.into_values(), tally.moments);
+fn block_sums<D: Divergence>(problem: &Problem, state: &State, reply: &mut Reply) -> Result<()> {
+    let block_sums = state.block_sums::<D>(problem, Axis::Rows)?;
+    (reply.sums, reply.moments) = (block_sums.sums.into_values(), block_sums.moments);
     reply.effect_score = state.sides[Axis::Rows].effect_score;
     Ok(())
 }
@@ -155,7 +155,7 @@ fn summarise<D: Divergence>(
     reply.weighed = weighed.map(Table::into_values).unwrap_or_default();
     if problem.has_holes() {
         let mut known = Known::new(problem, Axis::Columns, rows);
-        for column in 0..columns.n_lines() {
+        for column in 0..columns.n_fibers() {
             problem.control.check()?;
             reply.known.extend_from_slice(known.of(column));
         }

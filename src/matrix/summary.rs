@@ -17,7 +17,7 @@ const LANES: usize = 16;
 
 /// What the cells that are not missing look like.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Survey {
+pub struct Summary {
     /// How many there are.
     pub count: u64,
     /// The least, or infinity if there is none.
@@ -30,8 +30,8 @@ pub struct Survey {
     pub squares: f64,
 }
 
-impl Survey {
-    /// The survey of no cells.
+impl Summary {
+    /// The summary of no cells.
     pub const NOTHING: Self =
         Self { count: 0, min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0, squares: 0.0 };
 
@@ -39,7 +39,7 @@ impl Survey {
         self.sum / self.count.max(1) as f64
     }
 
-    /// The survey of these cells and those of `other`.
+    /// The summary of these cells and those of `other`.
     pub fn join(self, other: Self) -> Self {
         Self {
             count: self.count + other.count,
@@ -52,8 +52,8 @@ impl Survey {
 }
 
 impl Cells<'_> {
-    /// Surveys the cells, the unstored zeros among them.
-    pub fn survey(&self, control: &Control) -> Result<Survey> {
+    /// Summarises the cells, the unstored zeros among them.
+    pub fn summarise(&self, control: &Control) -> Result<Summary> {
         let part = |run: Range<usize>| {
             let (mut min, mut max) = ([f64::INFINITY; LANES], [f64::NEG_INFINITY; LANES]);
             let [mut count, mut sum, mut squares] = [[0.0; LANES]; 3];
@@ -69,19 +69,19 @@ impl Cells<'_> {
                     squares[lane] += known * known;
                 },
             );
-            let of_lane = |lane: usize| Survey {
+            let of_lane = |lane: usize| Summary {
                 count: count[lane] as u64,
                 min: min[lane],
                 max: max[lane],
                 sum: sum[lane],
                 squares: squares[lane],
             };
-            Ok((0..LANES).map(of_lane).fold(Survey::NOTHING, Survey::join))
+            Ok((0..LANES).map(of_lane).fold(Summary::NOTHING, Summary::join))
         };
-        let stored = reduce(0..self.n_stored(), grain(1), control, &part, &Survey::join)?;
+        let stored = reduce(0..self.n_stored(), grain(1), control, &part, &Summary::join)?;
         Ok(match self.n_unstored() {
             0 => stored,
-            count => stored.join(Survey { count, min: 0.0, max: 0.0, sum: 0.0, squares: 0.0 }),
+            count => stored.join(Summary { count, min: 0.0, max: 0.0, sum: 0.0, squares: 0.0 }),
         })
     }
 
@@ -106,25 +106,25 @@ impl Cells<'_> {
     /// A digest of the shape and the non-zero cells, whatever their type and layout. It tells a
     /// changed matrix from the original, but is no defence against forgery.
     pub fn digest(&self, control: &Control) -> Result<u64> {
-        Ok(join_digests(&[self.digest_block(0, control)?], self.shape()))
+        Ok(join_digests(&[self.digest_shard(0, control)?], self.shape()))
     }
 
     /// What these cells add to the digest of a matrix in which they start at `first_row`.
-    pub fn digest_block(&self, first_row: u64, control: &Control) -> Result<u64> {
+    pub fn digest_shard(&self, first_row: u64, control: &Control) -> Result<u64> {
         let shape = self.shape().map(|len| len as u64);
-        let [line_step, position_step] =
+        let [fiber_step, position_step] =
             if self.major == Axis::Rows { [shape[1], 1] } else { [1, shape[1]] };
-        let part = |lines: Range<usize>| {
+        let part = |fibers: Range<usize>| {
             Ok(self.simd.enter(
                 #[inline(always)]
                 || {
                     let mut sum = 0u64;
-                    for line in lines {
-                        self.visit_line(
-                            line,
+                    for fiber in fibers {
+                        self.visit_fiber(
+                            fiber,
                             #[inline(always)]
                             |at, cell| {
-                                let place = line as u64 * line_step + at as u64 * position_step;
+                                let place = fiber as u64 * fiber_step + at as u64 * position_step;
                                 sum = sum
                                     .wrapping_add(digest_cell(first_row * shape[1] + place, cell));
                             },
@@ -134,17 +134,17 @@ impl Cells<'_> {
                 },
             ))
         };
-        let grain = grain(self.n_stored() / self.n_lines);
-        reduce(0..self.n_lines, grain, control, &part, &u64::wrapping_add)
+        let grain = grain(self.n_stored() / self.n_fibers);
+        reduce(0..self.n_fibers, grain, control, &part, &u64::wrapping_add)
     }
 
     /// The missing cells of each row, and those of each column.
     pub(crate) fn holes(&self, control: &Control) -> Result<[BinaryMatrix; 2]> {
         let (mut holes, mut found) =
-            (BinaryMatrix::empty(self.line_len), with_capacity(self.line_len)?);
-        for line in 0..self.n_lines {
+            (BinaryMatrix::empty(self.fiber_len), with_capacity(self.fiber_len)?);
+        for fiber in 0..self.n_fibers {
             control.check()?;
-            self.visit_line(line, |at, cell| found.extend(cell.is_nan().then_some(at as u32)));
+            self.visit_fiber(fiber, |at, cell| found.extend(cell.is_nan().then_some(at as u32)));
             holes.push_row(&found)?;
             found.clear();
         }
@@ -159,11 +159,11 @@ impl Cells<'_> {
         control: &Control,
         mut see: impl FnMut([usize; 2], f64),
     ) -> Result<()> {
-        for line in 0..self.n_lines {
+        for fiber in 0..self.n_fibers {
             control.check()?;
-            self.visit_line(line, |at, cell| {
+            self.visit_fiber(fiber, |at, cell| {
                 if cell != 0.0 {
-                    see(if self.major == Axis::Rows { [line, at] } else { [at, line] }, cell);
+                    see(if self.major == Axis::Rows { [fiber, at] } else { [at, fiber] }, cell);
                 }
             });
         }
@@ -171,7 +171,7 @@ impl Cells<'_> {
     }
 
     fn n_unstored(&self) -> u64 {
-        self.n_lines as u64 * self.line_len as u64 - self.n_stored() as u64
+        self.n_fibers as u64 * self.fiber_len as u64 - self.n_stored() as u64
     }
 
     /// Shows `see` a run of the stored cells, each with its lane.
@@ -183,19 +183,19 @@ impl Cells<'_> {
         );
     }
 
-    /// Shows `see` the stored cells of a line, each with its position.
+    /// Shows `see` the stored cells of a fiber, each with its position.
     #[inline(always)]
-    fn visit_line(&self, line: usize, mut see: impl FnMut(usize, f64)) {
+    fn visit_fiber(&self, fiber: usize, mut see: impl FnMut(usize, f64)) {
         with_values!(self.values, |values| match self.pattern {
             None => {
                 for (at, &cell) in
-                    values[line * self.line_len..][..self.line_len].iter().enumerate()
+                    values[fiber * self.fiber_len..][..self.fiber_len].iter().enumerate()
                 {
                     see(at, widen(cell));
                 }
             }
             Some(pattern) => {
-                for (&at, &cell) in pattern.row(line).iter().zip(&values[pattern.span(line)]) {
+                for (&at, &cell) in pattern.row(fiber).iter().zip(&values[pattern.span(fiber)]) {
                     see(at as usize, widen(cell));
                 }
             }
@@ -203,9 +203,9 @@ impl Cells<'_> {
     }
 }
 
-/// The digest of a matrix, from those of its blocks.
-pub fn join_digests(blocks: &[u64], [n_rows, n_columns]: [usize; 2]) -> u64 {
-    let cells = blocks.iter().copied().fold(0, u64::wrapping_add);
+/// The digest of a matrix, from those of its shards.
+pub fn join_digests(shards: &[u64], [n_rows, n_columns]: [usize; 2]) -> u64 {
+    let cells = shards.iter().copied().fold(0, u64::wrapping_add);
     scramble(cells ^ scramble((n_rows as u64) << 32 | n_columns as u64))
 }
 

@@ -12,7 +12,7 @@ use crate::runtime::{Control, Result};
 /// Without guards, this floor on the variances only keeps their logarithms finite.
 const UNGUARDED_FLOOR: f64 = 1e-12;
 
-/// What all panels of one table share.
+/// What all subsets of one table's features share.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'a> {
     /// The price of a parameter.
@@ -32,7 +32,7 @@ struct Feature {
 }
 
 /// A row for each standardised feature, and a column for each sample.
-pub(super) struct Panel<'a> {
+pub(super) struct Features<'a> {
     /// Zero where a cell is missing.
     pub values: Table,
     /// One where a cell is known, if any is not.
@@ -48,7 +48,7 @@ pub(super) struct Grouping {
     pub sizes: Vec<usize>,
 }
 
-/// A grouping, fitted to each feature of a panel.
+/// A grouping, fitted to each feature.
 pub(super) struct Explained {
     /// A column for each cluster.
     pub means: Table,
@@ -79,7 +79,7 @@ impl Grouping {
     }
 }
 
-impl<'a> Panel<'a> {
+impl<'a> Features<'a> {
     pub fn new(
         table: &Table,
         settings: &Settings,

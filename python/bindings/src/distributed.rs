@@ -1,9 +1,9 @@
-//! A Bregman fit on blocks of rows that lie elsewhere. Python carries the messages.
+//! A Bregman fit on shards of rows that lie elsewhere. Python carries the messages.
 
 use std::sync::{Arc, OnceLock};
 
-use gingham::bregman::spread::{self, Held, Outline, Workers};
-use gingham::matrix::Survey;
+use gingham::bregman::distributed::{self, Held, Outline, Workers};
+use gingham::matrix::Summary;
 use gingham::runtime::Control;
 use gingham::runtime::{Error, Result};
 use pyo3::prelude::*;
@@ -25,12 +25,12 @@ pub struct OutlineIn {
 }
 
 /// `ask(held, messages)` starts a round. Its `wait()` gives the replies, or None to be asked again.
-struct Courier {
+struct PythonWorkers {
     ask: Py<PyAny>,
     raised: OnceLock<PyErr>,
 }
 
-impl Courier {
+impl PythonWorkers {
     /// Runs Python from one of the engine's threads. An exception stops the fit, and is kept.
     fn call<T>(&self, job: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
         if self.raised.get().is_some() {
@@ -43,7 +43,7 @@ impl Courier {
     }
 }
 
-impl Workers for Courier {
+impl Workers for PythonWorkers {
     fn ask(
         &self,
         held: Option<&Held>,
@@ -71,36 +71,36 @@ pub fn lead_bregman<'py>(
     runner: &Runner,
 ) -> PyResult<(Bound<'py, PyDict>, u64)> {
     let OutlineIn { starts, n_columns, descriptions, is_sparse } = outline;
-    let to_survey = |&(count, min, max, sum, squares, _): &Description| Survey {
+    let to_summary = |&(count, min, max, sum, squares, _): &Description| Summary {
         count,
         min,
         max,
         sum,
         squares,
     };
-    let survey = descriptions.iter().map(to_survey).fold(Survey::NOTHING, Survey::join);
+    let summary = descriptions.iter().map(to_summary).fold(Summary::NOTHING, Summary::join);
     let digests = Vec::from_iter(descriptions.iter().map(|description| description.5));
     let digest =
         gingham::matrix::join_digests(&digests, [starts.last().copied().unwrap_or(0), n_columns]);
     let spans = starts.windows(2).map(|pair| pair[0]..pair[1]).collect();
-    let outline = Outline { spans, n_columns, survey, is_sparse };
+    let outline = Outline { spans, n_columns, summary, is_sparse };
 
     let (divergence, settings) = (&settings.divergence, settings.to_settings()?);
-    let courier = Courier { ask, raised: OnceLock::new() };
+    let workers = PythonWorkers { ask, raised: OnceLock::new() };
     let fit = runner.run(py, |control| {
-        spread::fit(divergence, &outline, &courier, &settings, runner.simd, control)
+        distributed::fit(divergence, &outline, &workers, &settings, runner.simd, control)
     });
-    Ok((into_fields(py, courier.raised.into_inner().map_or(fit, Err)?)?, digest))
+    Ok((into_fields(py, workers.raised.into_inner().map_or(fit, Err)?)?, digest))
 }
 
 #[pyclass(frozen, module = "gingham._core")]
-pub struct BlockState(spread::BlockState);
+pub struct BlockState(distributed::ShardState);
 
 #[pymethods]
 impl BlockState {
     #[new]
     fn new(py: Python<'_>, encoded: &[u8]) -> PyResult<Self> {
-        py.detach(|| spread::BlockState::decode(encoded)).map(Self).map_err(to_python)
+        py.detach(|| distributed::ShardState::decode(encoded)).map(Self).map_err(to_python)
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Vec<u8>,)> {
@@ -121,14 +121,14 @@ pub fn answer_bregman<'py>(
     message: &[u8],
     runner: &Runner,
 ) -> PyResult<(Option<BlockState>, Bound<'py, PyBytes>)> {
-    let (survey, held) = (cells.survey(), held.map(|held| &held.0));
+    let (summary, held) = (cells.summary(), held.map(|held| &held.0));
     let (held, reply) = cells.run(py, runner, |cells, control| {
-        spread::answer(divergence, cells, survey, held, message, control)
+        distributed::answer(divergence, cells, summary, held, message, control)
     })?;
     Ok((held.map(BlockState), PyBytes::new(py, &reply)))
 }
 
 #[pyfunction]
 pub fn join_replies(py: Python<'_>, replies: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
-    py.detach(|| spread::join_replies(&replies)).map_err(to_python)
+    py.detach(|| distributed::join_replies(&replies)).map_err(to_python)
 }

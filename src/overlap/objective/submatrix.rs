@@ -19,7 +19,7 @@ pub(crate) struct Scored {
 }
 
 /// The cells of a rectangle, in tiles for each axis.
-pub(crate) struct Block<'a> {
+pub(crate) struct Submatrix<'a> {
     pub view: &'a View<'a>,
     pub members: [&'a [u32]; 2],
     pub strips: [Strip<'a>; 2],
@@ -28,22 +28,22 @@ pub(crate) struct Block<'a> {
 
 /// The nats by which `layer` shortens the description in `view`.
 pub(crate) fn saving(view: &View, layer: &Layer) -> Result<f64> {
-    Block::unkept(view, layer.members()).saving(layer)
+    Submatrix::unkept(view, layer.members()).saving(layer)
 }
 
-impl<'a> Block<'a> {
+impl<'a> Submatrix<'a> {
     pub fn new(view: &'a View, members: [&'a [u32]; 2]) -> Result<Self> {
-        let mut block = Self::unkept(view, members);
+        let mut submatrix = Self::unkept(view, members);
         if members[0].len().max(WIDTH) * members[1].len().max(WIDTH) <= MAX_KEPT_CELLS {
             let load = |axis: Axis| {
-                block.strips[axis].map_tiles(members[axis], |(), _, places| {
+                submatrix.strips[axis].map_tiles(members[axis], |(), _, places| {
                     let mut tile = Tile::default();
-                    tile.load(&block.strips[axis], places).map(|()| tile)
+                    tile.load(&submatrix.strips[axis], places).map(|()| tile)
                 })
             };
-            block.kept = Some([load(Axis::Rows)?, load(Axis::Columns)?]);
+            submatrix.kept = Some([load(Axis::Rows)?, load(Axis::Columns)?]);
         }
-        Ok(block)
+        Ok(submatrix)
     }
 
     fn unkept(view: &'a View, members: [&'a [u32]; 2]) -> Self {

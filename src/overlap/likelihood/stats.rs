@@ -8,7 +8,7 @@ use crate::runtime::{Control, Result};
 const DROPPED_BITS: u32 = 16;
 
 /// A summary of the known cells.
-pub(crate) struct Census {
+pub(crate) struct CellStats {
     pub n_known: f64,
     pub n_positive: f64,
     pub has_negative: bool,
@@ -22,9 +22,9 @@ pub(crate) struct Census {
     histogram: Vec<u64>,
 }
 
-impl Census {
+impl CellStats {
     pub fn new(cells: Cells, control: &Control) -> Result<Self> {
-        let mut census = Self {
+        let mut stats = Self {
             n_known: cells.len(Axis::Rows) as f64 * cells.len(Axis::Columns) as f64,
             n_positive: 0.0,
             has_negative: false,
@@ -35,8 +35,8 @@ impl Census {
             row_totals: zeros(cells.len(Axis::Rows))?,
             histogram: zeros(1 << (31 - DROPPED_BITS))?,
         };
-        cells.for_each_nonzero(control, |[row, _], cell| census.add(row, cell))?;
-        Ok(census)
+        cells.for_each_nonzero(control, |[row, _], cell| stats.add(row, cell))?;
+        Ok(stats)
     }
 
     fn add(&mut self, row: usize, cell: f64) {
@@ -50,12 +50,12 @@ impl Census {
             self.squares += cell * cell;
             self.row_totals[row] += cell;
             self.histogram[((cell as f32).to_bits() >> DROPPED_BITS) as usize] += 1;
-            let tally = |(value, count): (f64, f64), is_beyond: bool| match is_beyond {
+            let update = |(value, count): (f64, f64), is_beyond: bool| match is_beyond {
                 true => (cell, 1.0),
                 false => (value, count + f64::from(cell == value)),
             };
-            self.least = tally(self.least, cell < self.least.0);
-            self.greatest = tally(self.greatest, cell > self.greatest.0);
+            self.least = update(self.least, cell < self.least.0);
+            self.greatest = update(self.greatest, cell > self.greatest.0);
         }
     }
 

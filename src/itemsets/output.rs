@@ -125,7 +125,7 @@ impl Batch {
 
 /// What a search has spent.
 #[derive(Debug, Default, Clone, Copy)]
-pub struct Ledger {
+pub struct Usage {
     /// The sets found.
     pub n_sets: u64,
     /// The work done, in the units of [`Limits::max_work`].
@@ -135,13 +135,13 @@ pub struct Ledger {
     bytes: u64,
 }
 
-impl Ledger {
-    pub(crate) fn charge(&mut self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
+impl Usage {
+    pub(crate) fn record(&mut self, batch: &Batch, work: u64, limits: Limits) -> Result<()> {
         self.n_sets += batch.n_sets;
         self.bytes += batch.bytes();
         self.work += work;
         self.longest_turn = self.longest_turn.max(work);
-        limits.afford(self.bytes)?;
+        limits.check_bytes(self.bytes)?;
         if self.n_sets > limits.max_sets || self.work > limits.max_work {
             return Err(Error::Limit("the search is too long; raise min_support".into()));
         }
@@ -151,7 +151,7 @@ impl Ledger {
 
 impl Limits {
     /// Fails if stored sets may not take this many bytes.
-    pub fn afford(self, n_bytes: u64) -> Result<()> {
+    pub fn check_bytes(self, n_bytes: u64) -> Result<()> {
         if n_bytes > self.max_bytes { Err(too_many(self.max_bytes, FEWER)) } else { Ok(()) }
     }
 }

@@ -1,11 +1,11 @@
-//! What the leader asks of each block of rows, and what the blocks answer.
+//! What the leader asks of each shard of rows, and what the shards answer.
 
 use serde::{Deserialize, Serialize};
 use std::any::Any;
 use std::sync::Arc;
 
 use crate::bregman::model::effects::Moments;
-use crate::bregman::model::problem::Facts;
+use crate::bregman::model::problem::Metadata;
 use crate::bregman::start::embed::Scaling;
 use crate::bregman::steps::side::{Memberships, plus};
 use crate::matrix::{Axis, Table};
@@ -14,7 +14,7 @@ use crate::runtime::{Control, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Message {
-    pub facts: Facts,
+    pub metadata: Metadata,
     pub request: Request,
 }
 
@@ -39,12 +39,12 @@ pub(super) struct Columns {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Step {
-    /// Take these first labels, and tally.
+    /// Take these first labels, and sum the blocks.
     Begin(Memberships),
-    /// Follow the columns' move, in which each empty cluster may have copied a donor, and tally.
+    /// Follow the columns' move, in which each empty cluster may have copied a donor, and sum the blocks.
     Refit(Vec<(usize, usize)>),
-    /// Only tally.
-    Tally,
+    /// Only sum the blocks.
+    BlockSums,
     /// Reassign the rows at this temperature, and summarise them.
     Assign(f64),
     /// Summarise the rows, after taking these memberships if there are any.
@@ -54,13 +54,13 @@ pub(super) enum Step {
     /// UᵀU.
     Overlaps,
     /// List the rows' memberships and effects.
-    HandIn,
+    Gather,
 }
 
 /// A request fills only the fields that it asks for.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Reply {
-    // These add up over the blocks.
+    // These add up over the shards.
     pub generators: f64,
     pub moved: f64,
     pub negentropy: f64,
@@ -100,17 +100,17 @@ impl Reply {
     }
 }
 
-/// One reply for some blocks that follow each other.
+/// One reply for some shards that follow each other.
 pub fn join_replies(replies: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
     encode(&Reply::of_all(replies)?)
 }
 
-/// The workers' receipt for what the blocks hold after a round.
+/// The workers' handle on what the shards hold after a round.
 pub type Held = Arc<dyn Any + Send + Sync>;
 
-/// Whatever carries messages to the blocks.
+/// Whatever carries messages to the shards.
 pub trait Workers: Sync {
-    /// Has each block [`answer`] its own message, or the only one, from what it `held`. The replies
+    /// Has each shard [`answer`] its own message, or the only one, from what it `held`. The replies
     /// come in the order of the rows, and neighbours may have been through [`join_replies`].
     fn ask(
         &self,

@@ -3,35 +3,36 @@
 
 use std::ops::Range;
 
-use super::talk::{Columns, Held, Message, Reply, Request, Step, Workers};
+use super::protocol::{Columns, Held, Message, Reply, Request, Step, Workers};
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
 use crate::bregman::start::embed::{Product, Scaling};
-use crate::bregman::steps::refit::{Tally, summarise_effects};
+use crate::bregman::steps::refit::{BlockSums, summarise_effects};
 use crate::bregman::steps::side::{EMPTY, Memberships, Relayed};
-use crate::bregman::steps::solver::Grid;
+use crate::bregman::steps::solver::Solver;
 use crate::bregman::steps::state::State;
 use crate::matrix::{Axis, Table};
 use crate::runtime::Result;
 use crate::runtime::message::encode;
-use crate::runtime::rng::Generator;
+use crate::runtime::rng::Rng;
 
-/// The blocks of rows, as the leader reaches them.
+/// The shards of rows, as the leader reaches them.
 #[derive(Clone, Copy)]
-pub(super) struct Blocks<'a> {
+pub(super) struct Shards<'a> {
     pub workers: &'a dyn Workers,
     pub spans: &'a [Range<usize>],
 }
 
-impl Blocks<'_> {
-    /// There is one request for all the blocks, or one for each.
+impl Shards<'_> {
+    /// There is one request for all the shards, or one for each.
     pub fn ask(
         &self,
         problem: &Problem,
         held: Option<&Held>,
         requests: impl IntoIterator<Item = Result<Request>>,
     ) -> Result<(Held, Reply)> {
-        let to_message = |request| encode(&Message { facts: problem.facts, request: request? });
+        let to_message =
+            |request| encode(&Message { metadata: problem.metadata, request: request? });
         let messages = requests.into_iter().map(|request: Result<_>| to_message(request));
         let (held, replies) =
             self.workers.ask(held, messages.collect::<Result<_>>()?, problem.control)?;
@@ -40,14 +41,14 @@ impl Blocks<'_> {
 }
 
 /// The embedding's operator.
-pub(super) struct FarOperator<'a> {
+pub(super) struct DistributedOperator<'a> {
     pub problem: &'a Problem<'a>,
-    pub blocks: Blocks<'a>,
+    pub shards: Shards<'a>,
     pub scaling: Scaling,
     pub column_means: &'a Table,
 }
 
-impl FarOperator<'_> {
+impl DistributedOperator<'_> {
     fn multiply(&self, vectors: Table, axes: &[Axis]) -> Result<Table> {
         let (width, scaling) = (vectors.width(), self.scaling);
         let request = |vectors| {
@@ -55,23 +56,23 @@ impl FarOperator<'_> {
             Ok(Request::Multiply { scaling, column_means, vectors, axes })
         };
         let (_, Reply { sums, listed, .. }) = if axes[0] == Axis::Rows {
-            self.blocks.ask(self.problem, None, [request(vectors)])?
+            self.shards.ask(self.problem, None, [request(vectors)])?
         } else {
-            let own = self.blocks.spans.iter().map(|span| request(vectors.slice(span.clone())?));
-            self.blocks.ask(self.problem, None, own)?
+            let own = self.shards.spans.iter().map(|span| request(vectors.slice(span.clone())?));
+            self.shards.ask(self.problem, None, own)?
         };
         Table::new(if axes.last() == Some(&Axis::Rows) { listed } else { sums }, width)
     }
 }
 
-impl Product for FarOperator<'_> {
+impl Product for DistributedOperator<'_> {
     fn apply(&self, axis: Axis, vectors: Table) -> Result<Table> {
         self.multiply(vectors, &[axis])
     }
 
     fn apply_twice(&self, axis: Axis, vectors: Table) -> Result<Table> {
         match axis {
-            // The long product in between never leaves the blocks.
+            // The long product in between never leaves the shards.
             Axis::Columns => self.multiply(vectors, &[Axis::Rows, Axis::Columns]),
             Axis::Rows => self.apply(axis, self.apply(Axis::Columns, vectors)?),
         }
@@ -80,8 +81,8 @@ impl Product for FarOperator<'_> {
 
 #[derive(Clone)]
 pub(super) struct Leader<'a> {
-    blocks: Blocks<'a>,
-    /// Its side of rows has no lines.
+    shards: Shards<'a>,
+    /// Its side of rows has no fibers.
     state: State,
     held: Option<Held>,
 }
@@ -90,17 +91,17 @@ impl<'a> Leader<'a> {
     /// As [`State::new`].
     pub fn new<D: Divergence>(
         problem: &Problem,
-        blocks: Blocks<'a>,
+        shards: Shards<'a>,
         [rows, columns]: [Memberships; 2],
         column_effects: &Table,
     ) -> Result<Self> {
         let effects = [&Table::zeros(0, 1)?, column_effects];
         let state = State::unfitted::<D>(problem, [rows.slice(0..0)?, columns], effects)?;
-        let mut leader = Self { blocks, state, held: None };
+        let mut leader = Self { shards, state, held: None };
         leader.state.sides[Axis::Columns].update_moments(problem.control)?;
-        let reply = leader.deal(problem, &rows, Step::Begin)?;
-        let tally = leader.read_tally(reply)?;
-        leader.state.level_blocks::<D>(problem, &tally);
+        let reply = leader.scatter(problem, &rows, Step::Begin)?;
+        let block_sums = leader.read_block_sums(reply)?;
+        leader.state.level_blocks::<D>(problem, &block_sums);
         leader.refit_rows::<D>(problem, Vec::new())?;
         let reply = leader.take(problem, Step::Summarise(None))?;
         leader.read_summary(reply)?;
@@ -120,35 +121,35 @@ impl<'a> Leader<'a> {
         Ok(Request::Step(columns, step))
     }
 
-    /// A step that the blocks then forget.
-    fn look(&self, problem: &Problem, step: Step) -> Result<Reply> {
-        Ok(self.blocks.ask(problem, self.held.as_ref(), [self.request(step)])?.1)
+    /// A step that the shards then forget.
+    fn peek(&self, problem: &Problem, step: Step) -> Result<Reply> {
+        Ok(self.shards.ask(problem, self.held.as_ref(), [self.request(step)])?.1)
     }
 
     fn take(&mut self, problem: &Problem, step: Step) -> Result<Reply> {
-        let (held, reply) = self.blocks.ask(problem, self.held.as_ref(), [self.request(step)])?;
+        let (held, reply) = self.shards.ask(problem, self.held.as_ref(), [self.request(step)])?;
         self.held = Some(held);
         Ok(reply)
     }
 
-    /// A step in which each block gets its own share of `rows`.
-    fn deal(
+    /// A step in which each shard gets its own share of `rows`.
+    fn scatter(
         &mut self,
         problem: &Problem,
         rows: &Memberships,
         step: impl Fn(Memberships) -> Step,
     ) -> Result<Reply> {
         let own =
-            self.blocks.spans.iter().map(|span| self.request(step(rows.slice(span.clone())?)));
-        let (held, reply) = self.blocks.ask(problem, self.held.as_ref(), own)?;
+            self.shards.spans.iter().map(|span| self.request(step(rows.slice(span.clone())?)));
+        let (held, reply) = self.shards.ask(problem, self.held.as_ref(), own)?;
         self.held = Some(held);
         Ok(reply)
     }
 
-    fn read_tally(&mut self, reply: Reply) -> Result<Tally> {
+    fn read_block_sums(&mut self, reply: Reply) -> Result<BlockSums> {
         self.state.sides[Axis::Rows].effect_score = reply.effect_score;
         let sums = Table::new(reply.sums, self.state.blocks.width())?;
-        Ok(Tally { sums, moments: reply.moments })
+        Ok(BlockSums { sums, moments: reply.moments })
     }
 
     fn read_summary(&mut self, reply: Reply) -> Result<()> {
@@ -162,19 +163,14 @@ impl<'a> Leader<'a> {
 
     /// The rows' memberships and effects.
     fn gather_rows(&self, problem: &Problem) -> Result<(Memberships, Table)> {
-        let Reply { labels, shares, listed, .. } = self.look(problem, Step::HandIn)?;
+        let Reply { labels, shares, listed, .. } = self.peek(problem, Step::Gather)?;
         let rows = &self.state.sides[Axis::Rows];
         let n_clusters = rows.n_clusters();
         let shares = (!shares.is_empty()).then(|| Table::new(shares, n_clusters)).transpose()?;
         Ok((Memberships { n_clusters, labels, shares }, Table::new(listed, rows.effects.width())?))
     }
 
-    fn move_rows(
-        &mut self,
-        problem: &Problem,
-        temperature: f64,
-        generator: &mut Generator,
-    ) -> Result<f64> {
+    fn move_rows(&mut self, problem: &Problem, temperature: f64, rng: &mut Rng) -> Result<f64> {
         let reply = self.take(problem, Step::Assign(temperature))?;
         let mut moved = reply.moved;
         self.state.sides[Axis::Rows].negentropy = reply.negentropy;
@@ -182,8 +178,8 @@ impl<'a> Leader<'a> {
         // A cluster seldom empties, so only then do the memberships travel.
         if self.state.sides[Axis::Rows].moments.iter().any(|moments| moments[0] <= EMPTY) {
             let (mut rows, _) = self.gather_rows(problem)?;
-            moved += self.state.copy_clusters(problem, Axis::Rows, &rows.reseed(generator)?);
-            let reply = self.deal(problem, &rows, |own| Step::Summarise(Some(own)))?;
+            moved += self.state.copy_clusters(problem, Axis::Rows, &rows.reseed(rng)?);
+            let reply = self.scatter(problem, &rows, |own| Step::Summarise(Some(own)))?;
             self.read_summary(reply)?;
         }
         Ok(moved)
@@ -192,15 +188,15 @@ impl<'a> Leader<'a> {
     fn refit_rows<D: Divergence>(
         &mut self,
         problem: &Problem,
-        gifts: Vec<(usize, usize)>,
+        reseeded: Vec<(usize, usize)>,
     ) -> Result<()> {
-        let reply = self.take(problem, Step::Refit(gifts))?;
-        let tally = self.read_tally(reply)?;
-        self.state.refit_blocks::<D>(problem, Axis::Rows, &tally)
+        let reply = self.take(problem, Step::Refit(reseeded))?;
+        let block_sums = self.read_block_sums(reply)?;
+        self.state.refit_blocks::<D>(problem, Axis::Rows, &block_sums)
     }
 }
 
-impl Grid for Leader<'_> {
+impl Solver for Leader<'_> {
     fn state(&self) -> &State {
         &self.state
     }
@@ -210,25 +206,25 @@ impl Grid for Leader<'_> {
         problem: &Problem,
         axis: Axis,
         temperature: f64,
-        generator: &mut Generator,
+        rng: &mut Rng,
     ) -> Result<f64> {
         if axis == Axis::Rows {
-            let moved = self.move_rows(problem, temperature, generator)?;
+            let moved = self.move_rows(problem, temperature, rng)?;
             self.state.refit::<D>(problem, Axis::Columns)?;
             return Ok(moved);
         }
-        let (moved, gifts) = self.state.move_lines::<D>(problem, axis, temperature, generator)?;
-        self.refit_rows::<D>(problem, gifts)?;
+        let (moved, reseeded) = self.state.move_fibers::<D>(problem, axis, temperature, rng)?;
+        self.refit_rows::<D>(problem, reseeded)?;
         Ok(moved)
     }
 
     fn gaps<D: Divergence>(&self, problem: &Problem, axis: Axis) -> Result<Vec<f64>> {
         if axis == Axis::Rows {
-            return Ok(self.look(problem, Step::Gaps)?.listed);
+            return Ok(self.peek(problem, Step::Gaps)?.listed);
         }
         // The rows' effects have been refitted since their last summary.
         let mut informed = self.clone();
-        informed.read_summary(self.look(problem, Step::Summarise(None))?)?;
+        informed.read_summary(self.peek(problem, Step::Summarise(None))?)?;
         informed.state.gaps::<D>(problem, axis)
     }
 
@@ -236,16 +232,16 @@ impl Grid for Leader<'_> {
         if axis == Axis::Columns {
             return self.state.overlaps(problem, axis);
         }
-        let sums = self.look(problem, Step::Overlaps)?.sums;
+        let sums = self.peek(problem, Step::Overlaps)?.sums;
         (!sums.is_empty()).then(|| Table::new(sums, self.state.blocks.height())).transpose()
     }
 
-    fn finish<D: Divergence>(mut self, problem: &Problem) -> Result<(State, Tally)> {
-        let reply = self.look(problem, Step::Tally)?;
-        let tally = self.read_tally(reply)?;
+    fn finish<D: Divergence>(mut self, problem: &Problem) -> Result<(State, BlockSums)> {
+        let reply = self.peek(problem, Step::BlockSums)?;
+        let block_sums = self.read_block_sums(reply)?;
         let gathered = self.gather_rows(problem)?;
         let rows = &mut self.state.sides[Axis::Rows];
         (rows.memberships, rows.effects) = gathered;
-        Ok((self.state, tally))
+        Ok((self.state, block_sums))
     }
 }
