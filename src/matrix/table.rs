@@ -1,4 +1,4 @@
-//! Small dense matrices of `f64`: memberships, sums and parameters.
+//! Dense matrices that the engines own: memberships, sums, parameters and factors.
 
 use rayon::prelude::*;
 use std::ops::{Index, IndexMut, Range};
@@ -6,33 +6,42 @@ use std::slice::{ChunksExact, ChunksExactMut};
 
 use serde::{Deserialize, Serialize};
 
+use super::float::{Float, normalise};
 use crate::runtime::memory::{collect, with_capacity, zeros};
 use crate::runtime::{Control, Error, Result};
 
-/// Rows of equal, non-zero width, one after another. `table[i]` is row `i`.
+/// A table in double precision.
+pub type Table = RowMajor<f64>;
+/// A table in single precision.
+pub(crate) type Table32 = RowMajor<f32>;
+
+/// Rows of equal width, one after another. `table[i]` is row `i`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Table {
+pub struct RowMajor<T> {
+    height: usize,
     width: usize,
-    values: Vec<f64>,
+    values: Vec<T>,
 }
 
-impl Table {
+impl<T: Float> RowMajor<T> {
     /// Cuts `values` into rows of `width`.
-    pub fn new(values: Vec<f64>, width: usize) -> Result<Self> {
+    pub fn new(values: Vec<T>, width: usize) -> Result<Self> {
         if width == 0 || !values.len().is_multiple_of(width) {
             return Err(Error::Invalid(format!("the values do not make rows of {width}")));
         }
-        Ok(Self { width, values })
+        Ok(Self { height: values.len() / width, width, values })
     }
 
+    /// It may have no columns.
     pub(crate) fn zeros(height: usize, width: usize) -> Result<Self> {
-        Self::new(zeros(height.checked_mul(width).ok_or(Error::OutOfMemory)?)?, width)
+        let values = zeros(height.checked_mul(width).ok_or(Error::OutOfMemory)?)?;
+        Ok(Self { height, width, values })
     }
 
     pub(crate) fn from_fn(
         height: usize,
         width: usize,
-        mut cell: impl FnMut(usize, usize) -> f64,
+        mut cell: impl FnMut(usize, usize) -> T,
     ) -> Result<Self> {
         let mut table = Self::zeros(height, width)?;
         for (i, row) in table.rows_mut().enumerate() {
@@ -41,9 +50,14 @@ impl Table {
         Ok(table)
     }
 
+    /// These `columns`, each of this `height`, side by side.
+    pub(crate) fn from_columns(height: usize, columns: &[&[T]]) -> Result<Self> {
+        Self::from_fn(height, columns.len(), |i, j| columns[j][i])
+    }
+
     /// The number of rows.
     pub fn height(&self) -> usize {
-        self.values.len() / self.width
+        self.height
     }
 
     /// The length of a row.
@@ -52,27 +66,28 @@ impl Table {
     }
 
     /// The values, row by row.
-    pub fn into_values(self) -> Vec<f64> {
+    pub fn into_values(self) -> Vec<T> {
         self.values
     }
 
-    pub(crate) fn values(&self) -> &[f64] {
+    pub(crate) fn values(&self) -> &[T] {
         &self.values
     }
 
-    pub(crate) fn values_mut(&mut self) -> &mut [f64] {
+    pub(crate) fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
     }
 
-    pub(crate) fn rows(&self) -> ChunksExact<'_, f64> {
-        self.values.chunks_exact(self.width)
+    /// None if there are no columns.
+    pub(crate) fn rows(&self) -> ChunksExact<'_, T> {
+        self.values.chunks_exact(self.width.max(1))
     }
 
-    pub(crate) fn rows_mut(&mut self) -> ChunksExactMut<'_, f64> {
-        self.values.chunks_exact_mut(self.width)
+    pub(crate) fn rows_mut(&mut self) -> ChunksExactMut<'_, T> {
+        self.values.chunks_exact_mut(self.width.max(1))
     }
 
-    pub(crate) fn map(&self, change: impl Fn(f64) -> f64) -> Result<Self> {
+    pub(crate) fn map(&self, change: impl Fn(T) -> T) -> Result<Self> {
         Self::new(collect(self.values.iter().map(|&value| change(value)))?, self.width)
     }
 
@@ -92,6 +107,26 @@ impl Table {
         Self::from_fn(self.width, self.height(), |i, j| self[j][i])
     }
 
+    pub(crate) fn column(&self, j: usize) -> Result<Vec<T>> {
+        collect(self.rows().map(|row| row[j]))
+    }
+
+    /// The first columns, each times its factor.
+    pub(crate) fn scaled_columns(&self, factors: &[T]) -> Result<Self> {
+        Self::from_fn(self.height, factors.len(), |i, j| self[i][j] * factors[j])
+    }
+
+    pub(crate) fn scale_rows(&mut self, factors: impl IntoIterator<Item = T>) {
+        for (row, factor) in self.rows_mut().zip(factors) {
+            row.iter_mut().for_each(|value| *value *= factor);
+        }
+    }
+
+    /// Gives each row a length of 1, unless it is all zeros.
+    pub(crate) fn normalise_rows(&mut self) {
+        self.rows_mut().for_each(normalise);
+    }
+
     /// Adds a table of the same shape.
     pub(crate) fn plus(mut self, other: Self) -> Self {
         self.values.iter_mut().zip(other.values).for_each(|(sum, value)| *sum += value);
@@ -99,18 +134,18 @@ impl Table {
     }
 }
 
-impl Index<usize> for Table {
-    type Output = [f64];
+impl<T> Index<usize> for RowMajor<T> {
+    type Output = [T];
 
     #[inline(always)]
-    fn index(&self, row: usize) -> &[f64] {
+    fn index(&self, row: usize) -> &[T] {
         &self.values[row * self.width..][..self.width]
     }
 }
 
-impl IndexMut<usize> for Table {
+impl<T> IndexMut<usize> for RowMajor<T> {
     #[inline(always)]
-    fn index_mut(&mut self, row: usize) -> &mut [f64] {
+    fn index_mut(&mut self, row: usize) -> &mut [T] {
         &mut self.values[row * self.width..][..self.width]
     }
 }

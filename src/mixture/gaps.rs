@@ -8,8 +8,8 @@ use std::f64::consts::TAU;
 use super::model::Mixture;
 use super::sample::Gap;
 use crate::kernels::gaussian::{STRIP, Strip};
-use crate::matrix::Table;
-use crate::numeric::linear::{dot, invert_cholesky};
+use crate::matrix::{Table, dot};
+use crate::numeric::cholesky::invert_cholesky;
 use crate::runtime::Result;
 
 /// Each component's inverse covariance, for shapes that have correlations.

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use crate::matrix::Table;
-use crate::numeric::linear::{dot, invert_cholesky};
+use crate::matrix::{Table, dot};
+use crate::numeric::cholesky::invert_cholesky;
 use crate::runtime::{Error, Result};
 
 /// Below this share of its own variance, what a column adds to the earlier ones is rounding.

@@ -9,6 +9,7 @@ use super::plan::{Effort, Plan};
 use super::sample::Sample;
 use super::scale::Scale;
 use crate::matrix::Table;
+use crate::numeric::distinct::keep_distinct;
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Result};
 
@@ -158,7 +159,7 @@ fn draw_start(
     let start = match smaller {
         Some(smaller) if number % 2 == 1 => problem.split(smaller, number / 2, rng)?,
         _ => {
-            let seeds = problem.scatter_seeds(count, 2 - number / 2 % 2, rng)?;
+            let seeds = problem.draw_seeds(count, 2 - number / 2 % 2, rng)?;
             problem.start_around(seeds, 1 + (number / 2 + 1) % MAX_ROUNDS)?
         }
     };
@@ -170,15 +171,17 @@ fn draw_start(
 
 /// Up to `count` distinct runs: those that the guards admit first, and the likeliest first.
 fn keep_best(problem: &Problem, mut runs: Vec<Run>, count: usize) -> Vec<Run> {
-    let (mut kept, same) = (Vec::new(), SAME_RUN * problem.sample.total_weight);
+    let same = SAME_RUN * problem.sample.total_weight;
     let merit = |run: &Run, margin: f64| (problem.admits(run), run.moments.log_likelihood + margin);
-    while kept.len() < count && !runs.is_empty() {
-        let better = |best, at| {
+    // The first of equals wins, so that rounding never chooses.
+    let ranked = std::iter::from_fn(|| {
+        let better = |best: usize, at: usize| {
             if merit(&runs[at], 0.0) > merit(&runs[best], 1e-4 * same) { at } else { best }
         };
-        let best = runs.remove((0..runs.len()).fold(0, better));
-        runs.retain(|run| (run.moments.log_likelihood - best.moments.log_likelihood).abs() > same);
-        kept.push(best);
-    }
-    kept
+        let best = (0..runs.len()).reduce(better)?;
+        Some(runs.remove(best))
+    });
+    keep_distinct(ranked, count, |a, b| {
+        (a.moments.log_likelihood - b.moments.log_likelihood).abs() <= same
+    })
 }

@@ -1,4 +1,4 @@
-//! Where EM begins: scattered seeds, a split of a smaller mixture, or deterministic annealing.
+//! Where EM begins: k-means++ seeds, a split of a smaller mixture, or deterministic annealing.
 
 use rand::RngExt;
 
@@ -7,8 +7,8 @@ use super::model::{Mixture, Shape};
 use super::pass::expect;
 use crate::kernels::gaussian::{STRIP, Strip, diagonal_densities};
 use crate::kernels::{Kernels, dispatch};
-use crate::matrix::Table;
-use crate::numeric::linear::dot;
+use crate::matrix::{Table, dot};
+use crate::numeric::kmeans::choose_seeds;
 use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::rng::Rng;
@@ -24,7 +24,8 @@ const JITTER: f64 = 0.1;
 const HALF_MEAN: f64 = 0.8;
 
 impl Problem<'_> {
-    /// Groups the rows around `means`, by as many `rounds` of k-means, and fits each group.
+    /// Groups the rows around `means`, by as many `rounds` of hard EM, and fits each group. That is
+    /// k-means which honours the rows' weights and their missing cells.
     pub fn start_around(&self, mut means: Table, rounds: usize) -> Result<Option<Mixture>> {
         let (count, width) = (means.height(), means.width());
         let mut covariances = Table::zeros(count, self.shape.stored(width))?;
@@ -48,42 +49,32 @@ impl Problem<'_> {
         Ok(None)
     }
 
-    /// Greedy k-means++: of a few rows drawn by squared distance, each seed is the best.
-    pub fn scatter_seeds(&self, count: usize, draws: usize, rng: &mut Rng) -> Result<Table> {
-        let (sample, mut seeds) = (self.sample, Table::zeros(count, self.sample.width)?);
+    /// `count` rows that lie far apart, each the best of `n_trials`.
+    pub fn draw_seeds(&self, count: usize, n_trials: usize, rng: &mut Rng) -> Result<Table> {
+        let (sample, mut densities) = (self.sample, zeros::<Strip>(self.sample.weights.len())?);
         let factor: Vec<f64> = self.units.iter().map(|unit| unit.sqrt().recip()).collect();
-        // A row's chance is its weight times its squared distance from the nearest seed.
-        let mut chances = collect(sample.weights.iter().copied())?;
-        for (number, seed) in seeds.rows_mut().enumerate() {
-            self.control.check()?;
-            let mut best = (f64::INFINITY, Vec::new());
-            for _ in 0..if number == 0 { 1 } else { draws } {
-                let drawn = draw_row(&chances, rng);
-                let offsets: Vec<f64> =
-                    sample.row(drawn).zip(&factor).map(|(x, s)| x * s).collect();
-                let mut closer = zeros::<Strip>(chances.len())?;
-                let left = dispatch!(sample.simd, |kernels| kernels.enter(
-                    #[inline(always)]
-                    || {
-                        diagonal_densities(
-                            kernels,
-                            &sample.cells,
-                            &factor,
-                            &offsets,
-                            0.0,
-                            &mut closer,
-                        );
-                        keep_closer(&mut closer, &sample.weights, (number > 0).then_some(&chances))
-                    }
-                ));
-                if best.1.is_empty() || left < best.0 * (1.0 - 1e-9) {
-                    seed.iter_mut().zip(sample.row(drawn)).for_each(|(x, cell)| *x = cell);
-                    best = (left, closer);
-                }
+        // Minus a log density is half a squared distance.
+        let measure = |seed: usize, distances: &mut [f64]| {
+            let offsets: Vec<f64> = sample.row(seed).zip(&factor).map(|(x, s)| x * s).collect();
+            dispatch!(sample.simd, |kernels| kernels.enter(
+                #[inline(always)]
+                || diagonal_densities(
+                    kernels,
+                    &sample.cells,
+                    &factor,
+                    &offsets,
+                    0.0,
+                    &mut densities
+                )
+            ));
+            for (run, strip) in distances.as_chunks_mut::<STRIP>().0.iter_mut().zip(&densities) {
+                *run = strip.0.map(|density| -density);
             }
-            chances = best.1;
-        }
-        Ok(seeds)
+        };
+        let weights = collect(sample.weights.iter().map(|strip| strip.0))?;
+        let seeds =
+            choose_seeds(weights.as_flattened(), count, n_trials, measure, rng, self.control)?;
+        Table::new(seeds.into_iter().flat_map(|seed| sample.row(seed)).collect(), sample.width)
     }
 
     /// `smaller`, with its `rank`-th broadest component cut across a direction of large variance.
@@ -160,30 +151,4 @@ impl Problem<'_> {
             .map(|(a, b)| a - b)
             .collect()
     }
-}
-
-/// Turns log densities into chances, none above the `earlier` ones, and returns their sum.
-#[inline(always)]
-fn keep_closer(densities: &mut [Strip], weights: &[Strip], earlier: Option<&Vec<Strip>>) -> f64 {
-    let mut sums = [0.0; STRIP];
-    for (group, (chances, weights)) in densities.iter_mut().zip(weights).enumerate() {
-        let limits = earlier.map_or([f64::INFINITY; STRIP], |earlier| earlier[group].0);
-        for lane in 0..STRIP {
-            chances.0[lane] = (-chances.0[lane] * weights.0[lane]).min(limits[lane]);
-            sums[lane] += chances.0[lane];
-        }
-    }
-    sums.iter().sum()
-}
-
-fn draw_row(chances: &[Strip], rng: &mut Rng) -> usize {
-    let of_group = |strip: &Strip| dot(&strip.0, &[1.0; STRIP]);
-    let mut rest = rng.random::<f64>() * chances.iter().map(of_group).sum::<f64>();
-    let mut falls_in = |chance: f64| {
-        let is_in = rest < chance;
-        rest -= if is_in { 0.0 } else { chance };
-        is_in
-    };
-    let group = chances.iter().position(|strip| falls_in(of_group(strip))).unwrap_or(0);
-    group * STRIP + chances[group].0.iter().position(|&chance| falls_in(chance)).unwrap_or(0)
 }

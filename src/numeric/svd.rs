@@ -4,34 +4,36 @@
 
 use rand::RngExt;
 
-use super::panel::{Panel, product};
-use crate::matrix::Axis;
+use crate::matrix::{Axis, Float, RowMajor, product};
 use crate::runtime::rng::Rng;
 use crate::runtime::{Control, Result};
 
-/// A matrix with a side this short is decomposed exactly, so that no seed matters.
-const SHORT_SIDE: usize = 256;
-
 /// A matrix X.
-pub(crate) trait Operator {
+pub(crate) trait Operator<T> {
     fn shape(&self) -> [usize; 2];
 
     /// X·W for the rows, or Xᵀ·W for the columns: a row for each member of `axis`.
-    fn times(&self, axis: Axis, weights: &Panel) -> Result<Panel>;
+    fn times(&self, axis: Axis, weights: &RowMajor<T>) -> Result<RowMajor<T>>;
+
+    /// X·Xᵀ·W for the rows, or Xᵀ·X·W for the columns.
+    fn gram_times(&self, axis: Axis, weights: &RowMajor<T>) -> Result<RowMajor<T>> {
+        self.times(axis, &self.times(axis.other(), weights)?)
+    }
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Svd {
+pub(crate) struct Svd<T> {
     /// Descending.
-    pub values: Vec<f32>,
+    pub values: Vec<T>,
     /// The left and the right singular vectors, as columns.
-    pub vectors: [Panel; 2],
+    pub vectors: [RowMajor<T>; 2],
 }
 
-impl Svd {
+impl<T: Float> Svd<T> {
     /// The `width` leading triplets, after `n_iterations` from an `earlier` answer or from noise.
+    /// A `width` that takes in the whole shorter side gives the exact answer, with no draws.
     pub fn new(
-        matrix: &impl Operator,
+        matrix: &dyn Operator<T>,
         width: usize,
         earlier: Option<&Self>,
         n_iterations: usize,
@@ -41,22 +43,20 @@ impl Svd {
         let shape = matrix.shape();
         let short = if shape[0] <= shape[1] { Axis::Rows } else { Axis::Columns };
         let (len, known) = (shape[short], earlier.map(|svd| &svd.vectors[short]));
-        // Iterating on half of the whole space costs more than the exact answer.
-        let is_whole = len <= (2 * width).max(SHORT_SIDE);
-        let mut basis =
-            Panel::from_fn(len, if is_whole { len } else { width }, |i, j| match known {
-                _ if is_whole => f32::from(i == j),
-                Some(known) if j < known.width() => known[i][j],
-                _ => rng.random_range(-1.0..1.0),
-            })?;
-        for _ in (0..n_iterations.max(1)).filter(|_| !is_whole) {
-            basis = matrix.times(short, &matrix.times(short.other(), &basis)?)?.orthonormal()?;
+        let is_exact = len <= width;
+        let mut basis = RowMajor::from_fn(len, len.min(width), |i, j| match known {
+            _ if is_exact => T::from(f32::from(i == j)),
+            Some(known) if j < known.width() => known[i][j],
+            _ => T::from(rng.random_range(-1f32..1.0)),
+        })?;
+        for _ in (0..n_iterations.max(1)).filter(|_| !is_exact) {
+            basis = matrix.gram_times(short, &basis)?.orthonormal()?;
         }
         let image = matrix.times(short.other(), &basis)?;
         let (squares, rotation) = image.right_singular(control)?;
-        let values: Vec<f32> = squares.iter().map(|square| square.sqrt() as f32).collect();
-        let inverses: Vec<f32> =
-            values.iter().map(|&value| if value > 1e-12 { value.recip() } else { 0.0 }).collect();
+        let values: Vec<T> = squares.iter().map(|square| T::rounded(square.sqrt())).collect();
+        let invert = |value: f64| T::rounded(if value > T::TINY { value.recip() } else { 0.0 });
+        let inverses: Vec<T> = values.iter().map(|&value| invert(value.into())).collect();
         let mut vectors = [
             product(basis.view(), rotation.view(), control)?,
             product(image.view(), rotation.scaled_columns(&inverses)?.view(), control)?,
@@ -70,7 +70,7 @@ impl Svd {
     }
 
     pub fn truncated(&self, rank: usize) -> Result<Self> {
-        let cut = |axis: Axis| self.vectors[axis].scaled_columns(&vec![1.0; rank]);
+        let cut = |axis: Axis| self.vectors[axis].scaled_columns(&vec![T::rounded(1.0); rank]);
         let vectors = [cut(Axis::Rows)?, cut(Axis::Columns)?];
         Ok(Self { values: self.values[..rank].to_vec(), vectors })
     }
@@ -79,14 +79,15 @@ impl Svd {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::matrix::Table32;
     use crate::runtime::rng::stream;
 
-    impl Operator for Panel {
+    impl Operator<f32> for Table32 {
         fn shape(&self) -> [usize; 2] {
             [self.height(), self.width()]
         }
 
-        fn times(&self, axis: Axis, weights: &Panel) -> Result<Panel> {
+        fn times(&self, axis: Axis, weights: &Table32) -> Result<Table32> {
             let view = if axis == Axis::Rows { self.view() } else { self.view().transpose() };
             product(view, weights.view(), &Control::default())
         }
@@ -100,8 +101,8 @@ mod tests {
             (4..29, 9..13) => 1.0,
             _ => 0.0,
         };
-        for (shape, width) in [([400, 300], 4), ([300, 400], 4), ([40, 30], 4)] {
-            let matrix = Panel::from_fn(shape[0], shape[1], cell).unwrap();
+        for (shape, width) in [([400, 300], 4), ([300, 400], 4), ([40, 30], 30)] {
+            let matrix = Table32::from_fn(shape[0], shape[1], cell).unwrap();
             let svd = Svd::new(&matrix, width, None, 2, &mut stream(0, 0), &Control::default());
             let Svd { values, vectors: [left, right] } = svd.unwrap().truncated(3).unwrap();
             assert!(values.iter().zip([18.0, 10.0, 0.0]).all(|(a, b)| (a - b).abs() < 1e-2));

@@ -1,12 +1,16 @@
 //! Kaiser's (1958) varimax: the rotation that puts each factor's loadings on the fewest rows.
 
-use super::panel::{Panel, dot, product};
+use crate::matrix::{Table32, dot, product};
 use crate::runtime::{Control, Result};
 
 /// The rotation R for which `loadings`·R is sparsest, after at most `n_iterations`.
-pub(crate) fn varimax(loadings: &Panel, n_iterations: usize, control: &Control) -> Result<Panel> {
+pub(crate) fn varimax(
+    loadings: &Table32,
+    n_iterations: usize,
+    control: &Control,
+) -> Result<Table32> {
     let (height, rank) = (loadings.height() as f32, loadings.width());
-    let mut rotation = Panel::from_fn(rank, rank, |i, j| f32::from(i == j))?;
+    let mut rotation = Table32::from_fn(rank, rank, |i, j| f32::from(i == j))?;
     for _ in (0..n_iterations).take_while(|_| rank > 1 && !control.is_late()) {
         let mut gradient = product(loadings.view(), rotation.view(), control)?;
         let mut mean_squares = vec![0.0; rank];
@@ -34,7 +38,7 @@ mod tests {
     #[test]
     fn it_unmixes_two_sparse_factors() {
         let (control, mix) = (&Control::default(), [[0.8, 0.6], [-0.6, 0.8], [0.0, 0.0]]);
-        let loadings = Panel::from_fn(50, 2, |i, j| mix[(i / 5).min(2)][j]).unwrap();
+        let loadings = Table32::from_fn(50, 2, |i, j| mix[(i / 5).min(2)][j]).unwrap();
         let rotation = varimax(&loadings, 30, control).unwrap();
         let rotated = product(loadings.view(), rotation.view(), control).unwrap();
         assert!(rotated[0][0].abs() > 0.999 && rotated[5][1].abs() > 0.999);

@@ -10,6 +10,7 @@ use super::subset::{Move, Subset, Views, members};
 use crate::kernels::Simd;
 use crate::matrix::Table;
 use crate::mixture::{Criterion, Effort, Fit, Plan, Sample, Scale, select};
+use crate::numeric::special::ln_binomial;
 use crate::runtime::{Control, Result};
 
 /// Enough to steer a chain. Such a fit now and then misses its optimum by far.
@@ -114,8 +115,7 @@ impl Scores<'_> {
 /// The search picks its sets among many, and some will look clustered by chance. So a set's clusters
 /// must repay the price of naming it among all sets of its size, and odds of twenty to one.
 fn multiplicity_margin(n_features: usize, size: usize) -> f64 {
-    let log_sets: f64 = (0..size).map(|at| ((n_features - at) as f64 / (at + 1) as f64).ln()).sum();
-    2.0 * (log_sets + 20f64.ln())
+    2.0 * (ln_binomial(n_features, size) + 20f64.ln())
 }
 
 impl Score for Scores<'_> {

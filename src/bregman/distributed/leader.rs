@@ -6,12 +6,13 @@ use std::ops::Range;
 use super::protocol::{Columns, Held, Message, Reply, Request, Step, Workers};
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
-use crate::bregman::start::embed::{Product, Scaling};
+use crate::bregman::start::embed::Scaling;
 use crate::bregman::steps::refit::{BlockSums, summarise_effects};
 use crate::bregman::steps::side::{EMPTY, Memberships, Relayed};
 use crate::bregman::steps::solver::Solver;
 use crate::bregman::steps::state::State;
 use crate::matrix::{Axis, Table};
+use crate::numeric::svd::Operator;
 use crate::runtime::Result;
 use crate::runtime::message::encode;
 use crate::runtime::rng::Rng;
@@ -49,14 +50,14 @@ pub(super) struct DistributedOperator<'a> {
 }
 
 impl DistributedOperator<'_> {
-    fn multiply(&self, vectors: Table, axes: &[Axis]) -> Result<Table> {
+    fn multiply(&self, vectors: &Table, axes: &[Axis]) -> Result<Table> {
         let (width, scaling) = (vectors.width(), self.scaling);
         let request = |vectors| {
             let (column_means, axes) = (self.column_means.clone(), axes.to_vec());
             Ok(Request::Multiply { scaling, column_means, vectors, axes })
         };
         let (_, Reply { sums, listed, .. }) = if axes[0] == Axis::Rows {
-            self.shards.ask(self.problem, None, [request(vectors)])?
+            self.shards.ask(self.problem, None, [request(vectors.clone())])?
         } else {
             let own = self.shards.spans.iter().map(|span| request(vectors.slice(span.clone())?));
             self.shards.ask(self.problem, None, own)?
@@ -65,16 +66,20 @@ impl DistributedOperator<'_> {
     }
 }
 
-impl Product for DistributedOperator<'_> {
-    fn apply(&self, axis: Axis, vectors: Table) -> Result<Table> {
-        self.multiply(vectors, &[axis])
+impl Operator<f64> for DistributedOperator<'_> {
+    fn shape(&self) -> [usize; 2] {
+        self.problem.shape
     }
 
-    fn apply_twice(&self, axis: Axis, vectors: Table) -> Result<Table> {
+    fn times(&self, axis: Axis, weights: &Table) -> Result<Table> {
+        self.multiply(weights, &[axis])
+    }
+
+    fn gram_times(&self, axis: Axis, weights: &Table) -> Result<Table> {
         match axis {
             // The long product in between never leaves the shards.
-            Axis::Columns => self.multiply(vectors, &[Axis::Rows, Axis::Columns]),
-            Axis::Rows => self.apply(axis, self.apply(Axis::Columns, vectors)?),
+            Axis::Columns => self.multiply(weights, &[Axis::Rows, Axis::Columns]),
+            Axis::Rows => self.times(axis, &self.times(Axis::Columns, weights)?),
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::protocol::{Columns, Message, Reply, Request, Step};
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
-use crate::bregman::start::embed::{Operator, Product};
+use crate::bregman::start::embed::ScaledMatrix;
 use crate::bregman::steps::assign::weigh_effects;
 use crate::bregman::steps::known::Known;
 use crate::bregman::steps::refit::summarise_effects;
@@ -58,7 +58,7 @@ pub(super) fn answer<D: Divergence>(
         }
         Request::Multiply { scaling, column_means, mut vectors, axes } => {
             let means = [problem.fiber_means(Axis::Rows)?, column_means];
-            let operator = Operator::new(problem, scaling, &means)?;
+            let operator = ScaledMatrix::new(problem, scaling, &means)?;
             for &axis in &axes {
                 vectors = operator.apply(axis, vectors)?;
             }

@@ -1,14 +1,12 @@
 //! A few coordinates for each row and column, from a randomised singular value decomposition.
 
-use rand::RngExt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::bregman::model::basis::Term;
 use crate::bregman::model::problem::Problem;
 use crate::kernels::combine;
 use crate::matrix::{Axis, Cells, Table, update_rows};
-use crate::numeric::linear::{orthonormalise, symmetric_eigen};
+use crate::numeric::svd::{Operator, Svd};
 use crate::runtime::Result;
 use crate::runtime::parallel::grain;
 use crate::runtime::rng::Rng;
@@ -16,6 +14,8 @@ use crate::runtime::rng::Rng;
 const MAX_COORDINATES: usize = 32;
 const SPARE_VECTORS: usize = 6;
 const POWER_STEPS: usize = 3;
+/// A singular value below this share of the largest is rounding error.
+const ROUNDING: f64 = 1e-6;
 
 /// What is decomposed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,19 +27,8 @@ pub(crate) enum Scaling {
     Graph,
 }
 
-/// A matrix that can be multiplied with thin tables.
-pub(crate) trait Product {
-    /// The matrix times `vectors`, with a row for each fiber of `axis`.
-    fn apply(&self, axis: Axis, vectors: Table) -> Result<Table>;
-
-    /// From the fibers of `axis` to the others, and back.
-    fn apply_twice(&self, axis: Axis, vectors: Table) -> Result<Table> {
-        self.apply(axis, self.apply(axis.other(), vectors)?)
-    }
-}
-
 /// diag(scales) · (X − baselines · baselinesᵀ) · diag(scales), with zeros in the holes.
-pub(crate) struct Operator<'a> {
+pub(crate) struct ScaledMatrix<'a> {
     problem: &'a Problem<'a>,
     baselines: [Table; 2],
     scales: [Table; 2],
@@ -53,36 +42,24 @@ pub(crate) fn embed_here(
     rng: &mut Rng,
 ) -> Result<[Table; 2]> {
     let means = [problem.fiber_means(Axis::Rows)?, problem.fiber_means(Axis::Columns)?];
-    embed(problem, &Operator::new(problem, scaling, &means)?, scaling, n_clusters, rng)
+    embed(problem, &ScaledMatrix::new(problem, scaling, &means)?, scaling, n_clusters, rng)
 }
 
 pub(crate) fn embed(
     problem: &Problem,
-    operator: &dyn Product,
+    operator: &dyn Operator<f64>,
     scaling: Scaling,
     n_clusters: [usize; 2],
     rng: &mut Rng,
 ) -> Result<[Table; 2]> {
-    let (shape, simd, control) = (problem.shape, problem.simd, problem.control);
-    let is_tall = shape[Axis::Rows] >= shape[Axis::Columns];
-    let short = if is_tall { Axis::Columns } else { Axis::Rows };
-    let wanted = n_clusters[0].max(n_clusters[1]).clamp(2, MAX_COORDINATES).min(shape[short]);
-    let rank = (wanted + SPARE_VECTORS).min(shape[short]);
-
-    let mut basis = Table::from_fn(shape[short], rank, |_, _| rng.random_range(-1.0..1.0))?;
-    for _ in 0..POWER_STEPS {
-        basis = orthonormalise(&operator.apply_twice(short, basis)?)?;
-    }
-    let long = operator.apply(short.other(), basis.clone())?;
-    let long_cells = Cells::of_table(&long, simd)?;
-    let (squares, rotation) = symmetric_eigen(long_cells.times(Axis::Columns, &long, control)?)?;
-
-    // Both sides get their singular vectors times the singular values.
-    let turn = Table::from_fn(rank, wanted, |i, j| rotation[i][j])?;
-    let stretch = Table::from_fn(rank, wanted, |i, j| turn[i][j] * squares[j].max(0.0).sqrt())?;
-    let of_long = long_cells.times(Axis::Rows, &turn, control)?;
-    let of_short = Cells::of_table(&basis, simd)?.times(Axis::Rows, &stretch, control)?;
-    let mut points = if is_tall { [of_long, of_short] } else { [of_short, of_long] };
+    let shorter = problem.shape[0].min(problem.shape[1]);
+    let wanted = n_clusters[0].max(n_clusters[1]).clamp(2, MAX_COORDINATES).min(shorter);
+    let Svd { mut values, vectors: [left, right] } =
+        Svd::new(operator, wanted + SPARE_VECTORS, None, POWER_STEPS, rng, problem.control)?;
+    values.truncate(wanted);
+    let least = ROUNDING * values[0];
+    values.iter_mut().filter(|value| **value < least).for_each(|value| *value = 0.0);
+    let mut points = [left.scaled_columns(&values)?, right.scaled_columns(&values)?];
     if scaling == Scaling::Graph {
         points.iter_mut().for_each(keep_directions);
     }
@@ -98,7 +75,7 @@ fn keep_directions(points: &mut Table) {
     }
 }
 
-impl<'a> Operator<'a> {
+impl<'a> ScaledMatrix<'a> {
     /// `means` are those of the rows at hand, and of the whole columns.
     pub fn new(problem: &'a Problem<'a>, scaling: Scaling, means: &[Table; 2]) -> Result<Self> {
         let mean = problem.mean();
@@ -126,10 +103,9 @@ impl<'a> Operator<'a> {
         let (rows, columns) = (of_side(Axis::Rows)?, of_side(Axis::Columns)?);
         Ok(Self { problem, baselines: [rows.0, columns.0], scales: [rows.1, columns.1] })
     }
-}
 
-impl Product for Operator<'_> {
-    fn apply(&self, axis: Axis, mut vectors: Table) -> Result<Table> {
+    /// [`Operator::times`], which scales the `vectors` in place.
+    pub fn apply(&self, axis: Axis, mut vectors: Table) -> Result<Table> {
         let (cells, control) = (self.problem.cells(), self.problem.control);
         let (near, far, width) = (axis as usize, axis.other() as usize, vectors.width());
         for (vector, scale) in vectors.rows_mut().zip(self.scales[far].values()) {
@@ -152,5 +128,19 @@ impl Product for Operator<'_> {
             Ok(())
         })?;
         Ok(product)
+    }
+}
+
+impl Operator<f64> for ScaledMatrix<'_> {
+    fn shape(&self) -> [usize; 2] {
+        self.problem.shape
+    }
+
+    fn times(&self, axis: Axis, weights: &Table) -> Result<Table> {
+        self.apply(axis, weights.slice(0..weights.height())?)
+    }
+
+    fn gram_times(&self, axis: Axis, weights: &Table) -> Result<Table> {
+        self.apply(axis, self.times(axis.other(), weights)?)
     }
 }

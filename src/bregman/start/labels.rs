@@ -3,11 +3,11 @@
 use rand::RngExt;
 
 use super::embed::Scaling;
-use super::kmeans::kmeans;
 use crate::bregman::model::problem::Problem;
 use crate::bregman::model::settings::{Settings, Start};
 use crate::bregman::steps::side::Memberships;
 use crate::matrix::{Axis, Table};
+use crate::numeric::kmeans::kmeans;
 use crate::runtime::memory::collect;
 use crate::runtime::rng::{Rng, stream};
 use crate::runtime::{Error, Result};
@@ -44,12 +44,13 @@ impl<'a> Starter<'a> {
     }
 
     fn draw_side(&self, axis: Axis, rng: &mut Rng) -> Result<Memberships> {
-        let &Problem { simd, control, .. } = self.problem;
         let (n_fibers, n_clusters) =
             (self.problem.shape[axis], self.settings.n_clusters[axis as usize]);
         let labels = match (&self.settings.start, &self.points) {
             (Start::Given(labels), _) => collect(labels[axis as usize].iter().copied())?,
-            (_, Some(points)) => kmeans(&points[axis as usize], n_clusters, rng, simd, control)?,
+            (_, Some(points)) => {
+                kmeans(&points[axis as usize], n_clusters, rng, self.problem.control)?
+            }
             _ => collect((0..n_fibers).map(|_| rng.random_range(0..n_clusters as u32)))?,
         };
         if labels.len() != n_fibers || labels.iter().any(|&label| label as usize >= n_clusters) {

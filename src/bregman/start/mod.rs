@@ -1,5 +1,4 @@
 //! The first labels of a restart.
 
 pub(super) mod embed;
-pub(super) mod kmeans;
 pub(super) mod labels;

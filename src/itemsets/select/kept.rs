@@ -1,4 +1,7 @@
 //! Tells whether a bicluster mostly lies within one of those kept.
+//!
+//! The rule is that of `numeric::distinct`, which compares every pair. Millions of sets need an index
+//! by item instead.
 
 use super::row_sets::RowSet;
 use crate::runtime::Result;

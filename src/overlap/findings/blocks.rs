@@ -1,8 +1,7 @@
 //! Gives blocks their activities and weights.
 
 use super::finding::{Finding, complete};
-use crate::matrix::{Axis, Table};
-use crate::numeric::panel::{Panel, dot, normalise};
+use crate::matrix::{Axis, Table, Table32, dot, normalise};
 use crate::numeric::svd::Operator;
 use crate::overlap::model::layer::{Layer, Side};
 use crate::overlap::model::low_rank::LowRank;
@@ -25,7 +24,7 @@ pub(crate) fn report(
     let (matrix, working) = (&low_rank.matrix, low_rank.matrix.working);
     let ([n_rows, n_columns], control) = (working.shape(), working.control);
     let mut findings = Vec::new();
-    let mut profiles = Panel::zeros(n_rows, layers.len())?;
+    let mut profiles = Table32::zeros(n_rows, layers.len())?;
     for (at, ([rows, columns], layer)) in belongings.into_iter().zip(layers).enumerate() {
         let layer = Layer { sides: [rows.side, columns.side], ..*layer };
         for (&row, value) in layer.members()[0].iter().zip(row_profile(&layer)) {
@@ -48,7 +47,7 @@ pub(crate) fn report(
     profiles.scale_rows(matrix.weights[0].iter().copied());
     profiles.project_out(&matrix.bases[0], control)?;
     let weights = matrix.uncentred_times(Axis::Columns, profiles.over_gram(1.0, control)?)?;
-    let mut loadings = Panel::zeros(n_columns, layers.len())?;
+    let mut loadings = Table32::zeros(n_columns, layers.len())?;
     for (at, finding) in findings.iter().enumerate() {
         let columns = finding.layer.members()[1].iter().map(|&column| column as usize);
         columns.for_each(|column| loadings[column][at] = weights[column][at]);

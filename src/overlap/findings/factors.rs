@@ -1,8 +1,7 @@
 //! Gives factors their memberships and effects, and states their model in the user's units.
 
 use super::finding::{Finding, complete};
-use crate::matrix::{Axis, Table};
-use crate::numeric::panel::{Panel, dot};
+use crate::matrix::{Axis, Table, Table32, dot};
 use crate::numeric::svd::Operator;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::factor::Factor;
@@ -119,12 +118,12 @@ impl Factors {
         let ([n_rows, n_columns], kind) = (working.shape(), working.kind);
         let [row_weights, column_weights] = &matrix.weights;
         let length = dot(column_weights, column_weights).max(f32::MIN_POSITIVE);
-        let shares = Panel::from_fn(n_columns, 1, |j, _| column_weights[j].powi(2) / length)?;
+        let shares = Table32::from_fn(n_columns, 1, |j, _| column_weights[j].powi(2) / length)?;
         let row_means = working.times(Axis::Rows, &shares)?;
-        let basis = Panel::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
+        let basis = Table32::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
         let of_rows =
             |i: usize, k: usize| if k < rank { low_rank.scores[i][k] } else { row_means[i][0] };
-        let mut scores = Panel::from_fn(n_rows, rank + 1, of_rows)?;
+        let mut scores = Table32::from_fn(n_rows, rank + 1, of_rows)?;
         scores.project_out(&basis, working.control)?;
         let effects = working.times(Axis::Columns, &basis)?;
 

@@ -1,7 +1,6 @@
 //! What is reported of a layer, in one form for blocks and for factors.
 
-use crate::matrix::{Axis, Table};
-use crate::numeric::panel::{Panel, dot, product};
+use crate::matrix::{Axis, Table, Table32, dot, product};
 use crate::numeric::svd::Operator;
 use crate::overlap::model::layer::Layer;
 use crate::overlap::model::working::Working;
@@ -32,13 +31,13 @@ pub struct Finding {
 /// Fills in the differences and baselines, and brings the projections to the working scale's units.
 pub(super) fn complete(findings: &mut [Finding], working: &Working, design: &Table) -> Result<()> {
     let ([n_rows, n_columns], control) = (working.shape(), working.control);
-    let basis = Panel::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
+    let basis = Table32::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
     let is_member = |i: usize, at: usize| f32::from(findings[at].evidence[0][i] > 0.0);
-    let mut contrasts = Panel::from_fn(n_rows, findings.len(), is_member)?;
+    let mut contrasts = Table32::from_fn(n_rows, findings.len(), is_member)?;
     contrasts.project_out(&basis, control)?;
     let sums = working.times(Axis::Columns, &contrasts)?;
     let projections =
-        Panel::from_fn(n_columns, findings.len(), |j, at| findings[at].projection[j] as f32)?;
+        Table32::from_fn(n_columns, findings.len(), |j, at| findings[at].projection[j] as f32)?;
     let mut baselines = working.times(Axis::Rows, &projections)?;
     for (at, finding) in findings.iter_mut().enumerate() {
         let contrast = contrasts.column(at)?;

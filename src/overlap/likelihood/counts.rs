@@ -4,6 +4,7 @@
 use super::law::{Likelihood, Reweighted};
 use super::stats::CellStats;
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
+use crate::numeric::median::median;
 use crate::overlap::tuning::TUNING;
 
 /// The model gives the logarithm of the mean. The working scale is `ln(1 + count / depth)`.
@@ -28,8 +29,7 @@ impl Counts {
     pub(super) fn new(stats: &CellStats) -> Self {
         let mut totals = stats.row_totals.clone();
         totals.retain(|&total| total > 0.0);
-        totals.sort_unstable_by(f64::total_cmp);
-        Self { usual_total: totals.get(totals.len() / 2).copied().unwrap_or(1.0) }
+        Self { usual_total: if totals.is_empty() { 1.0 } else { median(&mut totals) } }
     }
 }
 

@@ -6,8 +6,7 @@ use rand::RngExt;
 
 use super::column_ties::ColumnTies;
 use crate::kernels::Simd;
-use crate::matrix::{Axis, Cells, Planes, Summary, Table};
-use crate::numeric::linear::dot;
+use crate::matrix::{Axis, Cells, Planes, Summary, Table, dot};
 use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::memory::collect;

@@ -3,8 +3,7 @@
 //! It is never formed: centring a sparse matrix would fill it.
 
 use super::working::Working;
-use crate::matrix::{Axis, Table};
-use crate::numeric::panel::{Panel, dot, product};
+use crate::matrix::{Axis, Table, Table32, dot, product};
 use crate::numeric::svd::Operator;
 use crate::runtime::Result;
 use crate::runtime::memory::collect;
@@ -15,7 +14,7 @@ pub(crate) struct Standardised<'a> {
     pub weights: [Vec<f32>; 2],
     /// Orthonormal columns for what is taken out: on the rows' side the columns' means and the
     /// covariates, and on the columns' side the rows' offsets.
-    pub bases: [Panel; 2],
+    pub bases: [Table32; 2],
 }
 
 impl<'a> Standardised<'a> {
@@ -23,8 +22,8 @@ impl<'a> Standardised<'a> {
     pub fn new(working: &'a Working, design: &Table, weights: [Vec<f32>; 2]) -> Result<Self> {
         let [rows, columns] = &weights;
         let design =
-            Panel::from_fn(rows.len(), design.width(), |i, k| rows[i] * design[i][k] as f32);
-        let offsets = Panel::from_columns(columns.len(), &[columns])?;
+            Table32::from_fn(rows.len(), design.width(), |i, k| rows[i] * design[i][k] as f32);
+        let offsets = Table32::from_columns(columns.len(), &[columns])?;
         Ok(Self { working, bases: [design?.orthonormal()?, offsets.orthonormal()?], weights })
     }
 
@@ -35,7 +34,7 @@ impl<'a> Standardised<'a> {
     }
 
     /// The weighted matrix times `factors`, with nothing taken out.
-    pub fn uncentred_times(&self, axis: Axis, mut factors: Panel) -> Result<Panel> {
+    pub fn uncentred_times(&self, axis: Axis, mut factors: Table32) -> Result<Table32> {
         factors.scale_rows(self.weights[axis.other()].iter().copied());
         let mut sums = self.working.times(axis, &factors)?;
         sums.scale_rows(self.weights[axis].iter().copied());
@@ -61,12 +60,12 @@ impl<'a> Standardised<'a> {
     }
 }
 
-impl Operator for Standardised<'_> {
+impl Operator<f32> for Standardised<'_> {
     fn shape(&self) -> [usize; 2] {
         self.working.shape()
     }
 
-    fn times(&self, axis: Axis, factors: &Panel) -> Result<Panel> {
+    fn times(&self, axis: Axis, factors: &Table32) -> Result<Table32> {
         let mut factors = factors.scaled_columns(&vec![1.0; factors.width()])?;
         factors.project_out(&self.bases[axis.other()], self.working.control)?;
         let mut sums = self.uncentred_times(axis, factors)?;
@@ -92,7 +91,7 @@ mod tests {
             let matrix = Standardised::new(&working, &constant(30), weights).unwrap();
             for axis in Axis::BOTH {
                 let len = matrix.shape()[axis.other()];
-                let identity = Panel::from_fn(len, len, |i, j| f32::from(i == j)).unwrap();
+                let identity = Table32::from_fn(len, len, |i, j| f32::from(i == j)).unwrap();
                 let formed = matrix.times(axis, &identity).unwrap();
                 for (fiber, square) in formed.rows().zip(matrix.squares(axis).unwrap()) {
                     assert!((dot(fiber, fiber) / square - 1.0).abs() < 1e-3);

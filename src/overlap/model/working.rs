@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use crate::kernels::Simd;
 use crate::kernels::lanes::{Lanes, WIDTH, lanes};
-use crate::matrix::{Axis, Cells, Table};
-use crate::numeric::panel::{Panel, product};
+use crate::matrix::{Axis, Cells, Table, Table32, product};
 use crate::numeric::svd::Operator;
 use crate::overlap::likelihood::{CellStats, Kind, Likelihood};
 use crate::runtime::memory::{collect, zeros};
@@ -35,7 +34,7 @@ pub(crate) struct Working<'a> {
 
 enum Store {
     /// The centres are the columns' means.
-    Dense(Panel),
+    Dense(Table32),
     /// By rows, and by columns. The centres are 0.
     Sparse([Fibers; 2]),
 }
@@ -95,9 +94,9 @@ impl<'a> Working<'a> {
                 true => ((value - means[j]) / unit) as f32,
                 false => 0.0,
             };
-            let mut panel = Panel::from_fn(shape[0], shape[1], |_, j| hold(j, 0.0))?;
-            cells.for_each_nonzero(control, |[i, j], x| panel[i][j] = hold(j, value([i, j], x)))?;
-            Store::Dense(panel)
+            let mut table = Table32::from_fn(shape[0], shape[1], |_, j| hold(j, 0.0))?;
+            cells.for_each_nonzero(control, |[i, j], x| table[i][j] = hold(j, value([i, j], x)))?;
+            Store::Dense(table)
         };
         let (fullness, simd) = (collect(fullness.map(|share| share as f32))?, cells.simd);
         let is_whole = stats.is_whole;
@@ -120,8 +119,8 @@ impl<'a> Working<'a> {
         let mut add =
             |fiber: usize, at: usize, x: f32| sums[fiber] += f64::from(x * weights[at]).powi(2);
         match &self.store {
-            Store::Dense(panel) => {
-                for (i, row) in panel.rows().enumerate() {
+            Store::Dense(table) => {
+                for (i, row) in table.rows().enumerate() {
                     self.control.check()?;
                     for (j, &x) in row.iter().enumerate() {
                         if axis == Axis::Rows { add(i, j, x) } else { add(j, i, x) }
@@ -142,15 +141,15 @@ impl<'a> Working<'a> {
     }
 }
 
-impl Operator for Working<'_> {
+impl Operator<f32> for Working<'_> {
     fn shape(&self) -> [usize; 2] {
         [self.depths.len(), self.means.len()]
     }
 
-    fn times(&self, axis: Axis, weights: &Panel) -> Result<Panel> {
+    fn times(&self, axis: Axis, weights: &Table32) -> Result<Table32> {
         match &self.store {
-            Store::Dense(panel) => {
-                let view = if axis == Axis::Rows { panel.view() } else { panel.view().transpose() };
+            Store::Dense(table) => {
+                let view = if axis == Axis::Rows { table.view() } else { table.view().transpose() };
                 product(view, weights.view(), self.control)
             }
             Store::Sparse(fibers) => fibers[axis].times(weights, self.simd, self.control),
@@ -214,9 +213,9 @@ impl Fibers {
         sums
     }
 
-    fn times(&self, weights: &Panel, simd: Simd, control: &Control) -> Result<Panel> {
+    fn times(&self, weights: &Table32, simd: Simd, control: &Control) -> Result<Table32> {
         let (n_fibers, width) = (self.ends.len(), weights.width());
-        let mut sums = Panel::zeros(n_fibers, width)?;
+        let mut sums = Table32::zeros(n_fibers, width)?;
         let grain = grain(WIDTH * self.cells.len() / n_fibers + WIDTH);
         // One chunk of the weights at a time, so that it stays in cache.
         for first in (0..width).step_by(WIDTH) {

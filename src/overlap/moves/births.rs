@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::state::{Model, Proposal, weakest};
 use crate::matrix::Axis;
+use crate::numeric::distinct::keep_distinct;
 use crate::overlap::model::layer::{Layer, Rectangle, jaccard};
 use crate::overlap::model::view::{Overlap, View};
 use crate::overlap::objective::submatrix::{Scored, Submatrix, saving};
@@ -66,16 +67,9 @@ fn from_fibers(model: &Model, view: &View, mut layer: Layer, axis: Axis) -> Resu
 /// The best of each group of near-copies.
 pub(crate) fn distinct(mut all: Vec<Scored>) -> Vec<Scored> {
     all.sort_by(|a, b| b.saving.total_cmp(&a.saving));
-    let mut kept: Vec<Scored> = Vec::new();
-    for scored in all {
-        if kept
-            .iter()
-            .all(|other| jaccard(other.layer.members(), scored.layer.members()) < TUNING.same_layer)
-        {
-            kept.push(scored);
-        }
-    }
-    kept
+    keep_distinct(all, usize::MAX, |a, b| {
+        jaccard(a.layer.members(), b.layer.members()) >= TUNING.same_layer
+    })
 }
 
 /// Puts a layer that was grown on top under the others instead, if it saves more there.

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::matrix::Axis;
-use crate::numeric::panel::{Panel, dot, product};
+use crate::matrix::{Axis, Table32, dot, product};
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::objective::factors::{
@@ -85,7 +84,7 @@ fn adopt(
 ) -> Result<(Savings, f64)> {
     let control = low_rank.matrix.working.control;
     let contrasts: Vec<&[f32]> = candidates.iter().map(|factor| &factor.contrast[..]).collect();
-    let contrasts = Panel::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
+    let contrasts = Table32::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
     let cosines = product(contrasts.view().transpose(), contrasts.view(), control)?;
     let (mut fits, unfitted) = (HashMap::<u32, ColumnFit>::new(), ColumnFit::default());
     let mut adopted = Savings::new();

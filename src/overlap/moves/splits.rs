@@ -2,7 +2,8 @@
 
 use super::trial::Trial;
 use crate::matrix::Axis;
-use crate::overlap::model::layer::{Layer, mean};
+use crate::numeric::cut::{best_cut, moments};
+use crate::overlap::model::layer::Layer;
 use crate::overlap::refit::members::MIN_MEMBERS;
 use crate::overlap::tuning::TUNING;
 
@@ -27,17 +28,8 @@ pub(super) fn trial(layer: &Layer) -> Option<Trial> {
 
 /// The share of the variance of `values` that the best two groups explain, and the lower's top.
 fn widest_cut(values: &[f32]) -> (f32, f32) {
-    let centre = mean(values);
-    let mut sorted = values.to_vec();
+    let (mut sorted, squares) = (values.to_vec(), moments(values).1);
     sorted.sort_unstable_by(f32::total_cmp);
-    let squares: f32 = sorted.iter().map(|value| (value - centre).powi(2)).sum();
-    let (n, mut sum, mut best) = (sorted.len(), 0.0, (0.0, 0.0));
-    for (count, pair) in (1..).zip(sorted.windows(2)) {
-        sum += pair[0] - centre;
-        let share = sum * sum * n as f32 / (count * (n - count)) as f32 / squares;
-        if count.min(n - count) >= MIN_MEMBERS && pair[0] < pair[1] && share > best.0 {
-            best = (share, pair[0]);
-        }
-    }
-    best
+    let cut = best_cut(&sorted, MIN_MEMBERS, |_, between| between / squares);
+    cut.map_or((0.0, 0.0), |(size, share)| (share as f32, sorted[size - 1]))
 }

@@ -3,8 +3,8 @@
 //! Where it has none, its layers are blocks, and can be fitted exactly, cell by cell.
 
 use crate::kernels::lanes::WIDTH;
-use crate::matrix::Axis;
-use crate::numeric::panel::{Panel, dot, median};
+use crate::matrix::{Axis, Table32, dot};
+use crate::numeric::median::median;
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::model::view::{Strip, View};
@@ -24,13 +24,13 @@ pub(crate) fn departure(low_rank: &LowRank) -> Result<f32> {
     let rows = evenly(&collect((0..low_rank.len(Axis::Rows)).map(|_| 1.0))?);
     let columns = evenly(&matrix.working.fullness);
     let weight = |i: usize, j: usize| matrix.weights[0][rows[i]] * matrix.weights[1][columns[j]];
-    let mut fitted = Panel::from_fn(rows.len(), columns.len(), |i, j| {
+    let mut fitted = Table32::from_fn(rows.len(), columns.len(), |i, j| {
         let (row, column) = (rows[i], columns[j]);
         dot(&low_rank.scores[row], &svd.vectors[1][column]) / matrix.weights[1][column]
     })?;
     // Tukey's median polish: means would smear each block over its fibers.
     for _ in 0..2 * TUNING.n_polishes {
-        fitted = Panel::from_fn(fitted.width(), fitted.height(), |i, j| fitted[j][i])?;
+        fitted = Table32::from_fn(fitted.width(), fitted.height(), |i, j| fitted[j][i])?;
         for fiber in fitted.rows_mut() {
             let centre = median(&mut fiber.to_vec());
             fiber.iter_mut().for_each(|value| *value -= centre);
@@ -46,7 +46,7 @@ pub(crate) fn departure(low_rank: &LowRank) -> Result<f32> {
         let (vector, variance) = (&svd.vectors[axis][fiber], share * low_rank.len(axis) as f32);
         (variance.max(TUNING.finest_background), dot(vector, vector))
     };
-    let mut sizes = Panel::from_fn(rows.len(), columns.len(), |i, j| {
+    let mut sizes = Table32::from_fn(rows.len(), columns.len(), |i, j| {
         let (row, column) = (describe(Axis::Rows, rows[i]), describe(Axis::Columns, columns[j]));
         let leverage = row.1 + column.1 - row.1 * column.1;
         let variance = noise * row.0 * column.0 * leverage;

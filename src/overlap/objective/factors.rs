@@ -4,8 +4,9 @@
 //! columns, and for each column how far those rows differ from the others. The echoes come last: the
 //! low-rank part of whatever the factors leave.
 
-use super::price::naming;
 use crate::matrix::Axis;
+use crate::numeric::cut;
+use crate::numeric::special::ln_binomial;
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::layer::n_shared;
 use crate::overlap::model::low_rank::LowRank;
@@ -31,8 +32,8 @@ pub(crate) fn saving(factor: &Factor, differences: &[f32]) -> f64 {
     // Rows can be chosen to suit any one column, so the strongest column's gain is forfeit.
     gains().sum::<f64>()
         - gains().fold(0.0, f64::max)
-        - naming(factor.contrast.len(), rows)
-        - naming(factor.weights.len(), columns)
+        - ln_binomial(factor.contrast.len(), rows)
+        - ln_binomial(factor.weights.len(), columns)
         - TUNING.difference_price * columns as f64
 }
 
@@ -47,7 +48,7 @@ pub(crate) fn echo_saving(energy: f64, shape: [usize; 2]) -> f64 {
 /// The nats saved by coding activities in two groups, at this share of the `price` of naming them.
 pub(crate) fn split_saving(separation: f64, n_members: usize, n_rows: usize, price: f64) -> f64 {
     let within = (1.0 - separation).max(f64::from(f32::EPSILON));
-    -0.5 * n_rows as f64 * within.ln() - price * naming(n_rows, n_members)
+    -0.5 * n_rows as f64 * within.ln() - price * ln_binomial(n_rows, n_members)
 }
 
 pub(crate) fn rows_stand_apart(separation: f64, n_members: usize, n_rows: usize) -> bool {
@@ -109,6 +110,5 @@ impl Likeness {
 
 /// The sum of squares of the rows' memberships about their mean.
 fn balance(factor: &Factor) -> f64 {
-    let (n_members, n_rows) = (factor.members[0].len() as f64, factor.contrast.len() as f64);
-    n_members * (n_rows - n_members) / n_rows
+    cut::balance(factor.members[0].len(), factor.contrast.len())
 }

@@ -4,16 +4,12 @@
 //! their *information*: one over the variance of its estimate.
 
 use crate::matrix::Axis;
+use crate::numeric::special::ln_binomial;
 use crate::overlap::likelihood::Kind;
 use crate::overlap::model::background::{Background, Margin};
 use crate::overlap::model::layer::{Layer, Pattern, Side};
 use crate::overlap::model::view::View;
 use crate::overlap::tuning::TUNING;
-
-/// The logarithm of the number of ways to choose `n_chosen` of `n`.
-pub(crate) fn naming(n: usize, n_chosen: usize) -> f64 {
-    ln_factorial(n) - ln_factorial(n_chosen) - ln_factorial(n - n_chosen)
-}
 
 /// The price of a layer's members on one side, given how many lie `across`.
 ///
@@ -21,7 +17,7 @@ pub(crate) fn naming(n: usize, n_chosen: usize) -> f64 {
 /// correct whole fibers, so a layer on most says no more than the opposite one on the rest.
 fn members_price(n_fibers: usize, n_members: usize, across: f64) -> f64 {
     let minority = n_members.min(n_fibers.div_ceil(2));
-    naming(n_fibers, minority) + TUNING.majority_price * (n_members - minority) as f64 * across
+    ln_binomial(n_fibers, minority) + TUNING.majority_price * (n_members - minority) as f64 * across
 }
 
 /// What any part of a model pays to exist, in a matrix of this shape.
@@ -40,7 +36,10 @@ pub(crate) fn corrections_price(moments: &Moments, n_fibers: usize, information:
         return 0.0;
     }
     let mean = 0.5 * (information * moments.count * moments.mean().powi(2)).ln_1p();
-    (n_fibers as f64).ln() + naming(n_fibers, moments.len()) + moments.price(information) + mean
+    (n_fibers as f64).ln()
+        + ln_binomial(n_fibers, moments.len())
+        + moments.price(information)
+        + mean
 }
 
 /// The price of the offsets and scales. Ties cost every model of a matrix the same, and are left out.
@@ -57,16 +56,6 @@ pub(crate) fn background_price(background: &Background) -> f64 {
             .map(of_vector)
     };
     Axis::BOTH.into_iter().flat_map(of_axis).sum()
-}
-
-/// Stirling's series, which is within 1e-5 even at 2.
-fn ln_factorial(n: usize) -> f64 {
-    if n < 2 {
-        return 0.0;
-    }
-    let n = n as f64;
-    let rest = (1.0 / 12.0 - 1.0 / (360.0 * n * n)) / n;
-    (n + 0.5) * n.ln() - n + 0.5 * std::f64::consts::TAU.ln() + rest
 }
 
 /// The sums of some coefficients.
@@ -240,13 +229,6 @@ impl MemberPrice {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn naming_is_the_log_binomial() {
-        for (n, n_chosen, ways) in [(10, 5, 252f64), (52, 2, 1326.0), (7, 0, 1.0), (7, 7, 1.0)] {
-            assert!((naming(n, n_chosen) - ways.ln()).abs() < 1e-4);
-        }
-    }
 
     #[test]
     fn more_members_never_cost_less() {

@@ -18,7 +18,11 @@ pub(crate) struct Spectrum {
 }
 
 /// Judges the triplets of a matrix whose fibers have these `squares` and this `freedom`.
-pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> Result<Spectrum> {
+pub(crate) fn judge(
+    svd: &Svd<f32>,
+    squares: &[Vec<f32>; 2],
+    freedom: [usize; 2],
+) -> Result<Spectrum> {
     let n_judged = svd.rank().min(freedom[0].min(freedom[1]).saturating_sub(1));
     // For each trend, the squared length of its fibers: as given, and without the earlier trends.
     let mut lengths = [(); 2].map(|()| vec![[0.0f64; 2]; n_judged]);
@@ -71,12 +75,12 @@ pub(crate) fn judge(svd: &Svd, squares: &[Vec<f32>; 2], freedom: [usize; 2]) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::numeric::panel::Panel;
+    use crate::matrix::Table32;
 
     /// Judges trends that spread evenly over fibers of length 1, so that the edge is about 2.
     fn judged(values: Vec<f32>) -> Spectrum {
         let len = 8000;
-        let even = Panel::from_fn(len, values.len(), |_, _| (len as f32).sqrt().recip()).unwrap();
+        let even = Table32::from_fn(len, values.len(), |_, _| (len as f32).sqrt().recip()).unwrap();
         let svd = Svd { values, vectors: [even.clone(), even] };
         judge(&svd, &[vec![1.0; len], vec![1.0; len]], [len; 2]).unwrap()
     }

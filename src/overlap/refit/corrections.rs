@@ -1,5 +1,6 @@
 //! Decides which fibers get an offset, or a scale, and how much of what their cells ask for.
 
+use crate::numeric::median::median;
 use crate::overlap::objective::price::{Moments, corrections_price};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
@@ -52,7 +53,7 @@ pub(crate) fn choose(
     let all = correct(estimates, &fibers, &[])?;
 
     let mut values = collect(fibers.iter().map(|&fiber| estimates[fiber].value))?;
-    let median = *values.select_nth_unstable_by(fibers.len() / 2, f32::total_cmp).1;
+    let median = median(&mut values);
     let mut ranked = fibers.clone();
     ranked.sort_by_cached_key(|&fiber| !(loss(fiber, median).abs() as f32).to_bits());
     let (mut moments, mut total, mut best) = (Moments::default(), 0.0, (0.0, 0));

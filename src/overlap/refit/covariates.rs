@@ -1,8 +1,7 @@
 //! What the covariates add to each column, on the link scale.
 
 use crate::kernels::lanes::{WIDTH, gather, lanes};
-use crate::matrix::{Axis, Table, update_rows};
-use crate::numeric::panel::Panel;
+use crate::matrix::{Axis, Table, Table32, update_rows};
 use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::data::Data;
 use crate::overlap::tuning::TUNING;
@@ -14,7 +13,7 @@ use crate::runtime::parallel::grain;
 /// one's is left at 0, for the offsets. A row's counts are expected to follow its `depths`.
 pub(crate) fn effects(data: &Data, design: &Table, depths: &[f64]) -> Result<Table> {
     let ([n_rows, n_columns], kind) = (data.shape(), data.frame.kind);
-    let basis = Panel::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
+    let basis = Table32::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
     let exposures = collect(depths.iter().map(|depth| depth.ln() as f32))?;
     let n_steps = TUNING.n_fresh_passes * TUNING.n_newton_steps;
     let mut effects = Table::zeros(n_columns, design.width())?;

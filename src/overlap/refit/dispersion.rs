@@ -2,6 +2,7 @@
 
 use crate::kernels::lanes::WIDTH;
 use crate::matrix::Axis;
+use crate::numeric::median::median;
 use crate::overlap::likelihood::{Kind, Likelihood};
 use crate::overlap::model::data::Data;
 use crate::overlap::tuning::TUNING;
@@ -38,7 +39,7 @@ pub(crate) fn level_and_dispersions(data: &Data) -> Result<(f32, Vec<f32>)> {
         *dispersion *= f64::from(total > 0.0);
     }
     let mut sorted = collect(dispersions.iter().copied())?;
-    let usual = *sorted.select_nth_unstable_by(n_columns / 2, f64::total_cmp).1;
+    let usual = median(&mut sorted);
     let least = usual.max(TUNING.least_dispersion);
     Ok((level, collect(dispersions.iter().map(|own| 0.5 * own.max(least).ln() as f32))?))
 }

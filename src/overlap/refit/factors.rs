@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use crate::matrix::Axis;
-use crate::numeric::panel::{Panel, dot, median, normalise};
+use crate::matrix::{Axis, Table32, dot, normalise};
+use crate::numeric::cut::{balance, best_cut, moments};
+use crate::numeric::median::median;
 use crate::numeric::svd::Operator;
 use crate::overlap::model::factor::{Factor, Seed};
 use crate::overlap::model::low_rank::LowRank;
@@ -23,7 +24,7 @@ pub(crate) fn grow(low_rank: &LowRank, mut seeds: Vec<Seed>) -> Result<Vec<Facto
         let batch = batch.into_par_iter().map(|seed| with_rows(low_rank, seed));
         let batch: Vec<_> = batch.filter_map(Result::transpose).collect::<Result<_>>()?;
         let contrasts: Vec<&[f32]> = batch.iter().map(|(factor, _)| &factor.contrast[..]).collect();
-        let contrasts = Panel::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
+        let contrasts = Table32::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
         let differences = matrix.times(Axis::Columns, &contrasts)?;
         let grown = batch.into_par_iter().enumerate().map(|(at, (factor, seed))| {
             let per_error = low_rank.noise.sqrt().recip();
@@ -39,10 +40,10 @@ pub(crate) fn grow(low_rank: &LowRank, mut seeds: Vec<Seed>) -> Result<Vec<Facto
 fn with_rows(low_rank: &LowRank, mut seed: Seed) -> Result<Option<(Factor, Seed)>> {
     let (matrix, activities) = (&low_rank.matrix, low_rank.scores.times(&seed.direction)?);
     matrix.working.control.check()?;
-    let threshold = seed.threshold.map_or_else(|| best_cut(&activities), Ok)?;
+    let threshold = seed.threshold.map_or_else(|| best_threshold(&activities), Ok)?;
     let rows = above(&activities, threshold)?;
     let (n_rows, n_members) = (activities.len(), rows.len());
-    let mut contrast = Panel::zeros(n_rows, 1)?;
+    let mut contrast = Table32::zeros(n_rows, 1)?;
     rows.iter().for_each(|&row| contrast[row as usize][0] = matrix.weights[0][row as usize]);
     let whole = dot(contrast.values(), contrast.values());
     contrast.project_out(&matrix.bases[0], matrix.working.control)?;
@@ -56,7 +57,7 @@ fn with_rows(low_rank: &LowRank, mut seed: Seed) -> Result<Option<(Factor, Seed)
     let excess: f64 = rows.iter().map(|&row| f64::from(activities[row as usize]) - mean).sum();
     let mut factor = Factor {
         direction: std::mem::take(&mut seed.direction),
-        separation: share_between(excess, n_members, n_rows, squares),
+        separation: excess * excess / (balance(n_members, n_rows) * squares).max(f64::MIN_POSITIVE),
         activities,
         threshold,
         members: [rows, Vec::new()],
@@ -134,32 +135,13 @@ fn above(activities: &[f32], threshold: f32) -> Result<Vec<u32>> {
 }
 
 /// The threshold between the two groups that describe the `activities` best.
-fn best_cut(activities: &[f32]) -> Result<f32> {
-    let (mean, squares) = moments(activities);
+fn best_threshold(activities: &[f32]) -> Result<f32> {
+    let (n_rows, squares) = (activities.len(), moments(activities).1.max(f64::MIN_POSITIVE));
     let mut sorted = collect(activities.iter().copied())?;
     sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-    let (mut excess, mut best) = (0.0, (f64::NEG_INFINITY, f32::INFINITY));
-    for (count, pair) in (1..).zip(sorted.windows(2)) {
-        excess += f64::from(pair[0]) - mean;
-        let separation = share_between(excess, count, sorted.len(), squares);
-        let saving = split_saving(separation, count, sorted.len(), TUNING.cut_price);
-        if pair[0] > pair[1] && saving > best.0 {
-            best = (saving, pair[0].midpoint(pair[1]));
-        }
-    }
-    Ok(best.1)
-}
-
-/// The mean, and the sum of squares about it.
-fn moments(values: &[f32]) -> (f64, f64) {
-    let mean = values.iter().copied().map(f64::from).sum::<f64>() / values.len() as f64;
-    (mean, values.iter().map(|&value| (f64::from(value) - mean).powi(2)).sum())
-}
-
-/// The share of some `squares` that lies between two groups, one of which has this total `excess`.
-fn share_between(excess: f64, n_members: usize, n_rows: usize, squares: f64) -> f64 {
-    let balance = n_members as f64 * (n_rows - n_members) as f64 / n_rows as f64;
-    excess * excess / (balance * squares).max(f64::MIN_POSITIVE)
+    let saving = |size, between| split_saving(between / squares, size, n_rows, TUNING.cut_price);
+    let cut = best_cut(&sorted, 1, saving);
+    Ok(cut.map_or(f32::INFINITY, |(size, _)| sorted[size - 1].midpoint(sorted[size])))
 }
 
 /// The mean of the few largest `weights` of one `sign`.
@@ -182,11 +164,14 @@ mod tests {
     fn the_cut_takes_a_few_strong_rows_out_of_a_graded_crowd() {
         let mut activities: Vec<f32> = (0..200).map(|at| at as f32 / 100.0 - 1.0).collect();
         activities.extend([4.0, 4.5, 5.0]);
-        assert_eq!(above(&activities, best_cut(&activities).unwrap()).unwrap(), [200, 201, 202]);
+        assert_eq!(
+            above(&activities, best_threshold(&activities).unwrap()).unwrap(),
+            [200, 201, 202]
+        );
     }
 
     #[test]
     fn equal_activities_have_no_members() {
-        assert_eq!(above(&[1.0; 9], best_cut(&[1.0; 9]).unwrap()).unwrap(), []);
+        assert_eq!(above(&[1.0; 9], best_threshold(&[1.0; 9]).unwrap()).unwrap(), []);
     }
 }

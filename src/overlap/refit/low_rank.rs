@@ -1,7 +1,7 @@
 //! Fits the low-rank term, and the weights that make the noise about it even.
 
 use crate::matrix::{Axis, Table};
-use crate::numeric::panel::median;
+use crate::numeric::median::median;
 use crate::numeric::svd::{Operator, Svd};
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::model::standardised::Standardised;
@@ -12,8 +12,10 @@ use crate::runtime::Result;
 use crate::runtime::memory::collect;
 use crate::runtime::rng::Rng;
 
-/// The trends are first looked for among this many, which is one block of a sparse product.
+/// The trends are first looked for among this many, which is one chunk of a sparse product.
 const FIRST_WIDTH: usize = 32;
+/// A matrix with a side this short is decomposed exactly, so that no seed matters.
+const SHORT_SIDE: usize = 256;
 
 pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Result<LowRank<'a>> {
     let [n_rows, _] = working.shape();
@@ -83,14 +85,25 @@ pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Re
 fn decompose(
     matrix: &Standardised,
     squares: &[Vec<f32>; 2],
-    earlier: Option<&Svd>,
+    earlier: Option<&Svd<f32>>,
     rng: &mut Rng,
-) -> Result<(Svd, Spectrum)> {
+) -> Result<(Svd<f32>, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
     let freedom = Axis::BOTH.map(|axis| matrix.freedom(axis));
     let n_iterations = TUNING.n_power_iterations[usize::from(earlier.is_some())];
-    let width = earlier.map_or(FIRST_WIDTH, Svd::rank);
-    let mut svd = Svd::new(matrix, width, earlier, n_iterations, rng, control)?;
+    let mut leading = |width: usize, earlier: Option<&Svd<f32>>| {
+        // Iterating on half of the whole space costs more than the exact answer.
+        let is_exact = n_rows.min(n_columns) <= (2 * width).max(SHORT_SIDE);
+        Svd::new(
+            matrix,
+            if is_exact { usize::MAX } else { width },
+            earlier,
+            n_iterations,
+            rng,
+            control,
+        )
+    };
+    let mut svd = leading(earlier.map_or(FIRST_WIDTH, Svd::rank), earlier)?;
     loop {
         let spectrum = judge(&svd, squares, freedom)?;
         let has_room = (spectrum.rank as f32) < TUNING.used_width * svd.rank() as f32;
@@ -98,12 +111,12 @@ fn decompose(
             return Ok((svd, spectrum));
         }
         let width = (3 * svd.rank() / 2).next_multiple_of(FIRST_WIDTH);
-        svd = Svd::new(matrix, width, Some(&svd), n_iterations, rng, control)?;
+        svd = leading(width, Some(&svd))?;
     }
 }
 
 /// What the first `rank` triplets leave of the fibers' `squares`.
-fn residual_squares(svd: &Svd, rank: usize, squares: &[Vec<f32>; 2]) -> Result<[Vec<f32>; 2]> {
+fn residual_squares(svd: &Svd<f32>, rank: usize, squares: &[Vec<f32>; 2]) -> Result<[Vec<f32>; 2]> {
     let of_axis = |axis: Axis| {
         collect(squares[axis].iter().enumerate().map(|(fiber, square)| {
             let terms = svd.vectors[axis][fiber].iter().zip(&svd.values[..rank]);

@@ -18,8 +18,7 @@ use super::refit::{belonging, covariates, factors};
 use super::seeds::{column_clusters, rotation, row_clusters};
 use super::settings::Settings;
 use super::tuning::TUNING;
-use crate::matrix::{Cells, Summary, Table};
-use crate::numeric::linear::dot;
+use crate::matrix::{Cells, Summary, Table, dot};
 use crate::runtime::Result;
 use crate::runtime::rng::Rng;
 

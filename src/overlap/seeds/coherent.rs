@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::kernels::lanes::WIDTH;
 use crate::matrix::Axis;
+use crate::numeric::distinct::keep_distinct;
 use crate::overlap::model::layer::{Layer, Pattern, Side, n_shared};
 use crate::overlap::model::view::View;
 use crate::overlap::tuning::TUNING;
@@ -70,19 +71,11 @@ pub(crate) fn seeds(view: &View, axis: Axis, effort: usize, rng: &mut Rng) -> Re
     let found = pools.par_iter().map(of_pool).collect::<Result<Vec<Vec<_>>>>()?;
     let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let mut kept: Vec<Layer> = Vec::new();
-    for (_, layer) in found {
-        let places = layer.members()[axis.other()];
-        let is_like = |other: &Layer| {
-            other.pattern == layer.pattern
-                && n_shared(other.members()[axis.other()], places) as f64
-                    > TUNING.same_seed * places.len() as f64
-        };
-        if kept.len() < n_kept && !kept.iter().any(is_like) {
-            kept.push(layer);
-        }
-    }
-    Ok(kept)
+    Ok(keep_distinct(found.into_iter().map(|(_, layer)| layer), n_kept, |layer, kept| {
+        let [own, others] = [layer, kept].map(|layer| layer.members()[axis.other()]);
+        layer.pattern == kept.pattern
+            && n_shared(others, own) as f64 > TUNING.same_seed * own.len() as f64
+    }))
 }
 
 /// Some whole fibers, less the background. Cells that are missing or lie in a layer are NaN.

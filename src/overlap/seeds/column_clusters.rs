@@ -1,8 +1,8 @@
 //! Seeds from clusters of the columns. Few samples give few trends, and then there are more
 //! modules than any rotation has factors.
 
-use crate::numeric::clustering::Tree;
-use crate::numeric::panel::{Panel, dot};
+use crate::matrix::{Table32, dot};
+use crate::numeric::ward::Tree;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::tuning::TUNING;
@@ -18,7 +18,7 @@ pub(crate) fn seeds(low_rank: &LowRank) -> Result<Vec<Seed>> {
     let mut strongest = collect(0..lengths.len())?;
     strongest.sort_by(|&a, &b| lengths[b].total_cmp(&lengths[a]));
     strongest.truncate(TUNING.n_leaves);
-    let leaves = Panel::from_fn(strongest.len(), svd.rank(), |i, k| points[strongest[i]][k])?;
+    let leaves = Table32::from_fn(strongest.len(), svd.rank(), |i, k| points[strongest[i]][k])?;
     let count = TUNING.column_resolution.min(lengths.len() / 2);
     let clusters =
         Tree::new(leaves, control)?.cluster(&points, count, TUNING.n_kmeans_steps, control)?;

@@ -1,6 +1,6 @@
 //! Seeds for modules: the trends, rotated so that each loads on few columns (Rohe and Zeng 2023).
 
-use crate::numeric::panel::product;
+use crate::matrix::product;
 use crate::numeric::varimax::varimax;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;

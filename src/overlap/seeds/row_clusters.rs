@@ -2,9 +2,8 @@
 
 use rand::RngExt;
 
-use crate::matrix::Axis;
-use crate::numeric::clustering::Tree;
-use crate::numeric::panel::Panel;
+use crate::matrix::{Axis, Table32};
+use crate::numeric::ward::Tree;
 use crate::overlap::model::factor::Seed;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::tuning::TUNING;
@@ -20,7 +19,7 @@ pub(crate) fn seeds(low_rank: &LowRank, rng: &mut Rng) -> Result<Vec<Seed>> {
     let n_leaves = n_rows.min(TUNING.n_leaves);
     let start = |run: usize| run * n_rows / n_leaves;
     let drawn = collect((0..n_leaves).map(|run| rng.random_range(start(run)..start(run + 1))))?;
-    let leaves = Panel::from_fn(drawn.len(), points.width(), |i, k| points[drawn[i]][k])?;
+    let leaves = Table32::from_fn(drawn.len(), points.width(), |i, k| points[drawn[i]][k])?;
     let (tree, mut seeds) = (Tree::new(leaves, control)?, Vec::new());
     for count in TUNING.row_resolutions.into_iter().filter(|count| 2 * count <= n_rows) {
         for rows in tree.cluster(&points, count, TUNING.n_kmeans_steps, control)? {

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::distinct::best_unlike;
 use super::sketch::Sketch;
 use crate::matrix::Axis;
+use crate::numeric::special::ln_binomial;
 use crate::overlap::model::layer::Rectangle;
-use crate::overlap::objective::price::naming;
 use crate::overlap::refit::members::MIN_MEMBERS;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::rng::{Rng, stream};
@@ -127,5 +127,5 @@ impl Searcher {
 
 fn price(sign: Option<f32>, n_fibers: usize, n_members: usize) -> f64 {
     let slopes = if sign.is_some() { 0.0 } else { TUNING.slope_price * n_members as f32 };
-    naming(n_fibers, n_members) + f64::from(slopes)
+    ln_binomial(n_fibers, n_members) + f64::from(slopes)
 }

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use super::distinct::best_unlike;
 use crate::kernels::lanes::WIDTH;
 use crate::matrix::Axis;
+use crate::numeric::special::ln_binomial;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::Rectangle;
 use crate::overlap::model::view::View;
-use crate::overlap::objective::price::naming;
 use crate::overlap::refit::members::MIN_MEMBERS;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
@@ -63,13 +63,13 @@ fn local_search(data: &Data, cell: [u32; 2]) -> Result<Option<(f64, Rectangle)>>
         let (mut gain, mut best) = (0.0, (f64::NEG_INFINITY, 0));
         for (count, &fiber) in (1..).zip(&ranked) {
             gain += rarity * (2.0 * f64::from(matches[fiber as usize]) - across as f64);
-            let saving = gain - naming(n_fibers, count);
+            let saving = gain - ln_binomial(n_fibers, count);
             best = if count >= MIN_MEMBERS && saving > best.0 { (saving, count) } else { best };
         }
         ranked.truncate(best.1);
         ranked.sort_unstable();
         sides[axis] = ranked;
-        score = best.0 - naming(data.shape()[axis.other()], across);
+        score = best.0 - ln_binomial(data.shape()[axis.other()], across);
     }
     Ok((score > 0.0).then_some((score, sides)))
 }

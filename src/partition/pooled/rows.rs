@@ -3,8 +3,8 @@
 use rand::RngExt;
 
 use super::features::{Explained, Features, Grouping};
-use crate::matrix::Table;
-use crate::numeric::linear::dot;
+use crate::matrix::{Table, dot};
+use crate::numeric::cut::best_cut;
 use crate::runtime::Result;
 use crate::runtime::rng::Rng;
 
@@ -142,17 +142,10 @@ fn list_splits(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<Gr
     for cluster in (0..sizes.len()).filter(|&g| sizes[g] >= 2 * least) {
         let mut sorted: Vec<usize> = (0..labels.len()).filter(|&u| labels[u] == cluster).collect();
         sorted.sort_by(|&a, &b| places[a].total_cmp(&places[b]));
-        let (mut below, mut best) = (0.0, (0.0, 0));
-        for (size, &sample) in (1..=sorted.len() - least).zip(&sorted) {
-            below += places[sample];
-            let between =
-                below * below * sorted.len() as f64 / (size * (sorted.len() - size)) as f64;
-            if size >= least && between > best.0 {
-                best = (between, size);
-            }
-        }
-        sorted.truncate(best.1);
-        cuts.push((best.0, sorted));
+        let values = Vec::from_iter(sorted.iter().map(|&sample| places[sample]));
+        let (size, between) = best_cut(&values, least, |_, between| between).unwrap_or_default();
+        sorted.truncate(size);
+        cuts.push((between, sorted));
     }
     cuts.sort_by(|a, b| b.0.total_cmp(&a.0));
     let apply = |(_, leaving): (f64, Vec<usize>)| {
@@ -163,7 +156,8 @@ fn list_splits(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<Gr
     Ok(cuts.into_iter().take(SPLITS_TRIED).map(apply).collect())
 }
 
-/// Each sample's place along its cluster's first principal component, centred in the cluster.
+/// Each sample's place along its cluster's first principal component, centred in the cluster. All the
+/// clusters share each product of the power iteration, which an SVD of each could not.
 fn project(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<f64>> {
     let Grouping { labels, sizes } = &scored.grouping;
     let centre = |places: &mut [f64]| {

@@ -1,19 +1,20 @@
 //! Clusters of directions at several resolutions: Ward's (1963) tree, refined by spherical k-means.
 
-use super::panel::{Panel, product};
+use super::kmeans::{Metric, lloyd, move_centres};
+use crate::matrix::{Table32, product};
 use crate::runtime::memory::collect;
 use crate::runtime::{Control, Result};
 
 /// Ward's tree over some of the points, each of which has a length of 1.
 pub(crate) struct Tree {
-    leaves: Panel,
+    leaves: Table32,
     /// A leaf from each of two joined clusters, in the order of joining.
     merges: Vec<[usize; 2]>,
 }
 
 impl Tree {
     /// By the nearest-neighbour chain. Time and memory are quadratic in the `leaves`.
-    pub fn new(leaves: Panel, control: &Control) -> Result<Self> {
+    pub fn new(leaves: Table32, control: &Control) -> Result<Self> {
         let len = leaves.height();
         let mut distances = product(leaves.view(), leaves.view().transpose(), control)?;
         distances.values_mut().iter_mut().for_each(|cosine| *cosine = 1.0 - *cosine);
@@ -50,31 +51,22 @@ impl Tree {
     /// The members of up to `n_clusters` of the `points`, after `n_iterations` from the tree's cut.
     pub fn cluster(
         &self,
-        points: &Panel,
+        points: &Table32,
         n_clusters: usize,
         n_iterations: usize,
         control: &Control,
     ) -> Result<Vec<Vec<u32>>> {
-        let (mut labels, mut labelled) = (self.cut(n_clusters), &self.leaves);
-        for _ in 0..n_iterations {
-            let mut centres = Panel::zeros(n_clusters, points.width())?;
-            for (point, &label) in labelled.rows().zip(&labels) {
-                centres[label].iter_mut().zip(point).for_each(|(sum, x)| *sum += x);
-            }
-            centres.normalise_rows();
-            let cosines = product(points.view(), centres.view().transpose(), control)?;
-            let nearest = |row: &[f32]| (0..n_clusters).max_by(|&a, &b| row[a].total_cmp(&row[b]));
-            labels = collect(cosines.rows().map(|row| nearest(row).unwrap_or(0)))?;
-            labelled = points;
-        }
+        let mut centres = Table32::zeros(n_clusters, points.width())?;
+        move_centres(&self.leaves, &self.cut(n_clusters), &mut centres, Metric::Cosine)?;
+        let labels = lloyd(points, &mut centres, Metric::Cosine, n_iterations, control)?;
         let mut clusters = vec![Vec::new(); n_clusters];
-        (0..).zip(labels).for_each(|(point, label)| clusters[label].push(point));
+        (0..).zip(labels).for_each(|(point, label)| clusters[label as usize].push(point));
         clusters.retain(|members| !members.is_empty());
         Ok(clusters)
     }
 
     /// A label below `n_clusters` for each leaf.
-    fn cut(&self, n_clusters: usize) -> Vec<usize> {
+    fn cut(&self, n_clusters: usize) -> Vec<u32> {
         let len = self.leaves.height();
         let mut parents: Vec<usize> = (0..len).collect();
         let root = |parents: &[usize], mut at: usize| {
@@ -88,7 +80,9 @@ impl Tree {
             parents[a.max(b)] = a.min(b);
         }
         let roots: Vec<usize> = (0..len).filter(|&at| parents[at] == at).collect();
-        (0..len).map(|at| roots.partition_point(|&other| other < root(&parents, at))).collect()
+        (0..len)
+            .map(|at| roots.partition_point(|&other| other < root(&parents, at)) as u32)
+            .collect()
     }
 }
 
@@ -101,8 +95,8 @@ mod tests {
         let angle = |i: usize| [0.0f32, 0.5, 2.5][i % 3] + 0.001 * i as f32;
         let on_circle = |i, j| if j == 0 { angle(i).cos() } else { angle(i).sin() };
         let control = &Control::default();
-        let tree = Tree::new(Panel::from_fn(6, 2, on_circle).unwrap(), control).unwrap();
-        let points = Panel::from_fn(9, 2, on_circle).unwrap();
+        let tree = Tree::new(Table32::from_fn(6, 2, on_circle).unwrap(), control).unwrap();
+        let points = Table32::from_fn(9, 2, on_circle).unwrap();
         let clusters = |count| tree.cluster(&points, count, 3, control).unwrap();
         assert_eq!(clusters(3), [[0, 3, 6], [1, 4, 7], [2, 5, 8]]);
         assert_eq!(clusters(2), [vec![0, 1, 3, 4, 6, 7], vec![2, 5, 8]]);
