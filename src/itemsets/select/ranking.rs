@@ -70,8 +70,7 @@ pub(crate) fn keep_ranked(
     sort_by_key(&mut ranked, &|&ranked| ranked, control)?;
 
     let columns = Columns::of(by_column)?;
-    let mut kept = Kept::new(by_column.n_rows(), selection.max_overlap)?;
-    let mut biclusters = Biclusters::empty([by_column.n_columns(), by_column.n_rows()]);
+    let mut chosen = Chosen::new([by_column.n_columns(), by_column.n_rows()], selection)?;
     let (mut counts, mut n_seen) = (Vec::new(), 0);
     // Ties are put in order only when their turn comes, which for most sets is never.
     for tied in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
@@ -83,14 +82,14 @@ pub(crate) fn keep_ranked(
             .filter(|batch| !batch.is_empty())
         {
             if n_seen > 0 && control.is_late() {
-                return Ok(biclusters);
+                return Ok(chosen.biclusters);
             }
             n_seen += batch.len();
             let screen = |counts: &mut Vec<u32>, &(_, index): &(_, u32)| {
                 control.check()?;
                 let (items, support) = set(index as usize);
                 let rows = columns.rows_holding(items, support)?;
-                if kept.repeats(items, &rows, support, counts)? {
+                if chosen.kept.repeats(items, &rows, support, counts)? {
                     return Ok(None);
                 }
                 let bicluster = make([rows.members(support)?, collect(items.iter().copied())?])?;
@@ -101,37 +100,54 @@ pub(crate) fn keep_ranked(
                 screened.collect::<Result<Vec<_>>>()?.into_iter().flatten()
             {
                 control.check()?;
-                if biclusters.rows.n_rows() == selection.n_clusters {
-                    return Ok(biclusters);
+                if chosen.is_full() {
+                    return Ok(chosen.biclusters);
                 }
-                if !kept.repeats(items, &rows, support, &mut counts)? {
-                    biclusters.push([&bicluster[0], &bicluster[1]], selection.max_bytes)?;
-                    kept.push(&bicluster[1], RowSet::new(&bicluster[0])?)?;
+                if !chosen.kept.repeats(items, &rows, support, &mut counts)? {
+                    chosen.push([&bicluster[0], &bicluster[1]], RowSet::new(&bicluster[0])?)?;
                 }
             }
         }
     }
-    Ok(biclusters)
+    Ok(chosen.biclusters)
 }
 
 fn rank(n_rows: usize, items: &[u32]) -> Reverse<(u64, u32)> {
     Reverse((n_rows as u64 * items.len() as u64, n_rows as u32))
 }
 
-impl Biclusters {
-    fn empty([n_rows, n_columns]: [usize; 2]) -> Self {
-        Self { rows: BinaryMatrix::empty(n_rows), columns: BinaryMatrix::empty(n_columns) }
+/// The biclusters that have been chosen so far.
+struct Chosen {
+    biclusters: Biclusters,
+    kept: Kept,
+    selection: Selection,
+}
+
+impl Chosen {
+    fn new(shape: [usize; 2], selection: Selection) -> Result<Self> {
+        let [rows, columns] = shape.map(BinaryMatrix::empty);
+        let kept = Kept::new(shape[1], selection.max_overlap)?;
+        Ok(Self { biclusters: Biclusters { rows, columns }, kept, selection })
     }
 
-    fn push(&mut self, [rows, items]: [&[u32]; 2], max_bytes: u64) -> Result<()> {
-        let n_members = self.rows.n_ones() + self.columns.n_ones() + rows.len() + items.len();
+    fn is_full(&self) -> bool {
+        self.biclusters.rows.n_rows() == self.selection.n_clusters
+    }
+
+    /// `set` has the same `rows`.
+    fn push(&mut self, [rows, items]: [&[u32]; 2], set: RowSet) -> Result<()> {
+        let (all, max_bytes) = (&mut self.biclusters, self.selection.max_bytes);
+        let n_members = all.rows.n_ones() + all.columns.n_ones() + rows.len() + items.len();
         if n_members as u64 * BYTES_PER_MEMBER > max_bytes {
             return Err(too_many(max_bytes, "lower n_clusters or max_overlap"));
         }
-        self.rows.push_row(rows)?;
-        self.columns.push_row(items)
+        all.rows.push_row(rows)?;
+        all.columns.push_row(items)?;
+        self.kept.push(items, set)
     }
+}
 
+impl Biclusters {
     /// Ranks these biclusters, and chooses among them as [`select_biclusters`] does among sets.
     pub fn select(&self, selection: Selection, control: &Control) -> Result<Self> {
         let bicluster = |at: usize| [self.rows.row(at), self.columns.row(at)];
@@ -140,19 +156,17 @@ impl Biclusters {
             let [rows, items] = bicluster(at);
             (rank(rows.len(), items), items, rows)
         });
-        let mut kept = Kept::new(self.columns.n_columns(), selection.max_overlap)?;
-        let (mut chosen, mut counts) =
-            (Self::empty([self.rows.n_columns(), self.columns.n_columns()]), Vec::new());
+        let mut chosen = Chosen::new([self.rows.n_columns(), self.columns.n_columns()], selection)?;
+        let mut counts = Vec::new();
         for [rows, items] in order.into_iter().map(bicluster) {
             control.check()?;
             let set = RowSet::new(rows)?;
-            if chosen.rows.n_rows() < selection.n_clusters
-                && !kept.repeats(items, &set, rows.len() as u32, &mut counts)?
+            if !chosen.is_full()
+                && !chosen.kept.repeats(items, &set, rows.len() as u32, &mut counts)?
             {
-                chosen.push([rows, items], selection.max_bytes)?;
-                kept.push(items, set)?;
+                chosen.push([rows, items], set)?;
             }
         }
-        Ok(chosen)
+        Ok(chosen.biclusters)
     }
 }

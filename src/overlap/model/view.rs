@@ -217,9 +217,17 @@ pub(crate) struct Strip<'a> {
 
 impl Strip<'_> {
     /// Shows `see` each fiber, with its position, in up to [`WIDTH`] ascending `places`.
-    /// Call it inside `Simd::enter`, and mark `see` as `#[inline(always)]`.
+    /// Mark `see` as `#[inline(always)]`, so that it is built with the instruction set.
+    pub fn scan(&self, places: &[u32], see: impl FnMut(usize, &Segment)) {
+        self.view.data.simd.enter(
+            #[inline(always)]
+            || self.scan_inline(places, see),
+        );
+    }
+
+    /// [`Self::scan`], with whichever instruction set the caller has entered.
     #[inline(always)]
-    pub fn scan(&self, places: &[u32], mut see: impl FnMut(usize, &Segment)) {
+    pub fn scan_inline(&self, places: &[u32], mut see: impl FnMut(usize, &Segment)) {
         let View { data, background, overlap, .. } = self.view;
         let (axis, across) = (self.axis, self.axis.other());
         data.count_reads(WIDTH * self.fibers.len());

@@ -83,7 +83,7 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
         let mut products = vec![0.0f64; svd.rank()];
         for rows in rows.chunks(WIDTH) {
             let mut sums = vec![0.0f32; rows.len() * svd.rank()];
-            strip.scan(rows, |column, cells| {
+            strip.scan_inline(rows, |column, cells| {
                 let lanes = rows.iter().zip(cells.model()).zip(sums.chunks_exact_mut(svd.rank()));
                 for ((&row, value), sums) in lanes {
                     let value = frame.centre + frame.unit * f64::from(value);

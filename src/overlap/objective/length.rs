@@ -82,24 +82,15 @@ pub(crate) fn total_length(view: &View) -> Result<f64> {
     let of_tile = |strip: &Strip, places: &[u32]| {
         let mut sums = [0.0; WIDTH];
         let own = gather(log_scales[axis], places, 0.0);
-        view.data.simd.enter(
+        strip.scan(
+            places,
             #[inline(always)]
-            || {
-                strip.scan(
-                    places,
-                    #[inline(always)]
-                    |fiber, cells| {
-                        let (cost, across) = (code.cost(cells), log_scales[axis.other()][fiber]);
-                        let scaled = lanes!(|k| cost[k] + per_scale * (own[k] + across));
-                        accumulate(
-                            &mut sums,
-                            &lanes!(|k| if cells.inverse_scales[k] > 0.0 {
-                                scaled[k]
-                            } else {
-                                0.0
-                            }),
-                        );
-                    },
+            |fiber, cells| {
+                let (cost, across) = (code.cost(cells), log_scales[axis.other()][fiber]);
+                let scaled = lanes!(|k| cost[k] + per_scale * (own[k] + across));
+                accumulate(
+                    &mut sums,
+                    &lanes!(|k| if cells.inverse_scales[k] > 0.0 { scaled[k] } else { 0.0 }),
                 );
             },
         );

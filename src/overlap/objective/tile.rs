@@ -43,7 +43,7 @@ impl Tile {
             #[inline(always)]
             || {
                 let (mut rest, mut n_known) = ([0.0; WIDTH], [0.0; WIDTH]);
-                strip.scan(
+                strip.scan_inline(
                     places,
                     #[inline(always)]
                     |_, cells| {

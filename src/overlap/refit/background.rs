@@ -84,34 +84,24 @@ pub(crate) fn fiber_sums(view: &View, axis: Axis, sample: Sample) -> Result<Vec<
     let fibers = outside.as_ref().filter(|fibers| !fibers.is_empty()).unwrap_or(all_fibers);
     let of_tile = |strip: &Strip, places: &[u32]| {
         let mut sums = [[0.0; WIDTH]; 5];
-        view.data.simd.enter(
+        strip.scan(
+            places,
             #[inline(always)]
-            || {
-                strip.scan(
-                    places,
-                    #[inline(always)]
-                    |_, cells| {
-                        let inverse_noise = cells.inverse_noise(view.background);
-                        let is_left_out =
-                            |k: usize| skips_layers && cells.inverse_layer_noise[k] > 0.0;
-                        let weight = lanes!(|k| if is_left_out(k) {
-                            0.0
-                        } else {
-                            inverse_noise[k] * inverse_noise[k]
-                        });
-                        let step = view.data.frame.kind.reweight(
-                            &cells.x,
-                            &cells.model(),
-                            &weight,
-                            &[1.0; WIDTH],
-                        );
-                        let known = lanes!(|k| if weight[k] > 0.0 { 1.0 } else { 0.0 });
-                        let terms = [step.weight, step.gradient, step.squares, step.inliers, known];
-                        for (sum, term) in sums.iter_mut().zip(&terms) {
-                            *sum = lanes!(|k| sum[k] + term[k]);
-                        }
-                    },
-                );
+            |_, cells| {
+                let inverse_noise = cells.inverse_noise(view.background);
+                let is_left_out = |k: usize| skips_layers && cells.inverse_layer_noise[k] > 0.0;
+                let weight = lanes!(|k| if is_left_out(k) {
+                    0.0
+                } else {
+                    inverse_noise[k] * inverse_noise[k]
+                });
+                let step =
+                    view.data.frame.kind.reweight(&cells.x, &cells.model(), &weight, &[1.0; WIDTH]);
+                let known = lanes!(|k| if weight[k] > 0.0 { 1.0 } else { 0.0 });
+                let terms = [step.weight, step.gradient, step.squares, step.inliers, known];
+                for (sum, term) in sums.iter_mut().zip(&terms) {
+                    *sum = lanes!(|k| sum[k] + term[k]);
+                }
             },
         );
         (0..places.len()).map(move |k| {
@@ -219,27 +209,18 @@ fn histogram(view: &View) -> Result<Histogram> {
     let part = |strip: &Strip, places: &[u32]| {
         let mut histogram = Histogram::new();
         for places in places.chunks(WIDTH) {
-            view.data.simd.enter(
+            strip.scan(
+                places,
                 #[inline(always)]
-                || {
-                    strip.scan(
-                        places,
-                        #[inline(always)]
-                        |_, cells| {
-                            let (model, inverse_scales) = (cells.model(), &cells.inverse_scales);
-                            histogram.add(
-                                &lanes!(|k| (cells.x[k] - model[k])
-                                    * inverse_scales[k]
-                                    * per_scale),
-                                &lanes!(
-                                    |k| if has_own_noise && cells.inverse_layer_noise[k] > 0.0 {
-                                        0.0
-                                    } else {
-                                        inverse_scales[k]
-                                    }
-                                ),
-                            );
-                        },
+                |_, cells| {
+                    let (model, inverse_scales) = (cells.model(), &cells.inverse_scales);
+                    histogram.add(
+                        &lanes!(|k| (cells.x[k] - model[k]) * inverse_scales[k] * per_scale),
+                        &lanes!(|k| if has_own_noise && cells.inverse_layer_noise[k] > 0.0 {
+                            0.0
+                        } else {
+                            inverse_scales[k]
+                        }),
                     );
                 },
             );

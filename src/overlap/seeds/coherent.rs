@@ -93,7 +93,7 @@ impl<'a> Pool<'a> {
         let empty = fibers.iter().map(|_| crate::runtime::memory::with_capacity(places.len()));
         let mut residuals = empty.collect::<Result<Vec<Vec<f32>>>>()?;
         for places in places.chunks(WIDTH) {
-            strip.scan(places, |fiber, cells| {
+            strip.scan_inline(places, |fiber, cells| {
                 residuals[fiber].extend((0..places.len()).map(|k| {
                     let is_uncovered =
                         cells.inverse_scales[k] > 0.0 && cells.inverse_layer_noise[k] == 0.0;

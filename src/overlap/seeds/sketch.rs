@@ -117,23 +117,19 @@ fn draw(view: &View, fibers: &Rectangle, axis: Axis) -> Result<Vec<[i8; WIDTH]>>
     tasks.zip(fibers[axis].par_chunks(FIBERS_PER_TASK)).try_for_each(|(out, fibers)| {
         let strip = view.strip(axis.other(), fibers);
         for (tile, places) in places.chunks(WIDTH).enumerate() {
-            view.data.simd.enter(
+            strip.scan(
+                places,
                 #[inline(always)]
-                || {
-                    strip.scan(
-                        places,
-                        #[inline(always)]
-                        |fiber, cells| {
-                            let (model, inverse_noise) =
-                                (cells.model(), cells.inverse_noise(view.background));
-                            // Pearson's residuals.
-                            let weight = lanes!(|k| inverse_noise[k] * inverse_noise[k]);
-                            let terms = kind.reweight(&cells.x, &model, &weight, &[0.0; WIDTH]);
-                            let residuals = lanes!(|k| terms.gradient[k]
-                                / at_least(terms.weight[k], f32::MIN_POSITIVE).sqrt());
-                            out[fiber * n_tiles + tile] = to_bytes(&residuals);
-                        },
-                    );
+                |fiber, cells| {
+                    let (model, inverse_noise) =
+                        (cells.model(), cells.inverse_noise(view.background));
+                    // Pearson's residuals.
+                    let weight = lanes!(|k| inverse_noise[k] * inverse_noise[k]);
+                    let terms = kind.reweight(&cells.x, &model, &weight, &[0.0; WIDTH]);
+                    let residuals =
+                        lanes!(|k| terms.gradient[k]
+                            / at_least(terms.weight[k], f32::MIN_POSITIVE).sqrt());
+                    out[fiber * n_tiles + tile] = to_bytes(&residuals);
                 },
             );
         }
