@@ -1,9 +1,9 @@
 //! The operations on bitmaps that each instruction set provides.
 
-use super::floats::Floats;
 use super::hit::Hit;
 use super::portable;
 use super::portable::Portable;
+use super::registers::Floats;
 
 /// The operations on bitmaps. A value of an implementing type proves that this CPU can run them.
 ///

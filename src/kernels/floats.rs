@@ -5,72 +5,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-/// Operations on a register of `f64`. Holding `self` proves that the CPU has them.
-pub(crate) trait Floats: Copy {
-    type Vector: Copy;
-    const WIDTH: usize;
-    /// Whether there are 32 registers, and so room for larger tiles.
-    const HAS_32_REGISTERS: bool = false;
-
-    fn fill(self, value: f64) -> Self::Vector;
-    /// # Safety
-    /// `WIDTH` values must be readable at `values`.
-    unsafe fn read(self, values: *const f64) -> Self::Vector;
-    /// # Safety
-    /// `WIDTH` values must be readable at `values`.
-    unsafe fn widen(self, values: *const f32) -> Self::Vector;
-    /// # Safety
-    /// `WIDTH` values must be writable at `out`.
-    unsafe fn write(self, vector: Self::Vector, out: *mut f64);
-    /// [`centre`], in each lane.
-    fn centre(self, cells: Self::Vector, shift: Self::Vector) -> Self::Vector;
-    /// `a * b + c`.
-    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
-    fn sub(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    fn mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// The greater of two numbers, neither of which is NaN.
-    fn max(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    /// The numbers whose exponent fields are the low bits of each lane.
-    fn low_bits_as_exponents(self, vector: Self::Vector) -> Self::Vector;
-    fn total(self, vector: Self::Vector) -> f64;
-
-    /// The first `WIDTH` of `values`.
-    #[inline(always)]
-    fn load(self, values: &[f64]) -> Self::Vector {
-        // SAFETY: the slice is cut to `WIDTH` values, or else this panics.
-        unsafe { self.read(values[..Self::WIDTH].as_ptr()) }
-    }
-
-    /// Overwrites the first `WIDTH` of `out`.
-    #[inline(always)]
-    fn store(self, vector: Self::Vector, out: &mut [f64]) {
-        // SAFETY: the slice is cut to `WIDTH` values, or else this panics.
-        unsafe { self.write(vector, out[..Self::WIDTH].as_mut_ptr()) }
-    }
-}
-
-/// A type of cell.
-pub(crate) trait Real: Copy + Send + Sync + Into<f64> {
-    /// # Safety
-    /// `F::WIDTH` values must be readable at `values`.
-    unsafe fn read<F: Floats>(floats: F, values: *const Self) -> F::Vector;
-}
-
-impl Real for f64 {
-    #[inline(always)]
-    unsafe fn read<F: Floats>(floats: F, values: *const f64) -> F::Vector {
-        // SAFETY: the caller's promise.
-        unsafe { floats.read(values) }
-    }
-}
-
-impl Real for f32 {
-    #[inline(always)]
-    unsafe fn read<F: Floats>(floats: F, values: *const f32) -> F::Vector {
-        // SAFETY: the caller's promise.
-        unsafe { floats.widen(values) }
-    }
-}
+use super::registers::{Floats, Real};
 
 /// What a cell adds to a sum: its distance from `shift`, or nothing if it is missing.
 #[inline(always)]

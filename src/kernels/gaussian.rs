@@ -5,7 +5,7 @@
 
 #![allow(clippy::needless_range_loop, reason = "constant ranges unroll into registers")]
 
-use super::floats::Floats;
+use super::registers::{Floats, Vector};
 use super::thin::ln;
 
 /// The rows in a group.
@@ -175,7 +175,7 @@ pub(crate) fn normalise<F: Floats>(
 
 /// e to powers from −700 to 700.
 #[inline(always)]
-fn exp<F: Floats>(f: F, x: F::Vector) -> F::Vector {
+fn exp<F: Floats>(f: F, x: Vector<F>) -> Vector<F> {
     use std::f64::consts::{LN_2, LOG2_E};
     // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
     const ROUNDER: f64 = (3u64 << 51) as f64 + 1023.0;

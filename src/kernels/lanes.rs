@@ -1,6 +1,7 @@
 //! Short runs of single-precision numbers, in plain loops that the compiler turns into vectors.
 //!
 //! Nothing here fuses a multiplication with an addition, so every instruction set rounds alike.
+//! The loops run as fast as the same ones on pulp's registers.
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 

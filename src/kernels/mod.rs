@@ -12,6 +12,7 @@ pub(crate) mod gaussian;
 mod hit;
 pub(crate) mod lanes;
 mod portable;
+mod registers;
 pub(crate) mod simd;
 #[cfg(test)]
 mod tests;
@@ -20,13 +21,12 @@ mod thin;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
-#[cfg(target_arch = "x86_64")]
-mod x86_floats;
 
 pub(crate) use bits::Kernels;
-pub(crate) use floats::{Floats, Patch, Real, add_fibers, centre, dot_fibers};
+pub(crate) use floats::{Patch, add_fibers, centre, dot_fibers};
 pub(crate) use hit::{Hit, SPARE_HITS};
 pub(crate) use portable::in_runs;
+pub(crate) use registers::{Floats, Real};
 pub use simd::Simd;
 pub(crate) use simd::dispatch;
 pub(crate) use thin::{combine, ln, scatter_add};

@@ -1,6 +1,7 @@
 //! The scalar twin of every kernel: what runs on any processor.
 
 use super::hit::Hit;
+use super::registers::Floats;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Portable;
@@ -123,79 +124,6 @@ pub fn extract(word: u64, mask: u64) -> u64 {
     packed
 }
 
-/// Gives a type pairs of `f64`, which the baseline of every 64-bit processor holds in a register.
-macro_rules! portable_floats {
-    ($name:ident) => {
-        impl $crate::kernels::floats::Floats for $name {
-            type Vector = [f64; 2];
-            const WIDTH: usize = 2;
-
-            #[inline(always)]
-            fn fill(self, value: f64) -> [f64; 2] {
-                [value; 2]
-            }
-
-            #[inline(always)]
-            unsafe fn read(self, values: *const f64) -> [f64; 2] {
-                // SAFETY: the caller promises two values.
-                unsafe { *values.cast() }
-            }
-
-            #[inline(always)]
-            unsafe fn widen(self, values: *const f32) -> [f64; 2] {
-                // SAFETY: the caller promises two values.
-                unsafe { [f64::from(*values), f64::from(*values.add(1))] }
-            }
-
-            #[inline(always)]
-            unsafe fn write(self, vector: [f64; 2], out: *mut f64) {
-                // SAFETY: the caller promises room for two values.
-                unsafe { *out.cast() = vector }
-            }
-
-            #[inline(always)]
-            fn centre(self, cells: [f64; 2], shift: [f64; 2]) -> [f64; 2] {
-                use $crate::kernels::floats::centre;
-                [centre(cells[0], shift[0]), centre(cells[1], shift[1])]
-            }
-
-            #[inline(always)]
-            fn mul_add(self, a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> [f64; 2] {
-                [a[0] * b[0] + c[0], a[1] * b[1] + c[1]]
-            }
-
-            #[inline(always)]
-            fn sub(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-                [a[0] - b[0], a[1] - b[1]]
-            }
-
-            #[inline(always)]
-            fn mul(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-                [a[0] * b[0], a[1] * b[1]]
-            }
-
-            #[inline(always)]
-            fn max(self, a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-                [if a[0] > b[0] { a[0] } else { b[0] }, if a[1] > b[1] { a[1] } else { b[1] }]
-            }
-
-            #[inline(always)]
-            fn low_bits_as_exponents(self, [a, b]: [f64; 2]) -> [f64; 2] {
-                [f64::from_bits(a.to_bits() << 52), f64::from_bits(b.to_bits() << 52)]
-            }
-
-            #[inline(always)]
-            fn total(self, vector: [f64; 2]) -> f64 {
-                vector[0] + vector[1]
-            }
-        }
-    };
-}
-#[cfg(target_arch = "x86_64")]
-pub(super) use portable_floats;
-
-portable_floats!(Portable);
-
 /// Visits the `values`, reading several at a time.
 ///
 /// Many hosts forbid a load to pass a store whose address is unknown. A loop that stores where its
@@ -210,5 +138,14 @@ pub(crate) fn in_runs<T: Copy>(values: &[T], mut visit: impl FnMut(T)) {
     }
     for &value in rest {
         visit(value);
+    }
+}
+
+impl Floats for Portable {
+    type Pulp = pulp::Scalar128b;
+
+    #[inline(always)]
+    fn pulp(self) -> Self::Pulp {
+        pulp::Scalar128b
     }
 }

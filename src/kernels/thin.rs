@@ -1,4 +1,6 @@
 //! Loops that the compiler vectorises, for whichever instruction set they are inlined into.
+//!
+//! Their rows are a few values wide, and pulp's masked loads took 2.5 to 3 times as long on those.
 
 /// Runs `$body` on chunks that cover `0..$width`, each with its start and a constant length.
 /// A chunk's sums can then stay in registers.

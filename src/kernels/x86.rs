@@ -5,19 +5,23 @@
 
 use std::arch::x86_64::*;
 
+use pulp::Scalar128b;
+use pulp::x86::{V3, V4};
+
 use super::bits::Kernels;
 use super::hit::{Hit, SPARE_HITS};
+use super::registers::Floats;
 use super::vector::Lanes;
 use super::{portable, vector};
 
 macro_rules! instruction_set {
-    ($name:ident, $($feature:tt),+) => {
+    ($name:ident, $pulp:ty, $token:expr, $($feature:tt),+) => {
         #[derive(Debug, Clone, Copy)]
-        pub(crate) struct $name(());
+        pub(crate) struct $name($pulp);
 
         impl $name {
             pub fn detect() -> Option<Self> {
-                ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
+                $token.filter(|_| $(is_x86_feature_detected!($feature))&&+).map(Self)
             }
 
             #[inline(always)]
@@ -30,16 +34,34 @@ macro_rules! instruction_set {
                 unsafe { enabled(body) }
             }
         }
+
+        impl Floats for $name {
+            type Pulp = $pulp;
+
+            #[inline(always)]
+            fn pulp(self) -> $pulp {
+                self.0
+            }
+        }
     };
 }
 
-instruction_set!(Popcnt, "popcnt");
-instruction_set!(Avx2, "popcnt", "bmi1", "bmi2", "fma", "avx2");
+instruction_set!(Popcnt, Scalar128b, Some(Scalar128b), "popcnt");
+instruction_set!(Avx2, V3, V3::try_new(), "popcnt", "bmi1", "bmi2", "fma", "avx2");
 instruction_set!(
-    Avx512, "popcnt", "bmi1", "bmi2", "fma", "avx2", "avx512f", "avx512bw", "avx512dq", "avx512vl"
+    Avx512,
+    V4,
+    V4::try_new(),
+    "popcnt",
+    "bmi1",
+    "bmi2",
+    "fma",
+    "avx2",
+    "avx512f",
+    "avx512bw",
+    "avx512dq",
+    "avx512vl"
 );
-
-super::portable::portable_floats!(Popcnt);
 
 impl Kernels for Popcnt {
     #[inline(always)]
@@ -217,7 +239,6 @@ macro_rules! register_methods {
         }
     )+};
 }
-pub(super) use register_methods;
 
 /// The set bits in each of 0..8 and 8..16, a byte apiece: the table that a byte shuffle reads.
 const NIBBLE_COUNTS: [i64; 2] = [0x0302_0201_0201_0100, 0x0403_0302_0302_0201];
