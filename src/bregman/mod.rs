@@ -39,6 +39,8 @@ mod model;
 mod predict;
 mod start;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub use model::basis::Basis;
 pub use model::fitted::{Fit, Model};

@@ -10,8 +10,8 @@ use proptest::prelude::*;
 use super::*;
 use crate::kernels::Simd;
 use crate::matrix::BinaryMatrix;
-use crate::runtime::{Control, Error, Result, run};
-use crate::testing::seeded;
+use crate::runtime::{Control, Error, run};
+use crate::testing::{on_threads, seeded};
 
 /// The closed sets are the intersections of rows.
 fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u64)> {
@@ -29,13 +29,6 @@ fn by_definition(matrix: &BinaryMatrix, query: Query) -> Vec<(Vec<u32>, u64)> {
     closed.into_iter().map(with_support).filter(is_wanted).collect()
 }
 
-fn on_threads<T: Send>(
-    threads: usize,
-    job: impl FnOnce(&Control) -> Result<T> + Send,
-) -> Result<T> {
-    run(threads, &Control::default(), |_| ControlFlow::Continue(()), job)
-}
-
 fn check(matrix: &BinaryMatrix, query: Query) {
     let expected = by_definition(matrix, query);
     let (by_columns, by_rows) = (Some(Orientation::Columns), Some(Orientation::Rows));
@@ -50,7 +43,9 @@ fn check(matrix: &BinaryMatrix, query: Query) {
     ];
     for (orientation, layout, table_width) in strategies {
         let mut first = None;
-        for (index, simd) in Simd::available().enumerate() {
+        // A CPU with one instruction set must still compare several numbers of threads.
+        let sets = Vec::from_iter(Simd::available());
+        for (index, &simd) in sets.iter().cycle().take(sets.len().max(3)).enumerate() {
             let turn_work = [u64::MAX, 0, 500][index % 3];
             let options =
                 Options { simd, orientation, layout, table_width, turn_work, limits: Limits::NONE };

@@ -1,9 +1,9 @@
 //! Dense matrices that the engines own: memberships, sums, parameters and factors.
 
-use rayon::prelude::*;
 use std::ops::{Index, IndexMut, Range};
 use std::slice::{ChunksExact, ChunksExactMut};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::float::{Float, normalise};

@@ -10,8 +10,9 @@ use super::summary::Summary;
 use super::table::Table;
 use crate::kernels::{Simd, ln};
 use crate::runtime::Control;
+use crate::runtime::parallel::grain;
 use crate::runtime::rng::stream;
-use crate::testing::seeded;
+use crate::testing::{assert_close, on_threads, seeded};
 
 /// Small whole numbers, so that every order of summing gives exactly the same answer.
 fn whole_numbers(seed: u64, height: usize, width: usize, has_holes: bool) -> Table {
@@ -45,6 +46,23 @@ fn plain_product(matrix: &Table, weights: &Table, shift: f64) -> Table {
         known.map(|(cell, row)| (cell - shift) * row[j]).sum()
     })
     .unwrap()
+}
+
+#[test]
+fn products_that_span_several_tasks_round_alike_on_any_threads() {
+    let matrix = whole_numbers(0, 1500, 300, true);
+    assert!(matrix.values().len() > 3 * grain(1));
+    for (axis, fibers) in Axis::BOTH.into_iter().zip([&matrix, &matrix.transposed().unwrap()]) {
+        let weights = Table::from_fn(fibers.width(), 3, |i, j| ((i + 7 * j) as f64).sin()).unwrap();
+        let expected = plain_product(fibers, &weights, 0.0);
+        for_each_layout(&matrix, |cells| {
+            let [one, many] = [1, 3].map(|threads| {
+                on_threads(threads, |control| cells.times(axis, &weights, control)).unwrap()
+            });
+            assert_eq!(one, many);
+            assert_close(many.values(), expected.values(), 1e-10);
+        });
+    }
 }
 
 fn shapes() -> impl Strategy<Value = (usize, usize)> {
@@ -99,12 +117,15 @@ proptest! {
             sum: known().sum(),
             squares: known().map(|cell| cell * cell).sum(),
         };
-        let mut first_digest = None;
+        let digest = |table| Cells::of_table(table, Simd::best()).unwrap().digest(control).unwrap();
+        let mut changed = matrix.clone();
+        changed[height - 1][len - 1] = 99.0;
+        let expected_digest = digest(&matrix);
+        prop_assert_ne!(digest(&changed), expected_digest);
         for_each_layout(&matrix, |cells| {
             assert_eq!(cells.summarise(control), Ok(expected));
             assert_eq!(cells.sum_of(|cell| cell + 1.0, control), Ok(expected.sum + expected.count as f64));
-            let digest = cells.digest(control);
-            assert_eq!(&digest, first_digest.get_or_insert(digest.clone()));
+            assert_eq!(cells.digest(control), Ok(expected_digest));
             for (row, holes) in matrix.rows().zip(cells.holes(control).unwrap()[0].rows()) {
                 let missing = (0..len as u32).filter(|&at| row[at as usize].is_nan());
                 assert!(missing.eq(holes.iter().copied()));

@@ -36,6 +36,8 @@ mod sample;
 mod scale;
 mod select;
 mod start;
+#[cfg(test)]
+mod tests;
 
 pub use fitted::{Candidate, Fit};
 pub use model::{Mixture, Shape};

@@ -53,6 +53,7 @@ pub use model::layer::{Layer, Pattern, Side};
 pub use model::ties::Ties;
 pub use model::view::Overlap;
 pub use model::working::project;
+pub use settings::Settings;
 
 use crate::matrix::{Axis, Cells, Summary, Table};
 use crate::runtime::rng::stream;
@@ -60,7 +61,6 @@ use crate::runtime::{Control, Error, Result};
 use likelihood::{CellStats, Likelihood};
 use model::data::Data;
 use model::working::Working;
-pub use settings::Settings;
 
 /// What the layers are.
 #[derive(Debug, Clone)]

@@ -3,8 +3,6 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use rand::RngExt;
-
 use super::likelihood::{CellStats, Kind};
 use super::model::data::{Data, Frame};
 use super::model::layer::{Layer, Pattern, Rectangle};
@@ -21,6 +19,7 @@ use crate::kernels::Simd;
 use crate::matrix::{Cells, Table, Values};
 use crate::runtime::Control;
 use crate::runtime::rng::{Rng, stream};
+use crate::testing::normal;
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
@@ -31,11 +30,6 @@ pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     seed: 0,
     restart: 0,
 });
-
-/// Nearly standard normal.
-pub fn normal(rng: &mut Rng) -> f64 {
-    (0..12).map(|_| rng.random::<f64>()).sum::<f64>() - 6.0
-}
 
 fn values([n_rows, n_columns]: [u32; 2], cell: impl Fn(u32, u32, &mut Rng) -> f64) -> Vec<f64> {
     let rng = &mut stream(1, 0);

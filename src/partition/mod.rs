@@ -16,11 +16,12 @@ mod subset;
 #[cfg(test)]
 mod tests;
 
+pub use fitted::{Chain, Partition, View, choose_chain};
+pub use settings::{Schedule, Search, Settings};
+
 use crate::kernels::Simd;
 use crate::matrix::Table;
 use crate::runtime::{Control, Error, Result};
-pub use fitted::{Chain, Partition, View, choose_chain};
-pub use settings::{Schedule, Search, Settings};
 
 /// The most features for a chain, which holds a view as one mask.
 pub const MAX_CHAIN_FEATURES: usize = subset::Subset::BITS as usize;

@@ -1,6 +1,7 @@
 //! Reproducible random numbers: the same seed gives the same draws on every machine.
 
 use rand::SeedableRng;
+
 pub(crate) use rand::rngs::ChaCha8Rng as Rng;
 
 /// The stream of one task. Number streams by restart or chain, never by thread.

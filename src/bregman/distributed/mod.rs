@@ -8,10 +8,9 @@ mod leader;
 mod protocol;
 mod shard;
 
-pub use protocol::{Held, Workers};
 use std::ops::Range;
 
-pub use protocol::join_replies;
+pub use protocol::{Held, Workers, join_replies};
 pub use shard::ShardState;
 
 use super::fit::{check_room, search};

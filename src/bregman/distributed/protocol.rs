@@ -1,8 +1,9 @@
 //! What the leader asks of each shard of rows, and what the shards answer.
 
-use serde::{Deserialize, Serialize};
 use std::any::Any;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use crate::bregman::model::effects::Moments;
 use crate::bregman::model::problem::Metadata;

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use rand::RngExt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::bregman::model::effects::{Moments, add, point};

@@ -12,6 +12,8 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+pub use tolerance::Tolerance;
+
 use super::output::{FEWER, Itemsets, too_many};
 use super::query::{Limits, Options, Query};
 use super::search::closed::{closed_itemsets, count_closed_itemsets};
@@ -20,7 +22,6 @@ use crate::matrix::{Axis, BinaryMatrix};
 use crate::runtime::memory::zeros;
 use crate::runtime::{Control, Error, Result, lock};
 use grow::Grower;
-pub use tolerance::Tolerance;
 
 /// The budget for mining cores, in sets and in work.
 const MAX_CORES: u64 = 250_000;

@@ -175,7 +175,8 @@ impl<'a> Data<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::testing::{matrix, normal};
+    use crate::overlap::testing::matrix;
+    use crate::testing::normal;
 
     #[test]
     fn the_resolution_follows_the_step_between_values() {

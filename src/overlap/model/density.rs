@@ -161,8 +161,8 @@ impl Density {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::testing::normal;
     use crate::runtime::rng::stream;
+    use crate::testing::normal;
 
     fn smoothed(mut draw: impl FnMut() -> f32) -> Density {
         let mut histogram = Histogram::new();

@@ -77,7 +77,8 @@ impl Operator<f32> for Standardised<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::testing::{constant, normal, working};
+    use crate::overlap::testing::{constant, working};
+    use crate::testing::normal;
 
     #[test]
     fn squares_are_those_of_the_formed_matrix_whether_sparse_or_dense() {

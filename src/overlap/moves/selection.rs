@@ -151,7 +151,8 @@ mod tests {
     use super::*;
     use crate::overlap::refit::factors::grow;
     use crate::overlap::seeds::rotation;
-    use crate::overlap::testing::{low_rank, normal, rectangle, working};
+    use crate::overlap::testing::{low_rank, rectangle, working};
+    use crate::testing::normal;
 
     #[test]
     fn copies_are_dropped_and_a_limit_keeps_the_best() {

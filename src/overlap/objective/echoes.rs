@@ -115,7 +115,8 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::overlap::testing::{low_rank, normal, working};
+    use crate::overlap::testing::{low_rank, working};
+    use crate::testing::normal;
 
     #[test]
     fn a_trend_in_every_cell_spreads_wider_than_a_block() {

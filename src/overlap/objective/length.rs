@@ -112,7 +112,8 @@ mod tests {
     use crate::overlap::model::layer::Pattern;
     use crate::overlap::model::view::Overlap;
     use crate::overlap::objective::submatrix::saving;
-    use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
+    use crate::overlap::testing::{matrix, model, planted, rectangle};
+    use crate::testing::normal;
 
     #[test]
     fn a_layer_saves_the_difference_of_two_whole_lengths() {

@@ -236,7 +236,8 @@ mod tests {
     use super::*;
     use crate::overlap::model::layer::Pattern;
     use crate::overlap::model::view::Overlap;
-    use crate::overlap::testing::{matrix, model, normal};
+    use crate::overlap::testing::{matrix, model};
+    use crate::testing::normal;
 
     #[test]
     fn only_the_fibers_that_need_corrections_get_them() {

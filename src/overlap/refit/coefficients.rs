@@ -134,7 +134,8 @@ fn level_step<'a>(tiles: impl Iterator<Item = &'a Sums>, pattern: Pattern, kind:
 mod tests {
     use super::*;
     use crate::overlap::model::view::Overlap;
-    use crate::overlap::testing::{SETTINGS, matrix, model, normal, rectangle};
+    use crate::overlap::testing::{SETTINGS, matrix, model, rectangle};
+    use crate::testing::normal;
 
     #[test]
     fn a_block_gets_its_own_pattern_and_noise_despite_an_outlier() {

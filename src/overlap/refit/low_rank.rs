@@ -144,7 +144,8 @@ fn sum(values: &[f32]) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use crate::overlap::testing::{low_rank, normal, working};
+    use crate::overlap::testing::{low_rank, working};
+    use crate::testing::normal;
 
     #[test]
     fn uneven_noise_on_offsets_has_no_trend() {

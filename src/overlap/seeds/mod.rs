@@ -19,8 +19,9 @@ mod tests {
     use crate::matrix::Axis;
     use crate::overlap::model::layer::Pattern;
     use crate::overlap::model::view::Overlap;
-    use crate::overlap::testing::{matrix, model, normal, planted, rectangle};
+    use crate::overlap::testing::{matrix, model, planted, rectangle};
     use crate::runtime::rng::stream;
+    use crate::testing::normal;
 
     #[test]
     fn the_best_submatrix_is_the_block() {
