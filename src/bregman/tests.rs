@@ -39,7 +39,7 @@ fn settings(basis: u8, temperatures: Option<[f64; 2]>) -> Settings {
 /// column `j` in `j % 2`.
 fn checkerboard([height, width]: [usize; 2], noise: f64, has_holes: bool) -> Table {
     let (levels, rng) = ([[0.2, 0.7], [0.8, 0.3], [0.5, 0.5]], &mut stream(1, 0));
-    let cell = |i: usize, j: usize| match has_holes && (i * i + 3 * j) % 11 == 0 {
+    let cell = |i: usize, j: usize| match has_holes && (i * i + 3 * j).is_multiple_of(11) {
         true => f64::NAN,
         false => (levels[i % 3][j % 2] + noise * normal(rng)).clamp(0.01, 0.99),
     };

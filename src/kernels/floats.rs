@@ -36,6 +36,7 @@ impl<T: Real> Patch<'_, T> {
 }
 
 /// Adds the dot product of each fiber with each row of `weights` to `out`, a row for each fiber.
+/// A row of `weights` is as long as a whole fiber.
 #[inline(always)]
 pub(crate) fn dot_fibers<F: Floats>(
     f: F,

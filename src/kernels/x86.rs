@@ -120,8 +120,8 @@ vector_kernels!(
         assert!(out.0.len().min(out.1.len()) >= rows.0.len());
         let mut len = 0;
         for (words, weights) in words.iter().zip(weights) {
-            // SAFETY: detected. Each chunk fills its register. `len` is at most the words before this
-            // chunk, so by the assertion both outputs have room for eight more.
+            // SAFETY: detected. Each chunk fills its register. `len` is at most the words before
+            // this chunk, so by the assertion both outputs have room for eight more.
             unsafe {
                 let words = _mm512_loadu_si512(words.as_ptr().cast());
                 let weights = _mm256_loadu_si256(weights.as_ptr().cast());
@@ -149,8 +149,8 @@ vector_kernels!(
         let (floor, mut n_hits) = (self.splat((u64::from(min_count) << 32) - 1), 0);
         let mut positions = self.add(self.lane_numbers(), self.splat(first as u64));
         for run in counts.chunks(8) {
-            // SAFETY: detected, and lanes beyond the run are not read. `n_hits` is at most the counts
-            // before this run, so by the assertion there is room for eight more.
+            // SAFETY: detected, and lanes beyond the run are not read. `n_hits` is at most the
+            // counts before this run, so by the assertion there is room for eight more.
             unsafe {
                 let counts =
                     _mm256_maskz_loadu_epi32(((1u32 << run.len()) - 1) as u8, run.as_ptr().cast());
@@ -167,8 +167,8 @@ vector_kernels!(
         let mut len = 0;
         for start in (0..keys.len()).step_by(16) {
             let wanted = ((1u32 << (keys.len() - start).min(16)) - 1) as u16;
-            // SAFETY: detected. Only the `wanted` lanes are touched, from `start` or from `len`, which
-            // is no later. Only keys below the length of `numbers` are looked up.
+            // SAFETY: detected. Only the `wanted` lanes are touched, from `start` or from `len`,
+            // which is no later. Only keys below the length of `numbers` are looked up.
             unsafe {
                 let old = _mm512_maskz_loadu_epi32(wanted, keys.as_ptr().add(start).cast());
                 let others = _mm512_maskz_loadu_epi32(wanted, partners.as_ptr().add(start).cast());
@@ -301,7 +301,8 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     unsafe fn store_above(self, values: __m256i, floor: __m256i, out: *mut u64) -> usize {
-        // SAFETY: detected; a row of the table fills one register, and the caller vouches for `out`.
+        // SAFETY: detected; a row of the table fills one register, and the caller vouches for
+        // `out`.
         unsafe {
             let chosen = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(values, floor)));
             let shuffle = _mm256_loadu_si256(PACKING[chosen as usize].as_ptr().cast());

@@ -1,12 +1,12 @@
 //! The two precisions of a table, and what is written once for both.
 
-use std::ops::{AddAssign, MulAssign};
+use std::ops::{AddAssign, DivAssign, MulAssign};
 
 use faer::traits::RealField;
 
 /// `f32` or `f64`.
 pub trait Float:
-    RealField + Copy + Default + Send + Sync + AddAssign + MulAssign + From<f32> + Into<f64>
+    RealField + Copy + Default + Send + Sync + AddAssign + DivAssign + MulAssign + From<f32> + Into<f64>
 {
     /// Dividing a usual number by anything smaller could overflow once it is squared.
     const TINY: f64;
@@ -68,6 +68,6 @@ fn dot_in_lanes<T: Float + std::iter::Sum, const N: usize>(a: &[T], b: &[T]) -> 
 pub(crate) fn normalise<T: Float>(vector: &mut [T]) {
     let length = T::rounded(dot(vector, vector).into().sqrt());
     if length > T::default() {
-        vector.iter_mut().for_each(|value| *value = *value / length);
+        vector.iter_mut().for_each(|value| *value /= length);
     }
 }

@@ -1,6 +1,7 @@
 //! Which labels have changed since some sums were taken.
 
 use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// How labels have changed.
 pub(super) struct Moves<'a> {
@@ -13,7 +14,7 @@ pub(super) struct Moves<'a> {
 
 impl<'a> Moves<'a> {
     pub fn between(earlier: Option<&'a [u32]>, labels: &'a [u32]) -> Result<Self> {
-        let mut moved = crate::runtime::memory::collect(0..labels.len() as u32)?;
+        let mut moved = collect(0..labels.len() as u32)?;
         if let Some(earlier) = earlier {
             moved.retain(|&at| earlier[at as usize] != labels[at as usize]);
             if 2 * moved.len() > labels.len() {

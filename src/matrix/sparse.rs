@@ -90,7 +90,8 @@ impl<T: Real> Sparse<'_, T> {
         add: impl Fn(Range<usize>, &mut [f64]) + Sync,
     ) -> Result<Table> {
         let n_positions = self.pattern.n_columns();
-        // Some hosts, such as Dask's workers, give each large allocation fresh pages, which is slow.
+        // Some hosts, such as Dask's workers, give each large allocation fresh pages, which is
+        // slow.
         let spares = Mutex::new(Vec::new());
         let join = |mut total: Table, mut more: Table| {
             for (sum, value) in total.values_mut().iter_mut().zip(more.values_mut()) {

@@ -2,8 +2,8 @@
 
 use crate::matrix::dot;
 
-/// Writes to `inverse` the inverse of the lower Cholesky factor of `matrix`, of which only the lower
-/// triangle is read. `pivot` gets a column, what it adds to the earlier ones and its diagonal
+/// Writes to `inverse` the inverse of the lower Cholesky factor of `matrix`, of which only the
+/// lower triangle is read. `pivot` gets a column, what it adds to the earlier ones and its diagonal
 /// entry, and gives the pivot to use, or None to fail. `matrix` is left symmetric, with its
 /// diagonal raised to match the pivots.
 pub(crate) fn invert_cholesky(

@@ -1,9 +1,9 @@
-//! The best cut of sorted values into two groups, as in Otsu's (1979) method.
+//! The best cut of sorted values into two groups, as in Otsu's method.
 
 use crate::matrix::Float;
 
-/// Where to cut `sorted` values, which may rise or fall, and the `score` there. `score` gets the size
-/// of the first group and the sum of squares between the two. Each group has at least `least`
+/// Where to cut `sorted` values, which may rise or fall, and the `score` there. `score` gets the
+/// size of the first group and the sum of squares between the two. Each group has at least `least`
 /// values, and equal values are never parted.
 pub(crate) fn best_cut<T: Float>(
     sorted: &[T],

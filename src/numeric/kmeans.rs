@@ -1,4 +1,4 @@
-//! K-means: Lloyd's iterations, and the greedy k-means++ seeding of Arthur and Vassilvitskii (2007).
+//! K-means: Lloyd's iterations, and greedy k-means++ seeding.
 
 use rand::RngExt;
 use rayon::prelude::*;
@@ -106,8 +106,8 @@ pub(crate) fn lloyd<T: Float>(
     Ok(labels)
 }
 
-/// Moves each centre to the mean of its points. That of an empty cluster stays where it is or, since
-/// it has no direction, becomes zeros under the cosine.
+/// Moves each centre to the mean of its points. That of an empty cluster stays where it is or,
+/// since it has no direction, becomes zeros under the cosine.
 pub(crate) fn move_centres<T: Float>(
     points: &RowMajor<T>,
     labels: &[u32],

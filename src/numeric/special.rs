@@ -6,8 +6,8 @@ pub(crate) fn ln_binomial(n: usize, n_chosen: usize) -> f64 {
     ln_factorial(n) - ln_factorial(n_chosen) - ln_factorial(n - n_chosen)
 }
 
-/// Stirling's series, which is within 3e-5 even at 2. The overlap engine prices every cut of a ranked
-/// list with this, and libm's `lgamma` takes 2.3 times as long.
+/// Stirling's series, which is within 3e-5 even at 2. The overlap engine prices every cut of a
+/// ranked list with this, and libm's `lgamma` takes 2.3 times as long.
 fn ln_factorial(n: usize) -> f64 {
     if n < 2 {
         return 0.0;

@@ -4,10 +4,10 @@
 //! layer has its own rows and columns, and stays only if it saves more than it costs to state. So
 //! nothing sets the number of layers, and noise has none.
 //!
-//! In real data every fiber shares a little in every trend. Those echoes make up a low-rank term, and
-//! a layer is a *factor*: a direction in that term, whose members stand apart from the other fibers.
-//! Factors are fitted by products, in time that follows the stored cells. Where the echoes are nil,
-//! layers are *blocks*, which are refitted cell by cell, each with its [`Pattern`].
+//! In real data every fiber shares a little in every trend. Those echoes make up a low-rank term,
+//! and a layer is a *factor*: a direction in that term, whose members stand apart from the other
+//! fibers. Factors are fitted by products, in time that follows the stored cells. Where the echoes
+//! are nil, layers are *blocks*, which are refitted cell by cell, each with its [`Pattern`].
 //!
 //! Each of `likelihood`, `model`, `objective`, `refit`, `seeds`, `moves`, `search` and `findings`
 //! imports only from those before it, and from `tuning` and `settings`.
@@ -56,6 +56,7 @@ pub use model::working::project;
 pub use settings::Settings;
 
 use crate::matrix::{Axis, Cells, Summary, Table};
+use crate::runtime::memory::collect;
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Error, Result};
 use likelihood::{CellStats, Likelihood};
@@ -68,7 +69,7 @@ pub enum Fitted {
     /// They have no echoes.
     Blocks(Box<Blocks>),
     /// They have.
-    Factors(Factors),
+    Factors(Box<Factors>),
 }
 
 /// A model, and what the search learned of it.
@@ -121,7 +122,7 @@ pub fn fit(
     let selection = search::find_factors(&low_rank, &settings, rng)?;
     control.advance(0.1);
     let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
-    let means = crate::runtime::memory::collect(working.means.iter().copied())?;
+    let means = collect(working.means.iter().copied())?;
 
     if let Some(found) =
         search::find_blocks((cells, summary), design, &low_rank, &factors, &settings, rng)?
@@ -138,7 +139,7 @@ pub fn fit(
     let is_cut_short = low_rank.is_cut_short && factors.len() < settings.max_layers;
     let (findings, discriminants) =
         findings::factors::report(&low_rank, design, factors, &settings.patterns)?;
-    let fitted = Fitted::Factors(Factors::new(&low_rank, design, discriminants)?);
+    let fitted = Fitted::Factors(Box::new(Factors::new(&low_rank, design, discriminants)?));
     Ok(Fit { kind, means, fitted, findings, ranking, history, is_cut_short })
 }
 

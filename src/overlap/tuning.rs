@@ -13,8 +13,8 @@ pub(crate) struct Tuning {
     /// A row, and a column, is weighted as if its noise were larger by this share of the usual.
     /// Otherwise the emptiest fibers would count for most.
     pub variance_floors: [f32; 2],
-    /// There is at most one trend for this many columns. The noise is what is left by at most one for
-    /// this many rows.
+    /// There is at most one trend for this many columns. The noise is what is left by at most one
+    /// for this many rows.
     pub fibers_per_trend: usize,
     /// Iterations before the fibers are weighted by their noise, and after.
     pub n_power_iterations: [usize; 2],
@@ -55,7 +55,8 @@ pub(crate) struct Tuning {
     pub cut_price: f64,
     /// Rows stand apart if their cut saves this share of that price. A normal law saves 0.73.
     pub group_price: f64,
-    /// Of two groups the smaller is on, unless it has this share of the rows and its columns are down.
+    /// Of two groups the smaller is on, unless it has this share of the rows and its columns are
+    /// down.
     pub even_share: f32,
     /// A factor's top weight is the mean of this many, so that one column cannot set it.
     pub n_top_weights: usize,
@@ -91,8 +92,8 @@ pub(crate) struct Tuning {
     /// Nor if the low-rank term departs from the background by this many standard errors.
     /// Blocks give 1 to 2, and real data mostly more.
     pub plain_echoes: f32,
-    /// Up to this many trends may be a few large blocks, which that departure would take for echoes, and
-    /// which one round may miss.
+    /// Up to this many trends may be a few large blocks, which that departure would take for
+    /// echoes, and which one round may miss.
     pub few_trends: usize,
     /// Passes of median polish before that departure is measured.
     pub n_polishes: usize,
@@ -106,7 +107,8 @@ pub(crate) struct Tuning {
     /// The nats that a layer pays for its pattern, and so that one found by chance is rare.
     pub entry_price: f64,
     /// The nats that a cell pays for lying in a layer. No background is exact, and without this a
-    /// large layer would earn its price by mending it slightly. Bits pay the second, as each can save little.
+    /// large layer would earn its price by mending it slightly. Bits pay the second, as each can
+    /// save little.
     pub cell_prices: [f32; 2],
     /// The nats for each cell of the members beyond half of an axis. What holds for most of a fiber
     /// is the background's to say.
@@ -176,12 +178,14 @@ pub(crate) struct Tuning {
     pub seed_size: usize,
     /// A local search starts with at most this share of the fibers, so that a block can stand out.
     pub widest_seed: f64,
-    /// The fewest and the most local searches in a round. Between them, one for two fibers of the shorter
-    /// side.
+    /// The fewest and the most local searches in a round. Between them, one for two fibers of the
+    /// shorter side.
     pub n_searches: [usize; 2],
-    /// A local search keeps its first sizes for this many steps, and then has as many to choose them.
+    /// A local search keeps its first sizes for this many steps, and then has as many to choose
+    /// them.
     pub n_held_steps: usize,
-    /// A local search does not sort fibers below this many standard deviations, unless it needs them.
+    /// A local search does not sort fibers below this many standard deviations, unless it needs
+    /// them.
     pub weak_fiber: f32,
     /// What a local search takes a slope to cost, in nats.
     pub slope_price: f32,
@@ -191,7 +195,8 @@ pub(crate) struct Tuning {
     pub solid_quantile: f32,
     /// A fiber is solid if it has this share of that strength.
     pub solid_share: f32,
-    /// The fewest and the most cells read in a round for coherent fibers. Between them, half of all.
+    /// The fewest and the most cells read in a round for coherent fibers. Between them, half of
+    /// all.
     pub coherent_reads: [usize; 2],
     /// Noise gives spikes of about this many nats, beyond the logarithm of the number of bins.
     pub least_surprise: f32,

@@ -22,7 +22,8 @@ pub struct Chain {
     pub cost: f64,
 }
 
-/// The position of the least of the chains' `costs`. Of those equal but for rounding, the first wins.
+/// The position of the least of the chains' `costs`. Of those equal but for rounding, the first
+/// wins.
 pub fn choose_chain(costs: &[f64]) -> usize {
     let is_better = |cost: f64, best: f64| cost < best - 1e-10 * best.abs();
     (0..costs.len()).fold(0, |best, at| if is_better(costs[at], costs[best]) { at } else { best })

@@ -112,8 +112,9 @@ impl Scores<'_> {
     }
 }
 
-/// The search picks its sets among many, and some will look clustered by chance. So a set's clusters
-/// must repay the price of naming it among all sets of its size, and odds of twenty to one.
+/// The search picks its sets among many, and some will look clustered by chance. So a set's
+/// clusters must repay the price of naming it among all sets of its size, and odds of twenty to
+/// one.
 fn multiplicity_margin(n_features: usize, size: usize) -> f64 {
     2.0 * (ln_binomial(n_features, size) + 20f64.ln())
 }

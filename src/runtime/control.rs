@@ -1,4 +1,4 @@
-//! What a running job shares with the thread that watches it: progress, a deadline and cancellation.
+//! A running job's progress, deadline and cancellation.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,7 +29,8 @@ impl Control {
         Self { deadline: deadline.map(Mutex::new), ..Self::default() }
     }
 
-    /// Whether the time is up. Ask only where work would then be skipped, since a yes is remembered.
+    /// Whether the time is up. Ask only where work would then be skipped, since a yes is
+    /// remembered.
     pub fn is_late(&self) -> bool {
         let is_late = self.deadline.as_ref().is_some_and(|end| Instant::now() >= *lock(end));
         if is_late {

@@ -30,8 +30,8 @@ pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 
 /// Makes room for `extra` more values in a vector that may grow very large.
 ///
-/// Allocators copy a block to grow it unless it has a mapping of its own, which is certain only from
-/// 32 MiB. So a large vector jumps there. Pages that are never written cost nothing.
+/// Allocators copy a block to grow it unless it has a mapping of its own, which is certain only
+/// from 32 MiB. So a large vector jumps there. Pages that are never written cost nothing.
 pub(crate) fn make_room<T>(values: &mut Vec<T>, extra: usize) -> Result<()> {
     let is_large = size_of_val(&values[..]) > 1 << 16;
     let least = if is_large { (33 << 20) / size_of::<T>() } else { 0 };

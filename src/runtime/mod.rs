@@ -1,4 +1,5 @@
-//! What every engine runs on: errors, thread pools, cancellation, fallible memory and random streams.
+//! What every engine runs on: errors, thread pools, cancellation, fallible memory and random
+//! streams.
 
 mod control;
 mod error;

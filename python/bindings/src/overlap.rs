@@ -147,7 +147,7 @@ pub fn fit_overlap<'py>(
         .set_item("scale", (fit.kind.name(), fit.kind.parameters(), fit.means.into_pyarray(py)))?;
     match fit.fitted {
         Fitted::Blocks(blocks) => fields.set_item("blocks", from_blocks(py, *blocks)?)?,
-        Fitted::Factors(factors) => fields.set_item("factors", from_factors(py, factors)?)?,
+        Fitted::Factors(factors) => fields.set_item("factors", from_factors(py, *factors)?)?,
     }
     let findings = fit.findings.into_iter().map(|finding| from_finding(py, finding));
     fields.set_item("findings", findings.collect::<PyResult<Vec<_>>>()?)?;

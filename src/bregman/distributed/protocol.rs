@@ -42,7 +42,8 @@ pub(super) struct Columns {
 pub(super) enum Step {
     /// Take these first labels, and sum the blocks.
     Begin(Memberships),
-    /// Follow the columns' move, in which each empty cluster may have copied a donor, and sum the blocks.
+    /// Follow the columns' move, in which each empty cluster may have copied a donor, and sum the
+    /// blocks.
     Refit(Vec<(usize, usize)>),
     /// Only sum the blocks.
     BlockSums,

@@ -74,7 +74,8 @@ impl Metadata {
         if self.summary.count == 0 { 0.0 } else { self.summary.mean() - self.frame.shift }
     }
 
-    /// The mean of each fiber of [`Problem::fiber_totals`], or of the whole matrix if it has no cell.
+    /// The mean of each fiber of [`Problem::fiber_totals`], or of the whole matrix if it has no
+    /// cell.
     pub fn means_of(&self, totals: &Table) -> Result<Table> {
         Table::from_fn(totals.height(), 1, |fiber, _| match totals[fiber][1] {
             0.0 => self.mean(),

@@ -14,7 +14,7 @@ use crate::bregman::model::problem::Problem;
 use crate::kernels::scatter_add;
 use crate::matrix::{Axis, Table, update_rows};
 use crate::runtime::Result;
-use crate::runtime::memory::zeros;
+use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::{grain, reduce};
 
 /// Sets each effect to the mean of its fiber's cells in its cluster.
@@ -144,7 +144,7 @@ impl BlockSums {
             D::EFFECTS.merge(near.moments_in(&near.moments, cluster, across), of_far)
         };
         let moments = match problem.has_holes() {
-            false => crate::runtime::memory::collect((0..height * width).map(of_block))?,
+            false => collect((0..height * width).map(of_block))?,
             true => reduce(fibers, grain, problem.control, &moments_part, &plus)?,
         };
         Ok(Self { sums, moments })

@@ -71,6 +71,7 @@ pub(super) struct SubsetTable {
     pub(super) weights: Vec<Chunk>,
     /// The entries that are lacked: the table's own from bit 0 on, then the others, 32 to a plane.
     pub(super) lacks: [Vec<Chunk>; 2],
-    /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have it.
+    /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have
+    /// it.
     pub(super) items: Vec<(u32, u32)>,
 }

@@ -1,4 +1,5 @@
-//! The walk over the tree of closed sets: its root, its steps, and how threads and processes share it.
+//! The walk over the tree of closed sets: its root, its steps, and how threads and processes share
+//! it.
 
 pub(super) mod closed;
 mod orientation;

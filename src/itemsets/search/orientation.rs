@@ -1,8 +1,8 @@
 //! Chooses between mining a matrix and mining its transpose.
 //!
-//! A closed set and its rows form a maximal rectangle of ones, so the transpose, with the thresholds
-//! swapped, has the same answers. Either can be the faster by far, and shape does not say which.
-//! So a thin sample of each tree is walked, to estimate its work.
+//! A closed set and its rows form a maximal rectangle of ones, so the transpose, with the
+//! thresholds swapped, has the same answers. Either can be the faster by far, and shape does not
+//! say which. So a thin sample of each tree is walked, to estimate its work.
 
 use super::reduce::Core;
 use super::step::Stepper;

@@ -1,7 +1,7 @@
 //! Tells whether a bicluster mostly lies within one of those kept.
 //!
-//! The rule is that of `numeric::distinct`, which compares every pair. Millions of sets need an index
-//! by item instead.
+//! The rule is that of `numeric::distinct`, which compares every pair. Millions of sets need an
+//! index by item instead.
 
 use super::row_sets::RowSet;
 use crate::runtime::Result;
@@ -32,7 +32,8 @@ impl Kept {
         Ok(())
     }
 
-    /// Whether one kept bicluster has too many of these cells. `counts` is all zero before and after.
+    /// Whether one kept bicluster has too many of these cells. `counts` is all zero before and
+    /// after.
     pub fn repeats(
         &self,
         items: &[u32],

@@ -53,8 +53,8 @@ pub fn select_biclusters(
     keep_ranked(&matrix.transpose()?, found, selection, |bicluster| Ok(Some(bicluster)), control)
 }
 
-/// Goes through the `found` sets by rank, and keeps what `make` makes of each that repeats no bicluster
-/// kept before it. `by_column` is the transpose of the mined matrix.
+/// Goes through the `found` sets by rank, and keeps what `make` makes of each that repeats no
+/// bicluster kept before it. `by_column` is the transpose of the mined matrix.
 pub(crate) fn keep_ranked(
     by_column: &BinaryMatrix,
     found: &Itemsets,

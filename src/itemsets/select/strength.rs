@@ -5,8 +5,8 @@ use crate::matrix::BinaryMatrix;
 use crate::runtime::memory::zeros;
 use crate::runtime::{Control, Error, Result};
 
-/// The mean weight of each member's cells within its bicluster: for the ones of `biclusters.rows` in
-/// turn, and for those of `biclusters.columns`.
+/// The mean weight of each member's cells within its bicluster: for the ones of `biclusters.rows`
+/// in turn, and for those of `biclusters.columns`.
 ///
 /// `weights` has a value for each one of `matrix`, row by row. A zero weighs nothing.
 pub fn member_strengths(

@@ -23,7 +23,8 @@ impl<'a> Counter<'a> {
     pub fn count_ones(&mut self, axis: Axis, crossing: &[u32], needed: u32) -> Result<Vec<Count>> {
         let (own, across) = (self.fibers[axis], self.fibers[axis.other()]);
         let by_length = self.by_length(axis, crossing)?;
-        // A fiber that lacks all of these has too many zeros, so one very common item costs nothing.
+        // A fiber that lacks all of these has too many zeros, so one very common item costs
+        // nothing.
         let (short, long) =
             by_length.split_at((crossing.len() + 1).saturating_sub(needed as usize));
         let ones_of =

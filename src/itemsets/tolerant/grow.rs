@@ -126,7 +126,8 @@ impl<'a> Grower<'a> {
         Ok(bicluster)
     }
 
-    /// The `bicluster` with all the fibers that it can take, if it is large and still stands for `core`.
+    /// The `bicluster` with all the fibers that it can take, if it is large and still stands for
+    /// `core`.
     fn finish(&mut self, mut bicluster: Bicluster, core: &Bicluster) -> Result<Option<Bicluster>> {
         while self.extend(&mut bicluster, Axis::Rows)?
             | self.extend(&mut bicluster, Axis::Columns)?

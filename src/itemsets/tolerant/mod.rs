@@ -1,8 +1,8 @@
 //! Biclusters that may have some zeros in each row and in each column.
 //!
 //! Yang, Fayyad and Bradley (2001) bound the zeros in each row, which still admits columns of
-//! zeros; here both sides are bounded. Finding all such biclusters is NP-hard, so they are grown from
-//! closed sets, largest first. A set that mostly lies in a bicluster already grown is skipped.
+//! zeros; here both sides are bounded. Finding all such biclusters is NP-hard, so they are grown
+//! from closed sets, largest first. A set that mostly lies in a bicluster already grown is skipped.
 
 mod counter;
 mod grow;
@@ -30,8 +30,8 @@ const WORK_PER_ONE: u64 = 500;
 /// Threads take this many columns at a time.
 const BATCH: usize = 64;
 
-/// Grows up to `max_biclusters` biclusters that meet both bounds and the minima of `query`, and that no one
-/// row or column can join. The largest come first.
+/// Grows up to `max_biclusters` biclusters that meet both bounds and the minima of `query`, and
+/// that no one row or column can join. The largest come first.
 pub fn tolerant_biclusters(
     matrix: &BinaryMatrix,
     query: Query,
@@ -65,8 +65,8 @@ pub fn tolerant_biclusters(
     })
 }
 
-/// `query`, with its support raised until the closed sets are few enough. A large noisy bicluster holds
-/// astronomically many, and one of them is enough to find it.
+/// `query`, with its support raised until the closed sets are few enough. A large noisy bicluster
+/// holds astronomically many, and one of them is enough to find it.
 fn within_budget(
     matrix: &BinaryMatrix,
     mut query: Query,

@@ -74,7 +74,8 @@ pub(crate) fn report(
     Ok(findings)
 }
 
-/// How strongly a `layer` acts in each of its rows, with a mean square of 1 and a mean of 0 or more.
+/// How strongly a `layer` acts in each of its rows, with a mean square of 1 and a mean of 0 or
+/// more.
 fn row_profile(layer: &Layer) -> Vec<f32> {
     // The effect on the fibers of one side, summed with a weight for each fiber across.
     let times = |own: &Side, across: &Side, weights: &[f32]| -> Vec<f32> {

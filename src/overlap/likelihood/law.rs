@@ -52,8 +52,8 @@ pub(crate) trait Likelihood {
     /// the noise's scale.
     fn cost(&self, x: &Lanes, model: &Lanes, precision: &Lanes) -> Lanes;
 
-    /// `weight` is the precision of the cell's fibers, or 0 if it is missing. Outliers are judged at
-    /// `precision` times that, or not at all at 0.
+    /// `weight` is the precision of the cell's fibers, or 0 if it is missing. Outliers are judged
+    /// at `precision` times that, or not at all at 0.
     fn reweight(&self, x: &Lanes, model: &Lanes, weight: &Lanes, precision: &Lanes) -> Reweighted;
 
     /// The Fisher information in a cell with this `value` and this `precision`.

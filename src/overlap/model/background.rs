@@ -89,7 +89,8 @@ impl Background {
         Ok(Self { kind, level, margins, density, usual_precision, inverse_scales, weights })
     }
 
-    /// The information in a usual cell that a layer raises by `effect`, beside one that it does not.
+    /// The information in a usual cell that a layer raises by `effect`, beside one that it does
+    /// not.
     pub(crate) fn relative_information(&self, effect: f64) -> f64 {
         let at =
             |effect| self.kind.information(f64::from(self.level) + effect, self.usual_precision);
@@ -105,7 +106,8 @@ impl Background {
         (TUNING.finest_noise * self.density.scale).max(data.frame.resolution)
     }
 
-    /// What a usual fiber of `axis` with this `noise` tells about its offset, and about its log scale.
+    /// What a usual fiber of `axis` with this `noise` tells about its offset, and about its log
+    /// scale.
     pub(crate) fn information(&self, axis: Axis, noise: f32) -> [f64; 2] {
         let sum = |axis: Axis| self.weights[axis].iter().map(|&w| f64::from(w)).sum::<f64>();
         let logarithms = self.weights[axis].iter().map(|&weight| f64::from(weight.ln()));

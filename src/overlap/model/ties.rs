@@ -63,8 +63,9 @@ impl Counts {
 
     /// The nats saved by letting the share of one common value differ from fiber to fiber.
     ///
-    /// It is the log likelihood ratio for overdispersion in Pearson's statistic, for the best value.
-    /// If no value is common to the fibers, their ties are all their own, and it is infinite.
+    /// It is the log likelihood ratio for overdispersion in Pearson's statistic, for the best
+    /// value. If no value is common to the fibers, their ties are all their own, and it is
+    /// infinite.
     pub fn heterogeneity(&self) -> f64 {
         let fibers = || self.0.iter().filter(|(_, n_known)| *n_known > 0);
         let n_cells = fibers().map(|(_, n_known)| *n_known as f64).sum::<f64>();

@@ -46,7 +46,8 @@ pub(crate) struct View<'a> {
     pub overlap: Overlap,
     /// From the bottom up.
     pub layers: Vec<&'a Layer>,
-    /// How many of them lie beneath the layer in question. The rest hide its cells, if they replace.
+    /// How many of them lie beneath the layer in question. The rest hide its cells, if they
+    /// replace.
     pub depth: usize,
 }
 
@@ -128,7 +129,8 @@ impl<'a> View<'a> {
         Strip { view: self, axis, fibers, crossings, sources }
     }
 
-    /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing `fibers`.
+    /// Joins, in order, what `part` makes of runs of the members of `axis`, on some crossing
+    /// `fibers`.
     pub fn reduce<T: Send>(
         &self,
         axis: Axis,
@@ -187,7 +189,8 @@ pub(crate) struct Segment {
     pub log_noise: Lanes,
     /// Whether any of the cells may lie in a layer.
     pub is_covered: bool,
-    /// The larger of the shares that a cell's value has in its two fibers, or 0 if it is not common.
+    /// The larger of the shares that a cell's value has in its two fibers, or 0 if it is not
+    /// common.
     pub tie_share: Lanes,
 }
 

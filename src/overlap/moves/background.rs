@@ -24,7 +24,8 @@ impl Model<'_> {
         Ok(())
     }
 
-    /// Takes the offsets from fibers in no layer, lets the layers follow, and keeps that if shorter.
+    /// Takes the offsets from fibers in no layer, lets the layers follow, and keeps that if
+    /// shorter.
     pub fn refit_from_outside(&mut self) -> Result<()> {
         if self.layers.is_empty() || self.background.n_corrections() == 0 {
             return Ok(());

@@ -33,8 +33,8 @@ impl Model<'_> {
         Ok(())
     }
 
-    /// Lets each tight layer choose its members under the freest patterns. A simpler one may be best
-    /// for the members that it has, and yet keep the others out.
+    /// Lets each tight layer choose its members under the freest patterns. A simpler one may be
+    /// best for the members that it has, and yet keep the others out.
     pub fn widen(&mut self) -> Result<()> {
         if self.overlap != Overlap::Replace {
             return Ok(());

@@ -1,8 +1,8 @@
 //! What factors save, what they cost, and the priors that order them.
 //!
 //! The cells of the standardised matrix are coded by a normal law. A factor states its rows, its
-//! columns, and for each column how far those rows differ from the others. The echoes come last: the
-//! low-rank part of whatever the factors leave.
+//! columns, and for each column how far those rows differ from the others. The echoes come last:
+//! the low-rank part of whatever the factors leave.
 
 use crate::matrix::Axis;
 use crate::numeric::cut;

@@ -30,7 +30,8 @@ pub(crate) fn cell_price(kind: Kind) -> f32 {
     TUNING.cell_prices[usize::from(matches!(kind, Kind::Binary(_)))]
 }
 
-/// The price of giving some of `n_fibers` a correction each, with this `information` on a usual one.
+/// The price of giving some of `n_fibers` a correction each, with this `information` on a usual
+/// one.
 pub(crate) fn corrections_price(moments: &Moments, n_fibers: usize, information: f64) -> f64 {
     if moments.len() == 0 {
         return 0.0;
@@ -42,7 +43,8 @@ pub(crate) fn corrections_price(moments: &Moments, n_fibers: usize, information:
         + mean
 }
 
-/// The price of the offsets and scales. Ties cost every model of a matrix the same, and are left out.
+/// The price of the offsets and scales. Ties cost every model of a matrix the same, and are left
+/// out.
 pub(crate) fn background_price(background: &Background) -> f64 {
     // Offsets are stated as finely as the peak of the law, or they could make a spike for nothing.
     let of_axis = |axis: Axis| {

@@ -1,8 +1,8 @@
 //! How many trends stand above the noise.
 //!
-//! Noise alone gives singular values up to about the length of a row plus that of a column (Bandeira
-//! and van Handel 2016). Fibers differ in their noise, so each trend is held to the lengths of the
-//! fibers that it loads on.
+//! Noise alone gives singular values up to about the length of a row plus that of a column
+//! (Bandeira and van Handel 2016). Fibers differ in their noise, so each trend is held to the
+//! lengths of the fibers that it loads on.
 
 use crate::matrix::Axis;
 use crate::numeric::svd::Svd;
@@ -49,7 +49,8 @@ pub(crate) fn judge(
         let is_rounding = value <= TUNING.finest_background * svd.values[0];
         if is_rounding { 0.0 } else { value / lengths(trend, is_deflated).iter().sum::<f32>() }
     };
-    // Deflating takes noise from the noisiest fibers, so it cannot say whether there is a trend at all.
+    // Deflating takes noise from the noisiest fibers, so it cannot say whether there is a trend at
+    // all.
     let has_trend = (0..n_judged).any(|trend| height(trend, false) > TUNING.first_trend);
     let clears = |trend: usize, margin: f32| {
         let price = (trend as f32 / TUNING.many_trends).powi(2);

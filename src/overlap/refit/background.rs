@@ -21,8 +21,8 @@ const MAX_LOG_SCALE: f32 = 9.0;
 pub(crate) enum Sample {
     /// Those in no layer. This frees an offset from a layer that has made up for it.
     Uncovered,
-    /// Those in crossing fibers that belong to no layer. This also frees an offset that has kept its
-    /// fiber out of one.
+    /// Those in crossing fibers that belong to no layer. This also frees an offset that has kept
+    /// its fiber out of one.
     Outside,
     All,
 }
@@ -154,7 +154,8 @@ pub(crate) fn fit(view: &View, plan: Plan) -> Result<Background> {
                 collect(sums.iter().zip(&margin.log_scales).map(|(sums, &s)| sums.log_scale(s)))?;
             let Corrections { common, mut values } =
                 choose(&estimates, information[1], scope, scale_misfit)?;
-            // Ties shrink a fiber's variance, and under a small scale its other cells would be outliers.
+            // Ties shrink a fiber's variance, and under a small scale its other cells would be
+            // outliers.
             if data.frame.is_spiked() {
                 values.iter_mut().for_each(|log_scale| *log_scale = log_scale.max(0.0));
             }

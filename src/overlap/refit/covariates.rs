@@ -9,8 +9,8 @@ use crate::runtime::Result;
 use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::grain;
 
-/// For each column, its coefficients on an orthonormal `design` whose first column is constant. That
-/// one's is left at 0, for the offsets. A row's counts are expected to follow its `depths`.
+/// For each column, its coefficients on an orthonormal `design` whose first column is constant.
+/// That one's is left at 0, for the offsets. A row's counts are expected to follow its `depths`.
 pub(crate) fn effects(data: &Data, design: &Table, depths: &[f64]) -> Result<Table> {
     let ([n_rows, n_columns], kind) = (data.shape(), data.frame.kind);
     let basis = Table32::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;

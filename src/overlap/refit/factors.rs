@@ -1,4 +1,5 @@
-//! Finds a factor's members: the rows whose activities stand apart, and the columns whose weights do.
+//! Finds a factor's members: the rows whose activities stand apart, and the columns whose weights
+//! do.
 
 use rayon::prelude::*;
 

@@ -10,6 +10,7 @@ use crate::overlap::objective::submatrix::{Scored, Submatrix};
 use crate::overlap::objective::tile::{Coefficients, Tile};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// One fiber alone would make any values a pattern.
 pub(crate) const MIN_MEMBERS: usize = 2;
@@ -78,7 +79,7 @@ pub(crate) fn candidates(
         }
         Ok((own, tile.gains(view, layer, axis, &own), tile.n_known))
     })?;
-    crate::runtime::memory::collect(fibers.iter().enumerate().map(|(at, &fiber)| {
+    collect(fibers.iter().enumerate().map(|(at, &fiber)| {
         let ((own, gains, n_known), lane) = (&tiles[at / WIDTH], at % WIDTH);
         Candidate {
             fiber,
@@ -128,7 +129,8 @@ pub(crate) fn choose(view: &View, layer: &mut Layer, axis: Axis, quota: usize) -
             candidate.slope,
         );
         gain += candidate.gain;
-        // The exact price is slow, so long lists are cut only where fibers stop paying and at intervals.
+        // The exact price is slow, so long lists are cut only where fibers stop paying and at
+        // intervals.
         let is_last_to_pay = ranked.get(count).is_none_or(|next| next.0 <= 0.0 && *net > 0.0);
         if count >= quota && (is_last_to_pay || TUNING.is_cut_point(count)) {
             let saving = gain - layer_price.total();

@@ -164,8 +164,8 @@ fn warm_up(model: &mut Model, to_beat: Option<f64>, rng: &mut Rng) -> Result<()>
     Ok(())
 }
 
-/// Takes rounds until even a harder look brings no more. Returns whether the budget ended them while
-/// they were still adding layers.
+/// Takes rounds until even a harder look brings no more. Returns whether the budget ended them
+/// while they were still adding layers.
 fn finish(model: &mut Model, rng: &mut Rng) -> Result<bool> {
     model.patterns = model.allowed.to_vec();
     let (data, failures) = (model.data, &mut Failures::new());

@@ -81,7 +81,8 @@ pub(super) fn variants<'a>(lean: Model<'a>, rng: &mut Rng) -> Result<Vec<Model<'
     Ok(starts)
 }
 
-/// `background` without scales, and without offsets that are slight beside the noise, if it has any.
+/// `background` without scales, and without offsets that are slight beside the noise, if it has
+/// any.
 fn simplified(background: &Background) -> Result<Option<Background>> {
     let mut margins = background.margins.clone();
     for margin in margins.iter_mut().filter(|_| background.kind.has_free_noise()) {

@@ -14,7 +14,8 @@ use crate::overlap::model::layer::{Layer, Pattern, Side, n_shared};
 use crate::overlap::model::view::View;
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::rng::Rng;
+use crate::runtime::memory::with_capacity;
+use crate::runtime::rng::{Rng, stream};
 
 /// Trials share this many fibers at a time, which are read once.
 const POOL: usize = 48;
@@ -64,7 +65,7 @@ pub(crate) fn seeds(view: &View, axis: Axis, effort: usize, rng: &mut Rng) -> Re
     let of_pool = |(fibers, seed): &(Vec<u32>, u64)| {
         view.data.control.check()?;
         let pool = Pool::read(view, axis, fibers)?;
-        let mut spikes = pool.spikes(per_pool, &mut crate::runtime::rng::stream(*seed, 0));
+        let mut spikes = pool.spikes(per_pool, &mut stream(*seed, 0));
         spikes.sort_by(|a, b| b.surprise.total_cmp(&a.surprise));
         Ok(spikes.iter().take(n_kept).map(|spike| (spike.surprise, pool.layer(spike))).collect())
     };
@@ -90,7 +91,7 @@ impl<'a> Pool<'a> {
     fn read(view: &'a View, axis: Axis, fibers: &'a [u32]) -> Result<Self> {
         let (places, strip) =
             (&view.data.all_fibers[axis.other()], view.strip(axis.other(), fibers));
-        let empty = fibers.iter().map(|_| crate::runtime::memory::with_capacity(places.len()));
+        let empty = fibers.iter().map(|_| with_capacity(places.len()));
         let mut residuals = empty.collect::<Result<Vec<Vec<f32>>>>()?;
         for places in places.chunks(WIDTH) {
             strip.scan_inline(places, |fiber, cells| {

@@ -1,4 +1,5 @@
-//! Seeds where one value fills a rectangle. It may be a middling one, which leaves no large residuals.
+//! Seeds where one value fills a rectangle. It may be a middling one, which leaves no large
+//! residuals.
 
 use rand::RngExt;
 use rayon::prelude::*;
@@ -33,8 +34,8 @@ pub(crate) fn seeds(view: &View, n_searches: usize, rng: &mut Rng) -> Result<Vec
     ))
 }
 
-/// From the cells of one fiber that equal `cell`, chooses each side in turn. Returns roughly the nats
-/// that a layer would save where it ends, if any.
+/// From the cells of one fiber that equal `cell`, chooses each side in turn. Returns roughly the
+/// nats that a layer would save where it ends, if any.
 fn local_search(data: &Data, cell: [u32; 2]) -> Result<Option<(f64, Rectangle)>> {
     data.control.check()?;
     let value = data.planes.read(Axis::Rows, cell[0] as usize, &cell[1..])[0];

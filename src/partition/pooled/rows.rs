@@ -156,8 +156,8 @@ fn list_splits(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<Gr
     Ok(cuts.into_iter().take(SPLITS_TRIED).map(apply).collect())
 }
 
-/// Each sample's place along its cluster's first principal component, centred in the cluster. All the
-/// clusters share each product of the power iteration, which an SVD of each could not.
+/// Each sample's place along its cluster's first principal component, centred in the cluster. All
+/// the clusters share each product of the power iteration, which an SVD of each could not.
 fn project(data: &Features, scored: &Scored, rng: &mut Rng) -> Result<Vec<f64>> {
     let Grouping { labels, sizes } = &scored.grouping;
     let centre = |places: &mut [f64]| {
