@@ -24,7 +24,7 @@ pub(crate) trait Kernels: Floats + Send + Sync {
 
     /// Writes a hit for each bitmap that shares at least `min_count` ≥ 1 bits with `mask`, and
     /// returns how many. Positions count from `first`. `hits` needs a slot for each bitmap, plus
-    /// [`SPARE_HITS`].
+    /// `SPARE_HITS`.
     #[inline(always)]
     fn scan<const W: usize>(
         self,
@@ -44,7 +44,7 @@ pub(crate) trait Kernels: Floats + Send + Sync {
     }
 
     /// Copies the weighted words that have all the bits of `wanted`, and returns how many. The
-    /// outputs need a slot for each word, plus [`SPARE_HITS`].
+    /// outputs need a slot for each word, plus `SPARE_HITS`.
     #[inline(always)]
     fn select(self, rows: (&[u64], &[u32]), wanted: u64, out: (&mut [u64], &mut [u32])) -> usize {
         portable::select(rows, wanted, out)

@@ -1,7 +1,7 @@
 //! Kernels for bitmaps and floats, once for each instruction set, chosen at run time.
 //!
-//! An engine is generic over [`Kernels`] and picks its implementation once, with [`dispatch!`].
-//! Its hot code runs inside [`Kernels::enter`] and is `#[inline(always)]`, so that the compiler
+//! An engine is generic over `Kernels` and picks its implementation once, with `dispatch!`.
+//! Its hot code runs inside `Kernels::enter` and is `#[inline(always)]`, so that the compiler
 //! builds all of it with that instruction set.
 
 #![allow(unsafe_code)]

@@ -41,7 +41,7 @@ pub struct Outline {
     pub is_sparse: bool,
 }
 
-/// As [`super::fit`], with the same result to rounding.
+/// As [`super::fit()`], with the same result to rounding.
 pub fn fit(
     divergence: &str,
     outline: &Outline,

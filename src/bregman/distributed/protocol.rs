@@ -112,7 +112,7 @@ pub type Held = Arc<dyn Any + Send + Sync>;
 
 /// Whatever carries messages to the shards.
 pub trait Workers: Sync {
-    /// Has each shard [`answer`] its own message, or the only one, from what it `held`. The replies
+    /// Has each shard `answer` its own message, or the only one, from what it `held`. The replies
     /// come in the order of the rows, and neighbours may have been through [`join_replies`].
     fn ask(
         &self,

@@ -50,7 +50,7 @@ impl Effects {
         }
     }
 
-    /// Σ w ψ(block joined with x), where `level` is [`level`] of the block.
+    /// Σ w ψ(block joined with x), where `level` is `divergence::level` of the block.
     #[inline(always)]
     pub fn conjugates(self, level: f64, of: Moments) -> f64 {
         match self {
