@@ -60,7 +60,7 @@ def count(cases: list[Case], repeats: int) -> None:
     leads = []
     for case in cases:
         miner, runner = _core.Miner(case.support, case.size), _core.Runner(2)
-        n_sets, work, longest = miner.survey(to_pattern(case.ones), runner)
+        n_sets, work, longest = miner.measure_work(to_pattern(case.ones), runner)
         if case.support == int(case.facts["min_support"]) and n_sets != int(case.facts["n_closed"]):
             raise SystemExit(f"wrong count for {case.name}")
         ours = partial(gh.count_closed_itemsets, case.ones, case.support, case.size)

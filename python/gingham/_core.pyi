@@ -112,11 +112,11 @@ class Miner:
     def query(self) -> bytes:
         """For a Root in another process."""
 
-    def afford(self, n_bytes: int) -> None:
+    def check_bytes(self, n_bytes: int) -> None:
         """Raise LimitError if stored sets may not take this much."""
 
     def count(self, matrix: BinaryMatrix, runner: Runner) -> int: ...
-    def survey(self, matrix: BinaryMatrix, runner: Runner) -> tuple[int, int, int]:
+    def measure_work(self, matrix: BinaryMatrix, runner: Runner) -> tuple[int, int, int]:
         """The number of sets, the work, and the most work that could not be shared."""
 
     def mine(self, matrix: BinaryMatrix, runner: Runner) -> _Sets: ...
@@ -186,9 +186,9 @@ def parse_words(text: str, width: int) -> tuple[NDArray[np.float64], int, tuple[
 
 @final
 class Cells:
-    """A surveyed view of ``values``: dense lines of the length ``layout``, or a sparse pattern's.
+    """A view of ``values``: dense rows of the length ``layout``, or a sparse pattern's rows.
 
-    The lines are rows or, if ``transposed``, columns. NaN is missing.
+    If ``transposed``, those are the matrix's columns. NaN is missing.
     """
 
     def __new__(

@@ -14,7 +14,7 @@ use super::steps::state::{State, first_effects};
 use crate::matrix::{Axis, Cells, Summary};
 use crate::runtime::memory::has_room_for;
 use crate::runtime::rng::{Rng, stream};
-use crate::runtime::{Control, Error, Result};
+use crate::runtime::{Control, Error, Part, Result};
 
 /// The automatic temperature, as a share of the median gap between the best two clusters' costs.
 const TEMPERATURE_SHARE: f64 = 0.15;
@@ -59,11 +59,12 @@ pub(super) fn check_room(shape: [usize; 2], settings: &Settings) -> Result<()> {
     }
     let n_values = (shape[0] + shape[1]).saturating_mul(settings.n_clusters.iter().sum());
     if !has_room_for(n_values) {
-        return Err(Error::Limit(format!(
+        let problem = format!(
             "the memberships and their sums need {} GB, which is more than this process can have; \
-             lower n_row_clusters or n_column_clusters",
+             lower",
             n_values.div_ceil(125_000_000)
-        )));
+        );
+        return Err(Error::Limit(Part::advice(&problem, &["n_row_clusters", "n_column_clusters"])));
     }
     Ok(())
 }

@@ -3,13 +3,15 @@
 use super::query::Limits;
 use crate::matrix::BinaryMatrix;
 use crate::runtime::memory::make_room;
-use crate::runtime::{Error, Result};
+use crate::runtime::{Error, Part, Result};
 
 /// A set costs its support and its offset beside its items.
 const BYTES_PER_SET: u64 = 16;
 const BYTES_PER_ITEM: u64 = 4;
 
-pub(crate) const FEWER: &str = "raise min_support or min_size";
+/// A verb and its parameters.
+type Remedy = (&'static str, &'static [&'static str]);
+pub(crate) const FEWER: Remedy = ("raise", &["min_support", "min_size"]);
 
 /// The memory of some stored sets.
 pub(crate) fn bytes(n_sets: usize, n_items: usize) -> u64 {
@@ -143,7 +145,10 @@ impl Usage {
         self.longest_turn = self.longest_turn.max(work);
         limits.check_bytes(self.bytes)?;
         if self.n_sets > limits.max_sets || self.work > limits.max_work {
-            return Err(Error::Limit("the search is too long; raise min_support".into()));
+            return Err(Error::Limit(Part::advice(
+                "the search is too long; raise",
+                &["min_support"],
+            )));
         }
         Ok(())
     }
@@ -156,9 +161,10 @@ impl Limits {
     }
 }
 
-pub(crate) fn too_many(max_bytes: u64, remedy: &str) -> Error {
-    Error::Limit(format!(
-        "the itemsets need more than max_bytes={max_bytes} of memory; {remedy} to get fewer, or \
-         raise max_bytes"
-    ))
+pub(crate) fn too_many(max_bytes: u64, (verb, parameters): Remedy) -> Error {
+    let mut parts =
+        vec![Part::text("the itemsets need more than "), Part::Count("max_bytes", max_bytes)];
+    parts.extend(Part::advice(&format!(" of memory; {verb}"), parameters));
+    parts.extend(Part::advice(" to get fewer, or raise", &["max_bytes"]));
+    Error::Limit(parts)
 }

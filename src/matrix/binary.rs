@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::kernels::in_runs;
 use crate::runtime::memory::{make_room, slots, with_capacity, zeros};
 use crate::runtime::parallel::{grain, reduce};
-use crate::runtime::{Control, Error, Result};
+use crate::runtime::{Control, Error, Part, Result};
 
 /// Marks an index that a renumbering leaves out.
 pub(crate) const DROPPED: u32 = u32::MAX;
@@ -27,7 +27,8 @@ impl BinaryMatrix {
     pub fn new(n_columns: usize, starts: Vec<usize>, columns: Vec<u32>) -> Result<Self> {
         if n_columns.max(starts.len().saturating_sub(1)) > Self::MAX_SIDE {
             let limit = Self::MAX_SIDE;
-            return Err(Error::Limit(format!("a matrix may have {limit} rows or columns at most")));
+            let problem = format!("a matrix may have {limit} rows or columns at most");
+            return Err(Error::Limit(vec![Part::Text(problem)]));
         }
         let spans = starts.first() == Some(&0) && starts.last() == Some(&columns.len());
         if !spans || !starts.is_sorted() {

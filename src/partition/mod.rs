@@ -21,7 +21,7 @@ pub use settings::{Schedule, Search, Settings};
 
 use crate::kernels::Simd;
 use crate::matrix::Table;
-use crate::runtime::{Control, Error, Result};
+use crate::runtime::{Control, Error, Part, Result};
 
 /// The most features for a chain, which holds a view as one mask.
 pub const MAX_CHAIN_FEATURES: usize = subset::Subset::BITS as usize;
@@ -39,14 +39,13 @@ pub fn fit(table: &Table, settings: &Settings, simd: Simd, control: &Control) ->
     let (schedule, limit, remedy) = match settings.search {
         Search::Pooled => return pooled::search(table, settings, simd, control),
         Search::Anneal(schedule) => {
-            (Some(schedule), MAX_CHAIN_FEATURES, "covariance_type=\"pooled\"")
+            (Some(schedule), MAX_CHAIN_FEATURES, Part::Choice("covariance_type", "pooled"))
         }
-        Search::Exact => (None, MAX_EXACT_FEATURES, "search=\"anneal\""),
+        Search::Exact => (None, MAX_EXACT_FEATURES, Part::Choice("search", "anneal")),
     };
     if width > limit {
-        return Err(Error::Limit(format!(
-            "this search takes up to {limit} features, not {width}; use {remedy}"
-        )));
+        let problem = format!("this search takes up to {limit} features, not {width}; use ");
+        return Err(Error::Limit(vec![Part::Text(problem), remedy]));
     }
     search::search(table, settings, schedule, simd, control)
 }

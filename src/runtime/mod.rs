@@ -11,5 +11,5 @@ pub(crate) mod rng;
 
 pub use control::Control;
 pub(crate) use control::lock;
-pub use error::{Error, Result};
+pub use error::{Error, Part, Result};
 pub use pool::{available_cpus, run};

@@ -17,7 +17,7 @@ enum Init<'py> {
     Given(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, u32>),
 }
 
-/// The attributes of `gingham._bregman.settings.Settings`.
+/// The attributes of `gingham._methods.bregman.settings.Settings`.
 #[derive(FromPyObject)]
 pub struct SettingsIn<'py> {
     pub divergence: String,
@@ -32,7 +32,7 @@ pub struct SettingsIn<'py> {
     seed: u64,
 }
 
-/// The attributes of `gingham._bregman.model.Model` that new rows need.
+/// The attributes of `gingham._methods.bregman.model.Model` that new rows need.
 #[derive(FromPyObject)]
 pub struct ModelIn<'py> {
     divergence: String,

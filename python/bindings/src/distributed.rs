@@ -15,7 +15,7 @@ use crate::cells::{Cells, Description};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
-/// The attributes of `gingham._dask.bregman.Outline`.
+/// The attributes of `gingham._methods.bregman.distributed.BlockLayout`.
 #[derive(FromPyObject)]
 pub struct OutlineIn {
     starts: Vec<usize>,

@@ -89,16 +89,16 @@ impl Miner {
         self.query.to_bytes().map_err(to_python)
     }
 
-    fn afford(&self, n_bytes: u64) -> PyResult<()> {
+    fn check_bytes(&self, n_bytes: u64) -> PyResult<()> {
         self.options.limits.check_bytes(n_bytes).map_err(to_python)
     }
 
     fn count(&self, py: Python<'_>, matrix: &BinaryMatrix, runner: &Runner) -> PyResult<u64> {
-        Ok(self.survey(py, matrix, runner)?.0)
+        Ok(self.measure_work(py, matrix, runner)?.0)
     }
 
     /// The number of sets, the work of finding them, and the most work that could not be shared.
-    fn survey(
+    fn measure_work(
         &self,
         py: Python<'_>,
         matrix: &BinaryMatrix,

@@ -10,7 +10,7 @@ use crate::cells::{into_array, to_table};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
-/// The attributes of `gingham._mixture.plan.Plan`.
+/// The attributes of `gingham._methods.mixture.settings.Settings`.
 #[derive(FromPyObject)]
 pub struct PlanIn<'py> {
     shapes: Vec<String>,
@@ -26,7 +26,7 @@ pub struct PlanIn<'py> {
     seed: u64,
 }
 
-/// The attributes of `gingham._mixture.components.Components` that new rows need.
+/// The attributes of `gingham._methods.mixture.components.Components` that new rows need.
 #[derive(FromPyObject)]
 pub struct ComponentsIn<'py> {
     shape: String,

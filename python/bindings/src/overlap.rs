@@ -1,4 +1,4 @@
-//! The engine of overlapping layers. Its model crosses as the fields of `gingham._overlap.model`.
+//! The engine of overlapping layers. Its model crosses as the fields of `gingham._methods.overlap.model`.
 
 use gingham::overlap::{
     self, Background, Blocks, Density, Discriminant, Factors, Finding, Fitted, Frame, Kind, Layer,

@@ -9,7 +9,7 @@ use crate::cells::to_table;
 use crate::mixture::{into_fields, to_criterion, to_shapes};
 use crate::runner::Runner;
 
-/// The attributes of `gingham._partition.settings.Settings`.
+/// The attributes of `gingham._methods.partition.settings.Settings`.
 #[derive(FromPyObject)]
 pub struct SettingsIn {
     search: String,

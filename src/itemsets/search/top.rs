@@ -44,7 +44,7 @@ pub fn top_itemsets(
                 best = keep_best(&best, k, control)?;
             }
             if best.bytes() > max_bytes {
-                return Err(too_many(max_bytes, "lower k"));
+                return Err(too_many(max_bytes, ("lower", &["k"])));
             }
             if let Some(&worst) = best.supports.get(k.wrapping_sub(1)) {
                 search.raise(worst as u32);

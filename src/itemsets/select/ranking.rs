@@ -139,7 +139,7 @@ impl Chosen {
         let (all, max_bytes) = (&mut self.biclusters, self.selection.max_bytes);
         let n_members = all.rows.n_ones() + all.columns.n_ones() + rows.len() + items.len();
         if n_members as u64 * BYTES_PER_MEMBER > max_bytes {
-            return Err(too_many(max_bytes, "lower n_clusters or max_overlap"));
+            return Err(too_many(max_bytes, ("lower", &["n_clusters", "max_overlap"])));
         }
         all.rows.push_row(rows)?;
         all.columns.push_row(items)?;

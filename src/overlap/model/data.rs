@@ -11,7 +11,7 @@ use crate::overlap::likelihood::{Kind, Likelihood, MAX_VALUE};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::memory::collect;
 use crate::runtime::rng::stream;
-use crate::runtime::{Control, Error, Result};
+use crate::runtime::{Control, Error, Part, Result};
 
 /// Time follows the cells, stored or not.
 const MAX_CELLS: u64 = 1 << 32;
@@ -120,10 +120,14 @@ impl<'a> Data<'a> {
     pub fn new(cells: Cells, frame: Frame, control: &'a Control) -> Result<Self> {
         let [n_rows, n_columns] = Axis::BOTH.map(|axis| cells.len(axis));
         if n_rows as u64 * n_columns as u64 > MAX_CELLS {
-            return Err(Error::Limit(format!(
-                "X has {n_rows} × {n_columns} cells, and overlap=\"replace\" reads every one, \
-                 stored or not; keep at most {MAX_CELLS}, or use overlap=\"auto\""
-            )));
+            return Err(Error::Limit(vec![
+                Part::text(format!("X has {n_rows} × {n_columns} cells, and ")),
+                Part::Choice("overlap", "replace"),
+                Part::text(format!(
+                    " reads every one, stored or not; keep at most {MAX_CELLS}, or use "
+                )),
+                Part::Choice("overlap", "auto"),
+            ]));
         }
         let (per_unit, most) = (frame.unit.recip(), f64::from(MAX_VALUE));
         let convert =

@@ -41,7 +41,7 @@ def gather_sets(
     runs, n_bytes = [], 0
     with closing(_explore(pattern, miner, _as_they_are, call, share)) as explored:
         for found in explored:
-            miner.afford(n_bytes := n_bytes + found.n_bytes)
+            miner.check_bytes(n_bytes := n_bytes + found.n_bytes)
             runs.append(found.output)
     return join_runs(runs)
 
