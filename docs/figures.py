@@ -1,7 +1,12 @@
-"""Draw the manual's pictures from generated data: ``python docs/figures.py``."""
+"""Draw the manual's pictures: ``python docs/figures.py FOLDER``, which has the tutorials' files."""
 
+import doctest
+import os
+import sys
+from functools import cache
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +16,7 @@ from PIL import Image
 
 import gingham as gh
 
-IMAGES = Path(__file__).parent / "images"
+IMAGES = Path(__file__).resolve().parent / "images"
 
 
 def two_panels() -> tuple[Figure, Axes, Axes]:
@@ -83,8 +88,55 @@ def partitions() -> Figure:
     return figure
 
 
+@cache
+def follow(tutorial: str) -> dict[str, Any]:
+    """The names that a tutorial's examples leave behind."""
+    names: dict[str, Any] = {}
+    text = (IMAGES.parent / "tutorials" / f"{tutorial}.md").read_text("utf-8")
+    for example in doctest.DocTestParser().get_examples(text):
+        exec(example.source, names)
+    return names
+
+
+def cells() -> Any:
+    model, adata = follow("programs")["model"], follow("programs")["adata"]
+    return gh.plot.heatmap(model, adata, annotations=adata.obs, top=6).figure
+
+
+def programs() -> Any:
+    return follow("programs")["ax"].figure
+
+
+def umap() -> Any:
+    import scanpy as sc
+
+    adata, interferon = follow("programs")["adata"].copy(), follow("programs")["interferon"]
+    adata.obs["program"] = adata.obsm["gingham_activities"][:, interferon]
+    sc.pp.normalize_total(adata)
+    sc.pp.log1p(adata)
+    sc.pp.highly_variable_genes(adata, n_top_genes=2000)
+    sc.pp.pca(adata)
+    sc.pp.neighbors(adata)
+    sc.tl.umap(adata)
+    figure, left, right = two_panels()
+    for ax, colour in ((left, "condition"), (right, "program")):
+        sc.pl.umap(adata, color=colour, ax=ax, show=False, size=12)
+    return figure
+
+
+def leukaemia() -> Any:
+    return follow("leukaemia")["ax"].figure
+
+
+def regulons() -> Any:
+    result, fur, samples = (follow("regulons")[name] for name in ("result", "fur", "samples"))
+    return gh.plot.activity(result, fur, samples["condition"], top=30).figure
+
+
 def main() -> None:
-    for draw in (blocks, overlap, itemsets, bregman, partitions):
+    os.chdir(sys.argv[1])
+    simulated = blocks, overlap, itemsets, bregman, partitions
+    for draw in (*simulated, cells, programs, umap, leukaemia, regulons):
         drawn = BytesIO()
         draw().savefig(drawn, format="png", dpi=90)
         # A palette makes the file much smaller.

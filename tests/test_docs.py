@@ -38,7 +38,8 @@ def blocks(page, language):
 
 def data_files(request):
     """By name. Deeper folders reuse some names, for matrices that lie the other way."""
-    return {path.name: path for path in request.getfixturevalue("data").glob("*/*.*")}
+    data = request.getfixturevalue("data")
+    return {path.name: path for path in (*data.glob("real/*/*.*"), *data.glob("*/*.*"))}
 
 
 def find_examples():
@@ -62,7 +63,7 @@ COMMANDS = [
 def test_python_examples(test, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if Path(test.filename).parent.name == "tutorials":
-        names = set(re.findall(r'"([\w.]+)"', test.docstring))
+        names = set(re.findall(r'"([\w.-]+)"', test.docstring))
         for path in data_files(request).values():
             if path.name in names:
                 shutil.copy(path, tmp_path)

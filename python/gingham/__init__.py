@@ -4,6 +4,8 @@ import importlib as _importlib
 import typing as _typing
 
 from gingham import datasets, metrics, reference
+from gingham._analysis.anndata import from_anndata
+from gingham._analysis.comparison import compare
 from gingham._analysis.enrichment import Enrichment, enrich
 from gingham._core import __version__
 from gingham._data.matrix import Matrix
@@ -58,11 +60,15 @@ __all__ = [
     "View",
     "__version__",
     "annotate",
+    "apply",
+    "associate",
     "binarize",
     "closed_itemsets",
+    "compare",
     "count_closed_itemsets",
     "datasets",
     "enrich",
+    "from_anndata",
     "iter_closed_itemsets",
     "load",
     "maximal_itemsets",
@@ -90,6 +96,8 @@ _LAZY = {
     "OverlappingCoclustering": "gingham._methods.overlap.estimator",
     "View": "gingham._methods.partition.views",
     "annotate": "gingham._analysis.annotate",
+    "apply": "gingham._analysis.apply",
+    "associate": "gingham._analysis.association",
     "select_bregman": "gingham._methods.bregman.selection",
     "stability": "gingham._analysis.stability",
     "write_report": "gingham._report",
@@ -98,6 +106,8 @@ _LAZY = {
 if _typing.TYPE_CHECKING:
     from gingham import plot
     from gingham._analysis.annotate import annotate
+    from gingham._analysis.apply import apply
+    from gingham._analysis.association import associate
     from gingham._analysis.stability import stability
     from gingham._methods.bregman.estimator import BregmanCoclustering
     from gingham._methods.bregman.selection import BregmanSelection, select_bregman

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from gingham._analysis.anndata import store_result
 from gingham._data.matrix import Matrix, snapshot
+from gingham._data.values import load_backed
 from gingham._methods.estimator import Coclustering
 from gingham._methods.overlap.estimator import OverlappingCoclustering
 from gingham._results.biclusters import record_of
-from gingham._results.members import Members
 from gingham._util.errors import ParameterError, ParameterTypeError
 from gingham._util.extras import is_dask_array, require
 from gingham._util.parameters import as_list, check_flag
@@ -68,15 +68,21 @@ def annotate(
 ) -> AnnData | None:
     """Find co-clusters of cells and genes, and store them in ``adata``.
 
-    ``obsm[key_added]`` and ``varm[key_added]`` get boolean memberships, with a column for each
-    co-cluster, best first. ``varm[f"{key_added}_sign"]`` has 1 for up and -1 for down.
-    ``uns[key_added]`` gets the ``method``, ``params``, ``scores``, ``seed`` and ``version``.
+    With the default ``key_added``, and a column for each co-cluster, best first:
+
+    - ``obsm["gingham"]`` and ``varm["gingham"]`` get boolean memberships.
+    - ``obsm["gingham_activities"]`` and ``varm["gingham_weights"]`` get activities and weights.
+    - ``"gingham_sign"`` and ``"gingham_strength"`` in both get the members' signs and strengths.
+    - ``uns["gingham"]`` gets the ``method``, ``params``, ``scores``, ``seed`` and ``version``.
+
+    :func:`from_anndata` gives the result back.
 
     Parameters
     ----------
     adata : anndata.AnnData
     estimator : one of the four co-clustering estimators, optional
-        A copy of it is fitted. By default ``OverlappingCoclustering(random_state=0)``.
+        It is fitted, so it can then score new cells. By default
+        ``OverlappingCoclustering(random_state=0)``.
     layer : str, optional
         The layer to fit, in place of ``X``.
     mask_var : str or boolean array, optional
@@ -108,24 +114,20 @@ def annotate(
     genes = _choose_genes(adata, mask_var)
     values = _read_values(adata, layer)
     values = values if len(genes) == adata.n_vars else values[:, genes]
-    X = values if is_dask_array(values) else Matrix(values, adata.obs_names, adata.var_names[genes])
+    obs, var = (pd.DataFrame(index=names) for names in (adata.obs_names, adata.var_names[genes]))
+    X = (
+        type(adata)(values, obs, var)
+        if is_dask_array(values)
+        else Matrix(values, obs.index, var.index)
+    )
     traits = {} if covariates is None else {"covariates": _traits(adata, covariates, estimator)}
-    record = record_of(clone(estimator).fit(X, cancel=cancel, client=client, **traits))
+    fitted: Any = estimator
+    record = record_of(fitted.fit(X, cancel=cancel, client=client, **traits))
 
     if copy:
         adata = _copy(adata)
-    columns, origin = record.columns, record.origin
-    adata.obsm[key_added] = _to_table(record.rows, np.arange(adata.n_obs), adata.n_obs, np.True_)
-    adata.varm[key_added] = _to_table(columns, genes, adata.n_vars, np.True_)
-    adata.varm[f"{key_added}_sign"] = _to_table(columns, genes, adata.n_vars, columns.signs)
     given = {"layer": layer, "mask_var": mask_var if isinstance(mask_var, str) else None}
-    given["covariates"] = origin.fitted.get("covariates")
-    facts = {"method": origin.method, "seed": origin.seed, "version": origin.version}
-    adata.uns[key_added] = {
-        **_storable(facts),
-        "params": _storable(origin.parameters | given),
-        "scores": record.scores,
-    }
+    store_result(adata, key_added, record, genes, given)
     return adata if copy else None
 
 
@@ -139,7 +141,7 @@ def _read_values(adata: AnnData, layer: str | None) -> Any:
         raise ParameterError(Parameter("adata"), " has no X; name a layer")
     if is_dask_array(values):
         return values
-    return snapshot(values.to_memory() if hasattr(values, "to_memory") else values).values
+    return snapshot(load_backed(values)).values
 
 
 def _copy(adata: AnnData) -> AnnData:
@@ -182,18 +184,3 @@ def _choose_genes(adata: AnnData, mask_var: str | ArrayLike | None) -> NDArray[n
             Parameter("mask_var"), f" must be {adata.n_vars} booleans, of which some are true"
         )
     return np.flatnonzero(mask)
-
-
-def _to_table(members: Members, places: NDArray[np.intp], length: int, values: Any) -> NDArray[Any]:
-    table = np.zeros((length, len(members.sizes)), dtype=values.dtype)
-    table[places[members.indices], members.owners] = values
-    return table
-
-
-def _storable(facts: dict[str, Any]) -> dict[str, Any]:
-    """HDF5 holds neither None nor ragged lists, so the first is left out and lists become JSON."""
-    return {
-        name: value if isinstance(value, str | int | float) else json.dumps(value)
-        for name, value in facts.items()
-        if value is not None
-    }

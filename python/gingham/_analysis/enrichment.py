@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham._analysis.labels import as_label_sets
-from gingham._data.names import Names, are_positions, check_list
+from gingham._data.names import Names, are_positions, check_list, find_names
 from gingham._data.values import Sparse
 from gingham._io.items.gmt import GeneSet, as_gene_sets
-from gingham._io.traits import find_names
 from gingham._results.biclusters import ResultLike, record_of
 from gingham._results.display import as_html, as_text
 from gingham._results.members import Members
@@ -24,7 +23,7 @@ from gingham._results.record import Record
 from gingham._util.errors import ParameterTypeError
 from gingham._util.parameters import check_choice, check_number
 from gingham._util.types import Annotations, Key, PathLike
-from gingham._util.wording import Parameter, counted, listed, shown
+from gingham._util.wording import LEAST_P, Parameter, counted, listed, shown
 
 Axis: TypeAlias = Literal["rows", "columns"]
 
@@ -71,11 +70,15 @@ class Enrichment:
         return title, best
 
 
-def name_term(term: object, description: str) -> str:
-    """Many GMT files hold a link or a filler where the description belongs."""
-    if "://" in description or description.lower() in ("", "na", str(term).lower()):
-        return str(term)
-    return f"{term} {description}"
+def name_terms(table: pd.DataFrame) -> list[str]:
+    """Each term with its description. Many GMT files hold a link or a filler in place of one."""
+    n_terms = table.groupby("description")["term"].transform("nunique")
+    return [
+        str(term)
+        if n > 1 or "://" in text or text.lower() in ("", "na", str(term).lower())
+        else f"{term} {text}"
+        for term, text, n in zip(table["term"], table["description"], n_terms, strict=True)
+    ]
 
 
 def enrich(
@@ -104,7 +107,8 @@ def enrich(
         The side to test. By default the rows for annotations, and for gene sets the side on which
         more names match.
     max_q : float, default=0.05
-        Keep terms up to this false discovery rate, by Benjamini-Hochberg within each bicluster.
+        Keep terms up to this false discovery rate, by Benjamini-Hochberg. Gene sets are corrected
+        within each bicluster, and labels over all the biclusters.
 
     Raises
     ------
@@ -136,7 +140,9 @@ def find_labels(
     """For sets of positions. Unlike genes, samples that share a name are still several."""
     members = getattr(record, axis)
     numbered: dict[str, Any] = {axis: replace(members, names=pd.RangeIndex(len(members.names)))}
-    found = find_enrichment(replace(record, **numbered), sets, background, axis, max_q)
+    found = find_enrichment(
+        replace(record, **numbered), sets, background, axis, max_q, is_pooled=True
+    )
     table = found.to_frame()
     named = [tuple(members.names[list(positions)]) for positions in table["members"]]
     table["members"] = pd.Series(named, dtype=object)
@@ -149,6 +155,8 @@ def find_enrichment(
     background: Iterable[Hashable] | None = None,
     axis: Axis | None = None,
     max_q: float = 0.05,
+    *,
+    is_pooled: bool = False,
 ) -> Enrichment:
     max_q = check_number("max_q", max_q, 0, 1)
     axis = choose_axis(record.rows.names, record.columns.names, sets, axis)
@@ -165,6 +173,10 @@ def find_enrichment(
         raise ValueError("no gene of the background is in any gene set")
 
     table = _test_overlaps(in_biclusters, in_terms)
+    n_tests = int(np.count_nonzero(np.diff(in_terms.indptr))) * (
+        len(record.scores) if is_pooled else 1
+    )
+    table["q_value"] = _correct(table["p_value"], table["bicluster"] * (not is_pooled), n_tests)
     table = table[table["q_value"] <= max_q].reset_index(drop=True)
     pairs = list(zip(table["bicluster"], table["term"], strict=True))
     shared = (np.intersect1d(_row(in_biclusters, b), _row(in_terms, t), True) for b, t in pairs)
@@ -262,7 +274,8 @@ def _test_overlaps(in_biclusters: Sparse, in_terms: Sparse) -> pd.DataFrame:
     overlap, size = shared.data, term_sizes[shared.col].astype(np.int64)
     drawn = np.diff(in_biclusters.indptr)[shared.row].astype(np.int64)
     cases, case_of = np.unique([overlap, size, drawn], axis=1, return_inverse=True)
-    table = pd.DataFrame(
+    p_values = hypergeom.sf(cases[0] - 1, n_background, *cases[1:]).clip(LEAST_P)
+    return pd.DataFrame(
         {
             "bicluster": shared.row.astype(np.int64),
             "term": shared.col,
@@ -270,10 +283,15 @@ def _test_overlaps(in_biclusters: Sparse, in_terms: Sparse) -> pd.DataFrame:
             "term_size": size,
             "n_members": drawn,
             "fold_enrichment": overlap * n_background / (size * drawn),
-            "p_value": hypergeom.sf(cases[0] - 1, n_background, *cases[1:])[case_of.ravel()],
+            "p_value": p_values[case_of.ravel()],
         }
     ).sort_values(["bicluster", "p_value", "overlap", "term"], ascending=[True, True, False, True])
-    ranks = table.groupby("bicluster").cumcount() + 1
-    scaled = (table["p_value"] * int(np.count_nonzero(term_sizes)) / ranks).clip(upper=1.0)
-    table["q_value"] = scaled[::-1].groupby(table["bicluster"]).cummin()
-    return table
+
+
+def _correct(
+    p_values: pd.Series[float], families: pd.Series[int], n_tests: int
+) -> pd.Series[float]:
+    """Benjamini-Hochberg within each family of ``n_tests``. Those not listed have p = 1."""
+    rising = p_values.sort_values(kind="stable")
+    scaled = (rising * n_tests / (rising.groupby(families).cumcount() + 1)).clip(upper=1.0)
+    return scaled[::-1].groupby(families).cummin()

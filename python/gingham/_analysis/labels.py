@@ -13,7 +13,20 @@ from gingham._util.wording import listed
 
 def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
     """For each label, the positions among ``names`` that have it."""
-    table = as_traits(annotations, names, "annotation")
+    sets, skipped = list_labels(as_traits(annotations, names, "annotation"))
+    if not sets:
+        raise ValueError("the annotations hold no labels; test measurements with gingham.associate")
+    if skipped:
+        warn(
+            DataWarning,
+            f"set aside the annotations {listed(skipped)}, which are measurements and not labels; "
+            "gingham.associate tests those",
+        )
+    return sets
+
+
+def list_labels(table: pd.DataFrame) -> tuple[list[GeneSet], list[Any]]:
+    """The sets, and the titles of the columns that hold measurements."""
     sets, skipped = [], []
     for title, column in table.items():
         labels = column[~is_missing(column)].astype(str).str.strip()
@@ -26,11 +39,4 @@ def as_label_sets(annotations: Any, names: Names) -> list[GeneSet]:
         prefix = f"{title}=" if table.shape[1] > 1 else ""
         for label, group in labels.groupby(labels.to_numpy(), sort=False):
             sets.append(GeneSet(f"{prefix}{label}", "", list(group.index)))
-    if not sets:
-        raise ValueError("the annotations hold no labels; cut any measurements into classes first")
-    if skipped:
-        warn(
-            DataWarning,
-            f"set aside the annotations {listed(skipped)}, which are measurements and not labels",
-        )
-    return sets
+    return sets, skipped

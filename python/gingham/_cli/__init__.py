@@ -2,6 +2,7 @@
 
 import click
 
+from gingham._cli.commands.apply import apply
 from gingham._cli.commands.bregman import bregman
 from gingham._cli.commands.demo import demo
 from gingham._cli.commands.info import info
@@ -13,7 +14,7 @@ from gingham._cli.commands.report import report
 from gingham._core import __version__
 
 
-@click.group(commands=[overlap, itemsets, bregman, partition, mine, info, report, demo])
+@click.group(commands=[overlap, itemsets, bregman, partition, apply, mine, info, report, demo])
 @click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="gingham")
 def main() -> None:

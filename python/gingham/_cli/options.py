@@ -81,16 +81,31 @@ enrichment_options = together(
         "--annotations",
         type=click.Path(path_type=Path),
         metavar="TABLE",
-        help="Test each co-cluster against these labels of the samples, beside their names.",
+        help="Test each co-cluster against these traits of the samples: a table with their names, "
+        "or for an AnnData some columns of obs, as in A,B.",
     ),
 )
 
-result_options = together(
+output_options = together(
     enrichment_options,
     click.option("--xlsx", is_flag=True, help="Add a workbook to the files of --out."),
     click.option(
         "--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print."
     ),
+)
+
+result_options = together(
+    output_options,
+    click.option(
+        "--stability", is_flag=True, help="Refit ten times, to see which co-clusters come back."
+    ),
+)
+
+covariates_option = click.option(
+    "--covariates",
+    type=click.Path(path_type=Path),
+    metavar="TABLE",
+    help="Traits of the samples that should not be found, such as a batch. As for --annotations.",
 )
 
 min_support_option = click.option(

@@ -20,8 +20,11 @@ _SIGNED = {
     "report.html": rb"<!doctype html>\n(?s:.*)content=\"default-src 'none'; img-src data:; style-",
 }
 _BESIDE_RESULT = {
-    "biclusters.tsv": rb"bicluster\tn_rows\tn_columns\tn_up\tn_down\tscore\n",
+    "biclusters.tsv": rb"bicluster\tn_rows\tn_columns\tn_up\tn_down\tscore(\n|\t.*leading_f)",
     "members.tsv": rb"bicluster\taxis\tname\tsign\tstrength\n",
+    "activities.tsv": rb"sample(\tbicluster_\d+)*\n",
+    "weights.tsv": rb"feature(\tbicluster_\d+)*\n",
+    "associations.tsv": rb"bicluster\ttrait\teffect\tp_value\tq_value\tlevel\n",
     "enrichment.tsv": _TERMS,
     "annotations.tsv": _TERMS,
     "biclusters.gmt": rb"bicluster_0\t\d+ rows x \d+ columns|\Z",

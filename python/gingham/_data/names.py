@@ -91,3 +91,16 @@ def encode(
         order = sorted(range(len(distinct)), key=lambda at: repr(distinct[at]))
     ranks = np.append(np.argsort(order), -1)
     return ranks[codes], as_names(distinct[at] for at in order)
+
+
+def find_names(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
+    """For each of ``names``, its first position among the ``wanted``, or -1.
+
+    They match as text, and letter case counts only where it tells two of ``names`` apart.
+    """
+    own = [str(name).strip() for name in names]
+    fold = str.casefold if len(set(map(str.casefold, own))) == len(set(own)) else str
+    places: dict[str, int] = {}
+    for at, name in enumerate(wanted):
+        places.setdefault(fold(str(name).strip()), at)
+    return np.array([places.get(fold(name), -1) for name in own], dtype=np.intp)

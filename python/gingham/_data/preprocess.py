@@ -1,11 +1,13 @@
 """The steps that expression data usually takes before a fit."""
 
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gingham._data.features import match_features
 from gingham._data.matrix import Matrix, as_matrix, describe_first, refuse_huge_cells
+from gingham._data.names import Names
 from gingham._data.values import MAX_SCALE, Floats, Values, stored
 from gingham._data.zscores import ZScore
 from gingham._util.errors import DataWarning, LimitError, ParameterError, warn
@@ -56,6 +58,36 @@ def preprocess(
     array([[2., 6.],
            [7., 1.]])
     """
+    return prepare(X, library_size, log, most_variable, standardize)[0]
+
+
+class Preparation(NamedTuple):
+    """What the steps settled on, so that new rows can take the same ones."""
+
+    library_size: float | None = None
+    log: bool = False
+    # The fields of the kept columns' ZScore.
+    z_score: list[NDArray[Any]] | None = None
+
+    def apply(self, matrix: Matrix, fitted: Names) -> Matrix:
+        """New rows with the ``fitted`` columns. Their totals count all of their own columns."""
+        if self.library_size is not None or self.log:
+            matrix = prepare(matrix, self.library_size, self.log)[0]
+        matrix = match_features(matrix, fitted)
+        if self.z_score is None:
+            return matrix
+        cells = _as_dense(matrix)
+        ZScore(*self.z_score).apply(cells)
+        return Matrix(cells, matrix.row_names, fitted)
+
+
+def prepare(
+    X: MatrixLike,
+    library_size: float | str | None = None,
+    log: bool = False,
+    most_variable: int | None = None,
+    standardize: bool = False,
+) -> tuple[Matrix, Preparation]:
     if isinstance(library_size, str):
         check_choice("library_size", library_size, ("median",))
     elif library_size is not None:
@@ -72,8 +104,7 @@ def preprocess(
         step = Parameter("log", True) if library_size is None else Parameter("library_size")
         reason = " is for counts and intensities; these may be logarithms already"
         raise ParameterError(f"{cell}, but ", step, reason)
-    if library_size is not None:
-        _scale_rows(matrix, library_size)
+    total = None if library_size is None else _scale_rows(matrix, library_size)
     if log:
         cells = stored(matrix.values)
         np.log1p(cells, out=cells)
@@ -81,10 +112,17 @@ def preprocess(
     if most_variable is not None and most_variable < matrix.shape[1]:
         kept = _find_most_variable(matrix.values, most_variable)
         matrix = Matrix(matrix.values[:, kept], matrix.row_names, matrix.column_names[kept])
-    return _standardize(matrix) if standardize else matrix
+    if not standardize:
+        return matrix, Preparation(total, log)
+    cells = _as_dense(matrix)
+    z_score = ZScore.of(cells, axis=0)
+    z_score.apply(cells)
+    fields = [z_score.exponent.astype(np.int64), z_score.mean, z_score.deviation]
+    return Matrix(cells, matrix.row_names, matrix.column_names), Preparation(total, log, fields)
 
 
-def _scale_rows(matrix: Matrix, library_size: float | str) -> None:
+def _scale_rows(matrix: Matrix, library_size: float | str) -> float | None:
+    """Scale them in place, and return their new total."""
     values, cells = matrix.values, stored(matrix.values)
     if isinstance(values, np.ndarray):
         rows = np.arange(len(values))[:, None]
@@ -99,9 +137,12 @@ def _scale_rows(matrix: Matrix, library_size: float | str) -> None:
             DataWarning,
             f"left {counted(len(names), 'sample')} without counts unscaled: {listed(names)}",
         )
-    if not is_empty.all():
-        cells /= np.where(is_empty, 1, totals)[rows]
-        cells *= np.median(totals[~is_empty]) if isinstance(library_size, str) else library_size
+    if is_empty.all():
+        return None
+    total = np.median(totals[~is_empty]) if isinstance(library_size, str) else library_size
+    cells /= np.where(is_empty, 1, totals)[rows]
+    cells *= total
+    return float(total)
 
 
 def _find_most_variable(values: Values, count: int) -> NDArray[np.intp]:
@@ -130,7 +171,7 @@ def _find_variances(values: Values) -> Floats:
     return np.asarray(variances, dtype=np.float64)
 
 
-def _standardize(matrix: Matrix) -> Matrix:
+def _as_dense(matrix: Matrix) -> Floats:
     values = matrix.values
     if not isinstance(values, np.ndarray):
         size = f"{matrix.shape[0]:,} × {matrix.shape[1]:,}"
@@ -147,6 +188,4 @@ def _standardize(matrix: Matrix) -> Matrix:
             f" made the sparse matrix dense, with {size} cells",
         )
         values = values.toarray()
-    cells = np.asarray(values, dtype=np.float64)
-    ZScore.of(cells, axis=0).apply(cells)
-    return Matrix(cells, matrix.row_names, matrix.column_names)
+    return np.array(values, dtype=np.float64)

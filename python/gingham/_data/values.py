@@ -11,7 +11,7 @@ from scipy import sparse
 
 from gingham._data.names import Names, as_names
 from gingham._data.sparse import as_native, as_rows
-from gingham._util.extras import is_dask_array
+from gingham._util.extras import is_anndata, is_dask_array
 from gingham._util.wording import shown
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -26,7 +26,13 @@ TRANSACTIONS_HINT = "for lists of items, use gingham.Matrix.from_transactions"
 
 
 def split_names(X: Any) -> tuple[Any, Names | None, Names | None]:
-    """The cells of ``X``, and its row and column names if it is a frame."""
+    """The cells of ``X``, and its row and column names if it is a frame or an AnnData."""
+    if is_anndata(X):
+        if X.X is None:
+            raise ValueError(
+                "the AnnData has no X; give one of its layers, or use gingham.annotate"
+            )
+        return load_backed(X.X), X.obs_names, X.var_names
     if isinstance(X, pd.DataFrame):
         return _frame_cells(X), X.index, X.columns
     if hasattr(X, "columns") and hasattr(X, "to_numpy"):
@@ -38,6 +44,11 @@ def split_names(X: Any) -> tuple[Any, Names | None, Names | None]:
                 )
         return X.to_numpy(), None, as_names(X.columns)
     return X, None, None
+
+
+def load_backed(cells: Any) -> Any:
+    """An AnnData's sparse matrix may still be on the disk."""
+    return cells.to_memory() if hasattr(cells, "to_memory") else cells
 
 
 def _frame_cells(frame: pd.DataFrame) -> Any:

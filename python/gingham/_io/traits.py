@@ -3,32 +3,21 @@
 import csv
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from gingham._data.names import Names, are_positions
+from gingham._data.names import Names, are_positions, find_names
 from gingham._io.files import reading
+from gingham._io.omics.anndata import holds_anndata, read_obs
+from gingham._util.extras import is_anndata
 from gingham._util.wording import counted, listed, shown
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # A column of more distinct numbers than this is a measurement, and not a label.
 MAX_NUMBERED_LABELS = 30
-
-
-def find_names(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
-    """For each of ``names``, its first position among the ``wanted``, or -1.
-
-    They match as text, and letter case counts only where it tells two of ``names`` apart.
-    """
-    own = [str(name).strip() for name in names]
-    fold = str.casefold if len(set(map(str.casefold, own))) == len(set(own)) else str
-    places: dict[str, int] = {}
-    for at, name in enumerate(wanted):
-        places.setdefault(fold(str(name).strip()), at)
-    return np.array([places.get(fold(name), -1) for name in own], dtype=np.intp)
 
 
 def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -38,8 +27,15 @@ def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
 def as_traits(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
     """The traits, indexed by the positions of their samples. Errors use the ``noun``."""
     if isinstance(annotations, str | os.PathLike):
-        with reading(annotations) as lines:
-            return _parse([*lines], names, noun)
+        if not holds_anndata(Path(annotations)):
+            with reading(annotations) as lines:
+                return _parse([*lines], names, noun)
+        annotations = read_obs(Path(annotations))
+    elif is_anndata(annotations):
+        annotations = annotations.obs
+    if isinstance(annotations, pd.Series | pd.DataFrame) and annotations.index.equals(names):
+        # Even if names repeat, as the barcodes of merged runs do.
+        return pd.DataFrame(annotations).reset_index(drop=True)
     if isinstance(annotations, Mapping):
         annotations = pd.Series(annotations, dtype=object)
     elif hasattr(annotations, "columns") and not isinstance(annotations, pd.DataFrame):

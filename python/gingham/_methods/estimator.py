@@ -1,5 +1,6 @@
 """What the estimators share: their input layer and their fitted attributes."""
 
+import inspect
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +16,14 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gingham._data.features import match_features
 from gingham._data.matrix import Matrix, as_matrix, snapshot
 from gingham._data.names import Names, are_positions
-from gingham._data.values import Values
+from gingham._data.values import Floats, Values
 from gingham._results.biclusters import Biclusters, from_record
-from gingham._results.details import Details
-from gingham._results.members import Members
 from gingham._results.record import Origin, Record, plain
 from gingham._util.parameters import check_index
 from gingham._util.types import MatrixLike
-from gingham._util.wording import shown
 
 _WITHOUT_EFFECT_ON_RESULTS = ("n_jobs", "verbose")
 
@@ -45,21 +44,16 @@ class Estimator(BaseEstimator):
         self._column_names = names
 
     def _read_new_rows(self, X: MatrixLike) -> Matrix:
-        """``X`` as a matrix with the columns that were fitted."""
+        """``X`` as a matrix with the columns that were fitted, found by name if both have names."""
         check_is_fitted(self)
         matrix = as_matrix(X)
-        self._check_columns(matrix.column_names)
-        return matrix
+        if are_positions(matrix.column_names) or are_positions(self._column_names):
+            self._check_width(matrix.column_names)
+            return matrix
+        return match_features(matrix, self._column_names)
 
-    def _check_columns(self, names: Names) -> None:
-        fitted = self._column_names
+    def _check_width(self, names: Names) -> None:
         validate_data(self, _stand_in(names), reset=False, skip_check_array=True)
-        if not (are_positions(names) or are_positions(fitted) or names.equals(fitted)):
-            # Names may be NaN or pd.NA, which == cannot compare.
-            spans = (slice(at, at + 1) for at in range(len(names)))
-            at = next((s.start for s in spans if not names[s].equals(fitted[s])), 0)
-            new, old = shown(names[at]), shown(fitted[at])
-            raise ValueError(f"X has the column {new} where the fit had {old}")
 
 
 class Coclustering(ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerMixin, Estimator):
@@ -94,25 +88,25 @@ class Coclustering(ClassNamePrefixFeaturesOutMixin, BiclusterMixin, TransformerM
         tags.input_tags.sparse = True
         return tags
 
-    def _keep_result(
-        self,
-        rows: Members,
-        columns: Members,
-        scores: NDArray[np.float64],
-        details: Details,
-        **origin: Any,
-    ) -> None:
-        self._keep_columns(columns.names)
+    def _make_origin(self, **facts: Any) -> Origin:
         parameters = self.get_params()  # type: ignore[no-untyped-call]
         for name in _WITHOUT_EFFECT_ON_RESULTS:
             del parameters[name]
-        made = Origin(
-            method=type(self).__name__,
-            parameters=plain(parameters),
-            **plain(origin),
-        )
-        self.result_ = from_record(Record(rows, columns, scores, made, details))
-        self._n_features_out = len(scores)
+        return Origin(method=type(self).__name__, parameters=plain(parameters), **plain(facts))
+
+    def _keep_result(self, record: Record) -> None:
+        self._keep_columns(record.columns.names)
+        self.result_ = from_record(record)
+        self._n_features_out = len(record.scores)
+
+    def _hand_on(self, table: Floats) -> Floats:
+        """The result of ``transform``, unless it has no column and a pipeline's next step waits."""
+        if not table.shape[1] and _feeds_a_pipeline(self):
+            raise ValueError(
+                f"{type(self).__name__} found no co-cluster in these rows, so the pipeline's next "
+                "step has no features; fit more rows, or put it in a FeatureUnion beside others"
+            )
+        return table
 
     def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
         """Suit the clone ``refit`` to some of the ``rows``, and give its ``fit`` any arguments."""
@@ -138,6 +132,16 @@ def choose_rows(rows: ArrayLike | slice | None, n_rows: int) -> NDArray[np.intp]
             f"rows must be positions below {n_rows}, a slice or a mask of the fitted rows; "
             "for new rows, use transform"
         ) from None
+
+
+def _feeds_a_pipeline(step: Coclustering) -> bool:
+    """Anywhere else, such as in a FeatureUnion, a table without columns is a valid answer."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        caller = frame.f_locals.get("self")
+        if isinstance(caller, BaseEstimator) and caller is not step:
+            return any(step is each for _, each in getattr(caller, "steps", [])[:-1])
+    return False
 
 
 def _stand_in(names: Names) -> Any:

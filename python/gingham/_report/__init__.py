@@ -3,12 +3,15 @@
 from collections.abc import Hashable, Iterable, Mapping
 
 from gingham._analysis.comparison import is_fitted_matrix
-from gingham._analysis.enrichment import enrich
+from gingham._analysis.findings import gather_findings
 from gingham._data.matrix import as_matrix
+from gingham._io.items.gmt import as_gene_sets
+from gingham._io.traits import as_traits
 from gingham._report.page import render
 from gingham._results.biclusters import ResultLike, record_of
 from gingham._util.atomic import writing
 from gingham._util.errors import DataWarning, warn
+from gingham._util.extras import is_anndata
 from gingham._util.types import Annotations, Key, MatrixLike, PathLike
 
 
@@ -29,13 +32,15 @@ def write_report(
     X : array, sparse matrix, frame or Matrix
         The matrix that was fitted.
     path : path
-    gene_sets, annotations : optional
+    gene_sets : path or mapping, optional
         As for :func:`enrich`. The page shows what each co-cluster is enriched for.
+    annotations : optional
+        Traits of the samples, as for :func:`associate`. The page shows each activity by them.
     """
     record, matrix = record_of(result), as_matrix(X)
-    terms = None if gene_sets is None else enrich(result, gene_sets)
-    labels = None if annotations is None else enrich(result, annotations=annotations)
-    page = render(record, matrix, terms, labels)
+    sets = [] if gene_sets is None else as_gene_sets(gene_sets)
+    sheet = None if annotations is None else as_traits(annotations, record.rows.names, "annotation")
+    page = render(record, matrix, gather_findings(record, sets, sheet), is_of_cells=is_anndata(X))
     if not is_fitted_matrix(record, matrix):
         warn(DataWarning, "X does not hold the values that were fitted; the pictures show X")
     with writing(path) as file:

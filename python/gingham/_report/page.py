@@ -1,47 +1,68 @@
 """Gathers what the report shows, and fills its template."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from gingham._analysis.enrichment import Enrichment, name_term
+from gingham._analysis.findings import Best, Findings
 from gingham._data.matrix import Matrix
+from gingham._data.names import are_positions
 from gingham._data.values import stored
 from gingham._report.pictures import describe_scale, draw_bicluster, draw_overview
+from gingham._report.tables import list_leading, list_terms, list_traits
+from gingham._report.words import Nouns, choose_nouns, describe_finding
 from gingham._results.biclusters import from_record
 from gingham._results.record import Record
-from gingham._util.wording import counted, format_detail
+from gingham._util.wording import counted, format_detail, format_q
 from gingham.plot._scaled import ScaledMatrix
 
-_MAX_LISTED, _MAX_TERMS = 1000, 10
+_MAX_LISTED = 1000
+_EXPLANATIONS = {
+    "stability": "How well it came back in refits on part of the rows, from 0 to 1. Above 0.75 "
+    "it is reliable, and below 0.5 doubtful.",
+    "q": "The share of false findings to expect among those at least this strong.",
+}
 
 
-def render(
-    whole: Record, matrix: Matrix, terms: Enrichment | None, labels: Enrichment | None
-) -> str:
+def render(whole: Record, matrix: Matrix, findings: Findings, *, is_of_cells: bool = False) -> str:
     record, cells = whole.first(_MAX_LISTED), ScaledMatrix(matrix, whole)
-    result, count = from_record(record), len(record.scores)
+    count, nouns = len(record.scores), choose_nouns(whole, matrix, findings, is_of_cells)
     used = [np.unique(side.indices) for side in (record.rows, record.columns)]
     enriched = {
-        title: _list_terms(found, count)
-        for title, found in (("term", terms), ("label", labels))
+        title: list_terms(found, count)
+        for title, found in (("term", findings.terms), ("label", findings.labels))
         if found is not None
     }
+    best, leading, traits = (
+        findings.find_best(),
+        list_leading(record),
+        list_traits(record, findings),
+    )
+    leaders = record.name_top_columns(4)
     details = []
-    for at, found in enumerate(result):
-        picture = draw_bicluster(cells, found, count)
+    for at, found in enumerate(from_record(record)):
+        picture = draw_bicluster(cells, found, count, nouns)
         rows, columns = picture.pop("members")
-        signs = found.column_signs[np.searchsorted(found.columns, columns)]
-        members = [
-            np.searchsorted(used[0], rows).tolist(),
-            np.searchsorted(used[1], columns).tolist(),
-        ]
-        own_terms = {title: lists[at] for title, lists in enriched.items()}
+        own_best = {title: of_each[at] for title, of_each in best.items() if at in of_each}
+        led_by = None if are_positions(record.columns.names) else leaders[at]
         details.append(
-            {**picture, "members": members, "signs": signs.tolist(), "enriched": own_terms}
+            picture
+            | {
+                "summary": describe_finding(found, led_by, own_best, nouns),
+                "members": [
+                    np.searchsorted(*pair).tolist()
+                    for pair in zip(used, (rows, columns), strict=True)
+                ],
+                "signs": found.column_signs[np.searchsorted(found.columns, columns)].tolist(),
+                "leading": leading[at],
+                "traits": traits[at],
+                "enriched": {title: lists[at] for title, lists in enriched.items()},
+            }
         )
     names = [record.rows.names[used[0]], record.columns.names[used[1]]]
+    explanations = _EXPLANATIONS | record.details.explanations
 
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("gingham", "_report"), autoescape=True
@@ -50,75 +71,77 @@ def render(
     page = templates.get_template("report.html").render(
         title=counted(len(whole.scores), "co-cluster"),
         origin=whole.origin,
+        nouns=nouns,
         n_left_out=len(whole.scores) - count,
-        facts=_list_facts(whole, matrix, terms, labels),
-        figures=draw_overview(whole, matrix),
-        columns=_tabulate(record, enriched),
+        facts=_list_facts(whole, matrix, findings, nouns),
+        figures=draw_overview(whole, matrix, findings),
+        columns=_tabulate(record, leaders, best, nouns),
+        explanations=explanations,
         count=count,
         scale=describe_scale(cells),
-        data={"names": [[str(name) for name in side] for side in names], "biclusters": details},
+        data={
+            "names": [[str(name) for name in side] for side in names],
+            "nouns": nouns,
+            "explanations": explanations,
+            "measures": _list_measures(record),
+            "hasTraits": findings.associations is not None,
+            "biclusters": details,
+        },
     )
     # A name may hold a stray byte of a file's name, which UTF-8 cannot.
     return page.encode(errors="replace").decode()
 
 
-def _list_terms(enrichment: Enrichment, count: int) -> list[list[dict[str, Any]]]:
-    lists: list[list[dict[str, Any]]] = [[] for _ in range(count)]
-    table = enrichment.to_frame().groupby("bicluster").head(_MAX_TERMS)
-    for term in table[table["bicluster"] < count].to_dict("records"):
-        lists[term["bicluster"]].append(
-            {
-                "name": name_term(term["term"], term["description"]),
-                "short": name_term(term["term"], term["description"]).removeprefix(
-                    f"{term['term']} "
-                ),
-                "overlap": f"{term['overlap']} of {term['term_size']}",
-                "fold": f"{term['fold_enrichment']:.1f}",
-                "q": term["q_value"],
-            }
-        )
-    return lists
+def _column(
+    title: str, keys: Sequence[Any], show: Callable[[Any], str], style: str = ""
+) -> dict[str, Any]:
+    """A column of the table: what its cells show, and what they sort by."""
+    texts = ["" if key is None else show(key) for key in keys]
+    return {"title": title, "keys": list(keys), "texts": texts, "style": style}
 
 
 def _tabulate(
-    record: Record, enriched: dict[str, list[list[dict[str, Any]]]]
+    record: Record, leaders: list[str], best: dict[str, dict[int, Best]], nouns: Nouns
 ) -> list[dict[str, Any]]:
-    """Each column of the table: its title, what its cells show and what they sort by."""
-
-    def column(title: str, keys: Any, style: str | None = ",") -> dict[str, Any]:
-        texts = [
-            "" if key is None else format(key, style) if style else format_detail(key)
-            for key in keys
-        ]
-        is_text = style == "s" or any(isinstance(key, str) for key in keys)
-        return {"title": title, "keys": list(keys), "texts": texts, "is_text": is_text}
-
-    large = bool(len(record.scores)) and np.abs(record.scores).max() >= 100
+    numbers = range(len(record.scores))
     columns = [
-        column("#", range(len(record.scores)), "d"),
-        column("samples", record.rows.sizes.tolist()),
-        column("features", record.columns.sizes.tolist()),
-        column(record.details.score_title, record.scores.tolist(), ",.0f" if large else ".3g"),
-        *(column(title, keys, None) for title, keys in record.details.table.items()),
+        _column("#", numbers, str),
+        _column(f"leading {nouns.column}s", leaders, str, "text long"),
+        _column(f"{nouns.row}s", record.rows.sizes.tolist(), "{:,}".format),
+        _column(f"{nouns.column}s", record.columns.sizes.tolist(), "{:,}".format),
     ]
-    for title, lists in enriched.items():
-        columns.append(
-            column(f"best {title}", [terms[0]["short"] if terms else None for terms in lists], "s")
-        )
-        columns.append(column("q", [terms[0]["q"] if terms else None for terms in lists], ".0e"))
-    return columns
+    for title, of_each in best.items():
+        own = [of_each.get(at) for at in numbers]
+        columns.append(_column(f"best {title}", [b and b.name for b in own], str, "text long"))
+        columns.append(_column("q", [b and b.q_value for b in own], format_q))
+    return columns + _list_scores(record)
+
+
+def _list_scores(record: Record) -> list[dict[str, Any]]:
+    is_large = bool(len(record.scores)) and np.abs(record.scores).max() >= 100
+    style = "{:,.0f}" if is_large else "{:.3g}"
+    scores = [_column(record.details.score_title, record.scores.tolist(), style.format)]
+    if record.stability is None:
+        return scores
+    shares = [None if np.isnan(share) else share for share in record.stability.tolist()]
+    return [_column("stability", shares, "{:.2f}".format), *scores]
+
+
+def _list_measures(record: Record) -> list[tuple[str, list[str]]]:
+    own = [(title, [*map(format_detail, values)]) for title, values in record.details.table.items()]
+    return own + [(column["title"], column["texts"]) for column in _list_scores(record)]
 
 
 def _list_facts(
-    record: Record, matrix: Matrix, terms: Enrichment | None, labels: Enrichment | None
+    record: Record, matrix: Matrix, findings: Findings, nouns: Nouns
 ) -> dict[str, dict[str, str]]:
     origin, (n_rows, n_columns) = record.origin, matrix.shape
     read = {
         **origin.source,
-        "shape": f"{counted(n_rows, 'sample')} × {counted(n_columns, 'feature')}",
-        "missing": counted(int(np.isnan(stored(matrix.values)).sum()), "cell"),
+        "shape": f"{counted(n_rows, nouns.row)} × {counted(n_columns, nouns.column)}",
+        "missing": counted(int(np.isnan(stored(matrix.values)).sum()), "value"),
     }
-    for title, found in (("gene sets", terms), ("annotations", labels)):
+    for title, found in (("gene sets", findings.terms), ("annotations", findings.labels)):
         if found is not None and found.n_names:
             read[title] = f"{found.n_matched:,} of {found.n_names:,} names matched"
     run = {"method": origin.method or "unknown", "gingham": origin.version}

@@ -4,32 +4,44 @@ import base64
 import io
 import math
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
 from gingham import plot
 from gingham._analysis.comparison import count_shared_cells
+from gingham._analysis.findings import MAX_Q, Findings
 from gingham._data.matrix import Matrix
+from gingham._report.words import Nouns
 from gingham._results.biclusters import Bicluster, from_record
 from gingham._results.record import Record
 from gingham.plot._heatmaps import describe_side
 from gingham.plot._scaled import ScaledMatrix
 
 _N_COLOURS = 31
-_MAX_VIEWS = 6
+_MAX_VIEWS, _MAX_BARS, _MAX_LEVELS = 6, 3, 20
 # The pictures of all the co-clusters have this many pixels at most, and each one this shape.
 _ALL_PIXELS, _MAX_SHAPE = 4_000_000, (200, 400)
 
 
-def draw_overview(record: Record, matrix: Matrix) -> Iterator[tuple[str, str]]:
+def draw_overview(record: Record, matrix: Matrix, findings: Findings) -> Iterator[tuple[str, str]]:
     """The caption and the picture of each plot that has something to show."""
     result, best = from_record(record), record.first(30)
-    yield "The matrix, reordered", _draw(partial(plot.heatmap, result, matrix), (11, 5.5))
+    traits = _choose_traits(findings, matrix.shape[0])
+    bars = None if traits.columns.empty else traits
+    yield (
+        "The matrix, reordered",
+        _draw(partial(plot.heatmap, result, matrix, top=6, annotations=bars), (11, 6.5)),
+    )
+    for title in traits.columns[:2] if len(record.scores) else ():
+        dots = partial(plot.activities, result, traits[title], top=12)
+        yield f"Activities by {title}", _draw(dots, (6.4, 4.8))
     if np.triu(count_shared_cells(best, best), 1).any():
         yield "Which co-clusters overlap", _draw(partial(plot.overlaps, result), (5.4, 4.2))
     clustered = [at for at, view in enumerate(record.details.views or ()) if view.n_clusters > 1]
@@ -40,7 +52,26 @@ def draw_overview(record: Record, matrix: Matrix) -> Iterator[tuple[str, str]]:
         yield "How the fit went", _draw(partial(plot.traces, result), (5.4, 4.2))
 
 
-def draw_bicluster(cells: ScaledMatrix, found: Bicluster, n_pictures: int) -> dict[str, Any]:
+def _choose_traits(findings: Findings, n_rows: int) -> pd.DataFrame:
+    """Those with few enough classes to draw, the most often significant first."""
+    if findings.associations is None:
+        return pd.DataFrame()
+    tests = findings.associations
+    n_found = Counter(tests.loc[tests["q_value"] <= MAX_Q, "trait"])
+    columns: dict[str, Any] = {}
+    for trait in sorted(findings.traits, key=lambda trait: -n_found[trait.title]):
+        values = trait.for_all(n_rows)
+        if trait.levels is None and len(trait.rows):
+            columns[trait.name] = values
+        elif trait.levels and 1 < len(trait.levels) <= _MAX_LEVELS:
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            columns[trait.name] = pd.Categorical.from_codes(codes, pd.Index(trait.levels))
+    return pd.DataFrame(columns).iloc[:, :_MAX_BARS]
+
+
+def draw_bicluster(
+    cells: ScaledMatrix, found: Bicluster, n_pictures: int, nouns: Nouns
+) -> dict[str, Any]:
     """A pixel for each cell. The page itself adds the frame, since a plot each would be slow."""
     rows, columns = cells.arrange(found)
     shrink = min(1.0, math.sqrt(_ALL_PIXELS / n_pictures / math.prod(_MAX_SHAPE)))
@@ -51,7 +82,7 @@ def draw_bicluster(cells: ScaledMatrix, found: Bicluster, n_pictures: int) -> di
     image.putpalette(
         cells.colours(np.r_[np.linspace(0, 1, _N_COLOURS), np.nan], bytes=True)[:, :3].tobytes()
     )
-    sides = zip((rows, columns), cells.shape, ("sample", "feature"), strict=True)
+    sides = zip((rows, columns), cells.shape, nouns, strict=True)
     return {
         "url": _as_url(partial(image.save, format="png")),
         "members": [rows[0], columns[0]],

@@ -1,7 +1,7 @@
 "use strict";
 // Names reach the page only as text nodes and values, never as markup.
 const find = (selector) => document.querySelector(selector);
-const { names, biclusters } = JSON.parse(find("#data").textContent);
+const { names, nouns, explanations, measures, hasTraits, biclusters } = JSON.parse(find("#data").textContent);
 const foldedNames = names.map((side) => side.map((name) => name.toLowerCase()));
 const body = find("#biclusters tbody");
 const rows = [...body.rows];
@@ -31,24 +31,84 @@ function termTable(title, terms) {
   if (!terms.length) return element("p", {}, `No ${title} is enriched.`);
   const row = (tag, cells) =>
     element("tr", {}, ...cells.map((cell, at) => element(tag, { className: at ? "" : "text" }, cell)));
-  const rows = terms.map(({ name, overlap, fold, q }) => row("td", [name, overlap, fold, q.toExponential(0)]));
+  const rows = terms.map(({ name, overlap, fold, q }) => row("td", [name, overlap, fold, q]));
   return element("table", {}, row("th", [`Enriched ${title}s`, "has", "fold", "q"]), ...rows);
 }
 
+function note(title) {
+  return element("p", { className: "note" }, Object.hasOwn(explanations, title) ? `${title}: ${explanations[title]}` : "");
+}
+
+// A mark from one value to another, on a scale from low to high.
+function mark(className, from, to, [low, high]) {
+  const made = element("i", { className });
+  const share = (value) => (100 * (value - low)) / (high - low || 1);
+  Object.assign(made.style, { left: `${share(from)}%`, width: `${share(to) - share(from)}%` });
+  return made;
+}
+
+function chart(lines) {
+  const line = ([name, marks, value]) => [
+    element("span", { title: name }, name),
+    element("span", { className: "track" }, ...marks),
+    element("span", { className: "value" }, value),
+  ];
+  return element("div", { className: "chart" }, ...lines.flatMap(line));
+}
+
+function leadingChart(features) {
+  const weights = features.map(({ weight }) => weight);
+  const scale = [Math.min(0, ...weights), Math.max(0, ...weights)];
+  const bar = (weight) => mark(weight < 0 ? "down" : "up", Math.min(0, weight), Math.max(0, weight), scale);
+  const lines = features.map(({ name, weight }) => [name, [bar(weight)], weight.toPrecision(2)]);
+  return [element("h3", {}, `Leading ${nouns[1]}s`), chart(lines), note("weight")];
+}
+
+function traitChart({ name, effect, q, boxes, more }) {
+  const ends = boxes.flatMap(({ span }) => span);
+  const scale = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const lines = boxes.map(({ name, n, span: [least, lower, median, upper, most] }) => [
+    `${name} (${n.toLocaleString("en")})`,
+    [mark("whisker", least, most, scale), mark("box", lower, upper, scale), mark("median", median, median, scale)],
+    median.toFixed(1).replace("-0.0", "0.0"),
+  ]);
+  if (more) lines.splice(-2, 0, [`… ${more} more`, [], ""]);
+  const strength = element("small", {}, ` effect ${effect}, q ${q}`);
+  return [element("h3", {}, `Activity by ${name}`, strength), chart(lines)];
+}
+
+function traitCharts(traits) {
+  if (!hasTraits) return [];
+  if (!traits.length) return [element("h3", {}, "Activity"), element("p", {}, "It goes with none of the traits.")];
+  return [...traits.flatMap(traitChart), note("activity")];
+}
+
+function measureList(at) {
+  return measures.flatMap(([title, values]) => {
+    const key = [values[at], title].find((word) => Object.hasOwn(explanations, word));
+    const meaning = element("span", { className: "note" }, key ? explanations[key] : "");
+    return [element("dt", {}, title), element("dd", {}, `${values[at]} `, meaning)];
+  });
+}
+
 function show(row) {
-  const { url, shares, captions, members, signs, enriched } = biclusters[row.dataset.at];
+  const { url, shares, captions, summary, members, signs, leading, traits, enriched } = biclusters[row.dataset.at];
   find("[aria-current]")?.removeAttribute("aria-current");
   row.setAttribute("aria-current", "true");
   find("#detail h2").textContent = `Co-cluster ${row.dataset.at}`;
+  find("#summary").textContent = summary;
+  find("#leading").replaceChildren(...leadingChart(leading));
+  find("#traits").replaceChildren(...traitCharts(traits));
+  find("#measures").replaceChildren(...measureList(row.dataset.at));
   find("#picture img").src = url;
   Object.assign(find("#frame").style, { height: `${100 * shares[0]}%`, width: `${100 * shares[1]}%` });
   [find("#down").textContent, find("#across").textContent] = captions;
 
   const [samples, features] = members.map((side, axis) => side.map((at) => names[axis][at]));
-  const lists = [memberList(counted(samples.length, "sample"), samples)];
+  const lists = [memberList(counted(samples.length, nouns[0]), samples)];
   for (const [sign, word] of [[1, " up"], [-1, " down"], [0, ""]]) {
     const own = features.filter((_, at) => signs[at] === sign);
-    if (own.length) lists.push(memberList(counted(own.length, "feature") + word, own));
+    if (own.length) lists.push(memberList(counted(own.length, nouns[1]) + word, own));
   }
   find("#members").replaceChildren(...lists);
   find("#enriched").replaceChildren(...Object.entries(enriched).map((pair) => termTable(...pair)));

@@ -17,11 +17,12 @@ from gingham._io.files import is_compressed, plain_suffix
 from gingham._results.display import MAX_HTML_ROWS, as_html, as_text
 from gingham._results.export import write_gmt, write_table, write_workbook
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles
 from gingham._results.record import Origin, Plain, Record
 from gingham._results.storage import read_record, write_record
 from gingham._util.atomic import writing
 from gingham._util.errors import ParameterError
-from gingham._util.parameters import check_choice, check_index, is_integer
+from gingham._util.parameters import check_choice, check_index, check_integer, is_integer
 from gingham._util.types import MatrixLike, PathLike
 from gingham._util.wording import Parameter, counted, listed, shown
 
@@ -79,6 +80,7 @@ class Biclusters:
         The names of all of the matrix's rows and columns. By default their positions.
     scores : array of shape (k,), optional
         By default each bicluster's number of cells. The order is kept as given.
+    activities, weights : arrays of shapes (n_rows, k) and (k, n_columns), optional
 
     Examples
     --------
@@ -96,6 +98,8 @@ class Biclusters:
         row_names: Iterable[Hashable] | None = None,
         column_names: Iterable[Hashable] | None = None,
         scores: ArrayLike | None = None,
+        activities: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
     ) -> None:
         of_rows = Members.from_mask("row", rows, row_names)
         of_columns = Members.from_mask("column", columns, column_names)
@@ -103,7 +107,16 @@ class Biclusters:
         if count != other:
             raise ValueError(f"rows has {counted(count, 'bicluster')}, but columns has {other}")
         ranks = _check_scores(of_rows.sizes * of_columns.sizes if scores is None else scores, count)
-        self._record = Record(of_rows, of_columns, ranks, Origin())
+        levels = _check_table("activities", activities, (len(of_rows.names), count))
+        loads = _check_table("weights", weights, (count, len(of_columns.names)))
+        self._record = Record(
+            of_rows,
+            of_columns,
+            ranks,
+            Origin(),
+            activities=None if levels is None else Profiles.of(levels.T),
+            weights=None if loads is None else Profiles.of(loads),
+        )
 
     @cached_property
     def rows(self) -> NDArray[np.bool_]:
@@ -114,6 +127,21 @@ class Biclusters:
     def columns(self) -> NDArray[np.bool_]:
         """Which columns each bicluster has, of shape (k, n_columns)."""
         return self._record.columns.to_sparse().toarray()
+
+    @cached_property
+    def activities(self) -> NDArray[np.float64] | None:
+        """How strongly each bicluster acts in every row, member or not, of shape (n_rows, k).
+
+        It is None for a result that has none, such as one that was saved in format 1.
+        """
+        profiles = self._record.activities
+        return None if profiles is None else profiles.to_array().T
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64] | None:
+        """Every column's signed weight in each bicluster, of shape (k, n_columns), or None."""
+        profiles = self._record.weights
+        return None if profiles is None else profiles.to_array()
 
     @property
     def row_names(self) -> Names:
@@ -166,7 +194,10 @@ class Biclusters:
         return self._record.origin.matrix_hash
 
     def summary(self) -> pd.DataFrame:
-        """A row for each bicluster: its size, its columns up and down, and its score."""
+        """A row for each bicluster: its size, its columns up and down, and its score.
+
+        A command that was run with ``--stability`` adds a column of that name.
+        """
         rows, columns = self._record.rows, self._record.columns
         table = {
             "n_rows": rows.sizes,
@@ -175,7 +206,30 @@ class Biclusters:
             "n_down": columns.count_signs(-1),
             "score": self.scores,
         }
+        if self._record.stability is not None:
+            table["stability"] = self._record.stability
         return pd.DataFrame(table).rename_axis("bicluster")
+
+    def top_features(self, n: int = 10) -> pd.DataFrame:
+        """The ``n`` most typical columns of each: ``bicluster``, ``name`` and ``weight``.
+
+        They are its own columns, ranked by the size of their :attr:`weights`. A result without
+        weights goes by the columns' strengths.
+
+        >>> import gingham as gh
+        >>> gh.Biclusters([[1]], [[1, 1, 0]], weights=[[1, -3, 0]]).top_features(1)
+           bicluster name  weight
+        0          0    1    -3.0
+        """
+        count = check_integer("n", n)
+        tops = [self._record.top_columns(at, count) for at in range(len(self))]
+        columns = np.concatenate([np.zeros(0, np.intp), *(own for own, _ in tops)])
+        table = {
+            "bicluster": np.repeat(np.arange(len(self)), [len(own) for own, _ in tops]),
+            "name": pd.Series(self.column_names.take(columns).tolist(), dtype=object),
+            "weight": np.concatenate([[], *(weights for _, weights in tops)]),
+        }
+        return pd.DataFrame(table)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each member: ``bicluster``, ``axis``, ``name``, ``sign`` and ``strength``."""
@@ -273,13 +327,11 @@ class Biclusters:
 
     def _repr_html_(self) -> str:
         title, table = self._overview()
-        for axis, members in (("rows", self._record.rows), ("columns", self._record.columns)):
-            first = (
-                members.indices[members.span(at)][:4] for at in range(min(len(self), MAX_HTML_ROWS))
-            )
-            table[f"first {axis}"] = pd.Series(
-                [", ".join(map(str, members.names.take(at))) for at in first], dtype=object
-            )
+        listed_first, rows = self._record.first(MAX_HTML_ROWS), self._record.rows
+        first = (rows.indices[rows.span(at)][:4] for at in range(len(listed_first.scores)))
+        names = [", ".join(map(str, rows.names.take(at))) for at in first]
+        table["first rows"] = pd.Series(names, dtype=object)
+        table["leading columns"] = pd.Series(listed_first.name_top_columns(4), dtype=object)
         return as_html(title, table)
 
     def _overview(self) -> tuple[str, pd.DataFrame]:
@@ -298,6 +350,18 @@ def _check_scores(scores: ArrayLike, count: int) -> NDArray[np.float64]:
     raise ParameterError(
         Parameter("scores"), f" must be {counted(count, 'finite number')}, one a bicluster"
     )
+
+
+def _check_table(
+    name: str, given: ArrayLike | None, shape: tuple[int, int]
+) -> NDArray[np.float32] | None:
+    if given is None:
+        return None
+    with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
+        table = np.asarray(given, dtype=np.float32)
+        if table.shape == shape and np.isfinite(table).all():
+            return table
+    raise ParameterError(Parameter(name), f" must be finite numbers, in the shape {shape}")
 
 
 class _Fitted(Protocol):

@@ -26,6 +26,8 @@ class Details:
     sliced: Sequence[str] = ()
     # If there are views, the table gives each bicluster's ``view`` and ``cluster``.
     views: list[ViewShape] | None = None
+    # What a title or a word of the table means, and "activity", "weight" and the score's title.
+    explanations: dict[str, str] = field(default_factory=dict)
 
     def take(self, chosen: Sequence[int]) -> Details:
         table = {title: [values[at] for at in chosen] for title, values in self.table.items()}

@@ -2,13 +2,15 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import pandas as pd
 
+from gingham._data.names import Names
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles
 from gingham._util.errors import LimitError
 from gingham._util.extras import require
 from gingham._util.wording import counted, shown
@@ -21,14 +23,35 @@ _MAX_SHEET_ROWS = (1 << 20) - 1
 
 def write_table(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> None:
     """Write a delimited table in which a spreadsheet takes no name for a formula."""
-    # Before Python 3.13, csv quotes a carriage return only if its own lines end with one.
-    rows = SimpleNamespace(write=lambda row: file.write(row.removesuffix("\r\n") + "\n"))
-    table = csv.writer(rows, delimiter=separator, lineterminator="\r\n")
+    table = _make_writer(lambda line: file.write(line + "\n"), separator)
     table.writerow(frame.columns)
-    table.writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-        for row in frame.itertuples(index=False)
-    )
+    table.writerows([*map(_escape, row)] for row in frame.itertuples(index=False))
+
+
+def tabulate_profiles(profiles: Profiles, names: Names, noun: str) -> pd.DataFrame:
+    """A row for each of the ``names``, and a column for each bicluster."""
+    titles = [f"bicluster_{at}" for at in range(len(profiles.used))]
+    index = pd.Index(names.tolist(), dtype=object, name=noun, tupleize_cols=False)
+    return pd.DataFrame(profiles.table[profiles.used].T, index, titles)
+
+
+def write_profiles(frame: pd.DataFrame, file: TextIO) -> None:
+    """As ``write_table``, but many times quicker for a frame of numbers with names in its index."""
+    file.write("\t".join([str(frame.index.name), *frame.columns]) + "\n")
+    names, numbers = _make_writer(file.write, "\t"), "\t%.6g" * frame.shape[1] + "\n"
+    for name, row in zip(frame.index, frame.to_numpy(), strict=True):
+        names.writerow([_escape(name)])
+        file.write(numbers % tuple(row.tolist()))
+
+
+def _make_writer(write: Callable[[str], object], separator: str) -> Any:
+    # Before Python 3.13, csv quotes a carriage return only if its own lines end with one.
+    lines = SimpleNamespace(write=lambda line: write(line.removesuffix("\r\n")))
+    return csv.writer(lines, delimiter=separator, lineterminator="\r\n")
+
+
+def _escape(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def unescape(cell: str) -> str:

@@ -65,6 +65,14 @@ class Members:
         indptr, at = take_spans(self.indptr, biclusters)
         return Members(self.names, indptr, self.indices[at], self.signs[at], self.strengths[at])
 
+    def moved(self, places: NDArray[np.intp], names: Names) -> Members:
+        """Among other ``names``, where ours lie at these ``places``. A member at -1 is dropped."""
+        indices, owners = places[self.indices], self.owners
+        at = np.lexsort((indices, owners))
+        at = at[indices[at] >= 0]
+        indptr = np.searchsorted(owners[at], np.arange(len(self.indptr)))
+        return Members(names, indptr, indices[at], self.signs[at], self.strengths[at])
+
     def equals(self, other: Members) -> bool:
         return self.names.equals(other.names) and all(
             np.array_equal(getattr(self, part), getattr(other, part))

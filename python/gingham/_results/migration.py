@@ -1,4 +1,4 @@
-"""Gives a saved result that has no ``details`` those that its method hands over."""
+"""Format 1 has no ``details``, so they are worked out from the method's name and fitted values."""
 
 from typing import Any
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gingham._core import __version__
 from gingham._results.details import Details
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles
 
 Plain: TypeAlias = "str | int | float | bool | list[Plain] | dict[str, Plain] | None"
 
@@ -30,24 +31,69 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
+class Scoring:
+    """What a method needs to score new rows. Only that method reads the ``fields``."""
+
+    # Plain values and arrays.
+    fields: dict[str, Any]
+    # Which of the fitted biclusters the result holds.
+    used: NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
 class Record:
     rows: Members
     columns: Members
     scores: NDArray[np.float64]
     origin: Origin
     details: Details = field(default_factory=Details)
+    activities: Profiles | None = None
+    weights: Profiles | None = None
+    # NaN where no refit saw any of a bicluster's rows.
+    stability: NDArray[np.float64] | None = None
+    scoring: Scoring | None = None
 
     def take(self, chosen: NDArray[np.intp]) -> Record:
         fitted = {
             name: [value[at] for at in chosen] if name in self.details.sliced else value
             for name, value in self.origin.fitted.items()
         }
-        rows, columns = self.rows.take(chosen), self.columns.take(chosen)
-        origin, details = replace(self.origin, fitted=fitted), self.details.take(chosen.tolist())
-        return Record(rows, columns, self.scores[chosen], origin, details)
+        return Record(
+            self.rows.take(chosen),
+            self.columns.take(chosen),
+            self.scores[chosen],
+            replace(self.origin, fitted=fitted),
+            self.details.take(chosen.tolist()),
+            self.activities and self.activities.take(chosen),
+            self.weights and self.weights.take(chosen),
+            None if self.stability is None else self.stability[chosen],
+            self.scoring and replace(self.scoring, used=self.scoring.used[chosen]),
+        )
 
     def first(self, count: int) -> Record:
         return self.take(np.arange(min(count, len(self.scores))))
+
+    def activities_or_members(self) -> Profiles:
+        """Without activities, a member has 1 and any other row 0."""
+        return self.activities or Profiles.of(self.rows.to_sparse().toarray())
+
+    def top_columns(
+        self, bicluster: int, count: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The columns that are most typical of a bicluster, and their weights."""
+        span = self.columns.span(bicluster)
+        columns, signs = self.columns.indices[span], self.columns.signs[span]
+        if self.weights is None:
+            weights = self.columns.strengths[span] * np.where(signs, signs, 1)
+        else:
+            weights = self.weights.table[self.weights.used[bicluster], columns].astype(np.float64)
+        best = np.argsort(-np.where(signs, signs * weights, np.abs(weights)), kind="stable")[:count]
+        return columns[best], weights[best]
+
+    def name_top_columns(self, count: int) -> list[str]:
+        names = self.columns.names
+        tops = (names[self.top_columns(at, count)[0]] for at in range(len(self.scores)))
+        return [", ".join(map(str, own)) for own in tops]
 
     def describe_each(self) -> list[str]:
         sizes = zip(self.rows.sizes, self.columns.sizes, strict=True)

@@ -3,6 +3,7 @@
 import datetime
 import json
 import math
+import operator
 from collections.abc import Hashable
 from dataclasses import asdict, replace
 from typing import Any
@@ -12,17 +13,23 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.names import Names, are_positions, as_names, join_levels
+from gingham._data.values import Floats
 from gingham._io.files import reading_whole
+from gingham._results.arrays import decode_array, decode_arrays, encode_arrays
 from gingham._results.details import Details, ViewShape
 from gingham._results.members import Members
 from gingham._results.migration import infer_details
-from gingham._results.record import Origin, Record
+from gingham._results.profiles import Profiles
+from gingham._results.record import Origin, Record, Scoring
 from gingham._results.validation import (
     check_details,
+    check_fields,
     check_origin,
     check_plain,
     is_count,
     is_number,
+    list_of,
+    of_type,
 )
 from gingham._util.atomic import writing
 from gingham._util.errors import DataWarning, LimitError, warn
@@ -30,7 +37,7 @@ from gingham._util.types import PathLike
 from gingham._util.wording import listed, shown
 
 _FORMAT = "gingham.biclusters"
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 # Results compress some 5 to 20 times, and no engine numbers more rows or columns than this.
 _MAX_EXPANSION, _MAX_NAMES = 100, 2**32
 
@@ -51,6 +58,11 @@ def to_json(record: Record) -> str:
             }
             for at, score in enumerate(record.scores.tolist())
         ],
+        "activities": record.activities and _encode_profiles(record.activities),
+        "weights": record.weights and _encode_profiles(record.weights),
+        "stability": encode_arrays(record.stability),
+        "scoring": record.scoring
+        and {"fields": encode_arrays(record.scoring.fields), "used": record.scoring.used.tolist()},
     }
     return json.dumps(document, allow_nan=False) + "\n"
 
@@ -68,7 +80,7 @@ def read_record(path: PathLike) -> Record:
             raise ValueError(f"it is not a whole saved result, which is JSON ({error})") from None
         if not isinstance(document, dict) or document.get("format") != _FORMAT:
             raise ValueError("it is not a saved gingham result")
-        if (version := document.get("format_version")) != _FORMAT_VERSION:
+        if (version := document.get("format_version")) not in (1, _FORMAT_VERSION):
             raise ValueError(
                 f"its format version is {shown(version)}, and this release reads up to "
                 f"{_FORMAT_VERSION}; upgrade gingham"
@@ -94,14 +106,58 @@ def _decode_record(document: dict[str, Any]) -> Record:
     origin = Origin(**document["origin"])
     check_origin(origin)
     sizes = len(scores), len(columns.names)
-    details = _decode_details(
-        document["details"] if "details" in document else infer_details(origin, *sizes)
+    is_first_format = document["format_version"] == 1
+    details = decode_details(
+        infer_details(origin, *sizes) if is_first_format else document["details"]
     )
     check_details(details, origin, *sizes)
-    return Record(rows, columns, np.array(scores, dtype=np.float64), origin, details)
+    record = Record(rows, columns, np.array(scores, dtype=np.float64), origin, details)
+    if is_first_format:
+        return record
+    return replace(
+        record,
+        activities=_decode_profiles(document, "activities", len(scores), len(rows.names)),
+        weights=_decode_profiles(document, "weights", *sizes),
+        stability=_decode_stability(document["stability"], len(scores)),
+        scoring=_decode_scoring(document["scoring"], len(scores)),
+    )
 
 
-def _decode_details(encoded: dict[str, Any]) -> Details:
+def _encode_profiles(profiles: Profiles) -> dict[str, Any]:
+    compact = profiles.compact()
+    return {"table": encode_arrays(compact.table), "used": compact.used.tolist()}
+
+
+def _decode_profiles(
+    document: dict[str, Any], key: str, count: int, length: int
+) -> Profiles | None:
+    if (encoded := document[key]) is None:
+        return None
+    table = decode_array(encoded["table"])
+    if table.dtype != np.float32 or table.shape[1:] != (length,) or not np.isfinite(table).all():
+        raise ValueError(f"its {key} are not rows of {length:,} finite numbers")
+    check_fields(encoded, used=list_of(lambda at: is_count(at) and at < len(table), count))
+    return Profiles(table, np.array(encoded["used"], dtype=np.intp))
+
+
+def _decode_stability(encoded: Any, count: int) -> Floats | None:
+    if encoded is None:
+        return None
+    shares = decode_array(encoded).astype(np.float64)
+    if shares.shape != (count,) or ((shares < 0) | (shares > 1)).any():
+        raise ValueError("its stability is not a share for each bicluster")
+    return shares
+
+
+def _decode_scoring(encoded: Any, count: int) -> Scoring | None:
+    if encoded is None:
+        return None
+    check_plain(encoded)
+    check_fields(encoded, fields=of_type(dict), used=list_of(is_count, count))
+    return Scoring(decode_arrays(encoded["fields"]), np.array(encoded["used"], dtype=np.intp))
+
+
+def decode_details(encoded: dict[str, Any]) -> Details:
     details = Details(**encoded)
     if details.views is None:
         return details
@@ -124,30 +180,27 @@ def _encode_members(members: Members, bicluster: int) -> dict[str, list[float]]:
 
 
 def _decode_members(names: Names, biclusters: list[Any], side: str) -> Members:
-    indptr, indices, signs, strengths = [0], [], [], []
+    parts = [[np.zeros(0, dtype)] for dtype in (np.intp, np.int8, np.float64)]
     for at, bicluster in enumerate(biclusters):
-        members = bicluster[side]
-        previous = -1
-        parts = (_as_list(members[part]) for part in ("indices", "signs", "strengths"))
-        for index, sign, strength in zip(*parts, strict=True):
-            if (
-                type(index) is not int
-                or not previous < index < len(names)
-                or sign not in (-1, 0, 1)
-                or not is_number(strength)
-            ):
-                raise ValueError(f"the {side} of bicluster {at} are not valid")
-            previous = index
-            indices.append(index)
-            signs.append(sign)
-            strengths.append(float(strength))
-        indptr.append(len(indices))
-    return Members(
-        names,
-        np.array(indptr, dtype=np.intp),
-        np.array(indices, dtype=np.intp),
-        np.array(signs, dtype=np.int8),
-        np.array(strengths, dtype=np.float64),
+        indices, signs, strengths = (
+            _as_list(bicluster[side][part]) for part in ("indices", "signs", "strengths")
+        )
+        if not _are_members(indices, signs, strengths, len(names)):
+            raise ValueError(f"the {side} of bicluster {at} are not valid")
+        for part, values in zip(parts, (indices, signs, strengths), strict=True):
+            part.append(np.array(values, part[0].dtype))
+    indptr = np.cumsum([len(indices) for indices in parts[0]], dtype=np.intp)
+    return Members(names, indptr, *(np.concatenate(part) for part in parts))  # type: ignore[arg-type]
+
+
+def _are_members(indices: list[Any], signs: list[Any], strengths: list[Any], length: int) -> bool:
+    return (
+        len(indices) == len(signs) == len(strengths)
+        and {*map(type, indices)} <= {int}
+        and all(map(operator.lt, [-1, *indices], [*indices, length]))
+        and {*signs} <= {-1, 0, 1}
+        and {*map(type, strengths)} <= {int, float}
+        and all(map(math.isfinite, strengths))
     )
 
 

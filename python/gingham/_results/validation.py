@@ -59,6 +59,7 @@ def check_details(details: Details, origin: Origin, n_biclusters: int, n_columns
         trace_titles=list_of(of_type(str), 2),
         table=of_type(dict),
         sliced=list_of(of_type(str)),
+        explanations=lambda texts: type(texts) is dict and list_of(of_type(str))([*texts.values()]),
     )
     is_as_long = list_of(lambda _: True, n_biclusters)
     check_fields(origin.fitted, **dict.fromkeys(details.sliced, is_as_long))

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, TypeGuard
 
 if TYPE_CHECKING:
+    from anndata import AnnData
     from dask.array import Array
 
 
@@ -22,3 +23,7 @@ def require(module: str, extra: str, purpose: str) -> ModuleType:
 def is_dask_array(X: object) -> "TypeGuard[Array]":
     """Whoever has one has imported Dask, so this need not."""
     return "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array)
+
+
+def is_anndata(X: object) -> "TypeGuard[AnnData]":
+    return "anndata" in sys.modules and isinstance(X, sys.modules["anndata"].AnnData)

@@ -15,6 +15,10 @@ class _SparseMatrix(Protocol):
     def tocsr(self) -> object: ...
 
 
+class _AnnData(Protocol):
+    def to_df(self) -> object: ...
+
+
 class Flag(Protocol):
     """A ``threading.Event``, or anything else that can be set from elsewhere."""
 
@@ -23,8 +27,10 @@ class Flag(Protocol):
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # Arrays, frames and a Matrix all have ``__array__``.
-MatrixLike: TypeAlias = _Array | _SparseMatrix | Sequence[Sequence[float | None] | _Array]
-Annotations: TypeAlias = os.PathLike[str] | Iterable[object] | _Array
+MatrixLike: TypeAlias = (
+    _Array | _SparseMatrix | _AnnData | Sequence[Sequence[float | None] | _Array]
+)
+Annotations: TypeAlias = os.PathLike[str] | Iterable[object] | _Array | _AnnData
 # A mapping's keys are invariant, so Mapping[Hashable, ...] would refuse a dict[str, ...].
 Key = TypeVar("Key", bound=Hashable)
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None

@@ -6,6 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+# A p-value that underflows is given as this. Correcting for many tests then raises it a little.
+LEAST_P = 1e-305
+
 
 class _Alone:
     """Stands for no value, since None is one. Unlike a plain object, it survives pickling."""
@@ -55,6 +58,13 @@ def signed(value: float) -> str:
 def format_detail(value: str | float) -> str:
     """A word or a count as it is, and any other number with its sign."""
     return signed(value) if isinstance(value, float) else str(value)
+
+
+def format_q(value: float) -> str:
+    """``0.03``, or ``2e-08``. The tests give nothing below ``LEAST_P``."""
+    if value < 1e5 * LEAST_P:
+        return f"<{1e5 * LEAST_P:.0e}"
+    return f"{value:.1g}" if value >= 0.001 else f"{value:.0e}"
 
 
 def shown(value: object) -> str:

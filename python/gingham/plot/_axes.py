@@ -1,20 +1,48 @@
 """What the plots share: their axes, their colours and their labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 
+from gingham._data.names import check_list
 from gingham._util.errors import ParameterTypeError
 from gingham._util.wording import Parameter
 
 UP, DOWN, GREY = "#b2182b", "#2166ac", "#8a8a8a"
 # These stand out from the reds and blues of a heatmap.
 _COLOURS = ("#111111", "#008a3e", "#e69f00", "#8e2fc0", "#00a7b5", "#e0399b", "#7a5230", "#8aa100")
+_TWENTY = [*colormaps["tab10"](range(10)), *colormaps["tab20"](range(1, 20, 2))]
+_PALETTES: list[list[Any]] = [
+    _TWENTY,
+    ["#d0d0d0", "#1b3a57", "#e6ab02", "#1b9e77", "#e7298a", "#a6761d"],
+    [*colormaps["Set2"](range(8))],
+    [*colormaps["Accent"](range(8))],
+]
 MAX_LABELS = 40
 _MAX_LETTERS = 28
+
+
+def colour_levels(count: int, number: int) -> list[Any]:
+    """Colours for the categories of a figure's trait of this ``number``, unlike the others'."""
+    own = _PALETTES[number % len(_PALETTES)]
+    if count <= len(own):
+        return own[:count]
+    return _TWENTY[:count] if count <= 20 else [*colormaps["turbo"](np.linspace(0.05, 0.95, count))]
+
+
+def label_biclusters(
+    labels: Sequence[object] | Mapping[int, object] | None, count: int
+) -> list[str]:
+    """A bicluster that has no label goes by its number."""
+    if not isinstance(labels, Mapping):
+        check_list("labels", () if labels is None else labels, "names")
+        labels = dict(enumerate(() if labels is None else labels))
+    return [as_label(labels.get(at, at)) for at in range(count)]
 
 
 def colour_of(number: int) -> str:

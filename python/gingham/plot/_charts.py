@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from gingham._analysis.comparison import count_shared_cells
-from gingham._analysis.enrichment import Enrichment, name_term
+from gingham._analysis.enrichment import Enrichment, name_terms
 from gingham._results.biclusters import ResultLike, record_of
 from gingham._util.errors import ParameterTypeError
 from gingham._util.parameters import check_integer
@@ -94,18 +94,21 @@ def enrichment(
         raise ParameterTypeError(
             Parameter("terms"), f" must come from gingham.enrich, not be a {type(terms).__name__}"
         )
-    table = terms.best().reset_index() if i is None else terms.to_frame()
-    if i is not None:
+    table = terms.to_frame()
+    table["name"] = name_terms(table)
+    if i is None:
+        table = table.drop_duplicates("bicluster")
+    else:
         table = table[table["bicluster"] == check_integer("i", i, low=0)]
     table = table.head(check_integer("top", top))
     ax = axes_for(ax, (8.5, 1.6 + 0.27 * len(table)))
     if table.empty:
         return say(ax, "No term is enriched")
     labels = [
-        as_label(("" if i is not None else f"{at}: ") + name_term(term, description), 56)
-        for at, term, description in table[["bicluster", "term", "description"]].to_numpy()
+        as_label(("" if i is not None else f"{at}: ") + name, 56)
+        for at, name in table[["bicluster", "name"]].to_numpy()
     ]
-    bars = ax.barh(np.arange(len(table)), -np.log10(table["q_value"].clip(lower=1e-300)), color=UP)
+    bars = ax.barh(np.arange(len(table)), -np.log10(table["q_value"]), color=UP)
     counts = [f"{n} of {size}" for n, size in table[["overlap", "term_size"]].to_numpy()]
     ax.bar_label(bars, counts, padding=3, fontsize="x-small")
     ax.set_yticks(np.arange(len(table)), labels, fontsize="small")

@@ -1,5 +1,6 @@
 """Plots of cells."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -7,20 +8,32 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PatchCollection
+from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from numpy.typing import NDArray
 
-from gingham._data.names import Names
+from gingham._analysis.traits import read_traits
+from gingham._data.names import Names, are_positions
 from gingham._results.biclusters import ResultLike, from_record, record_of
 from gingham._results.record import Record
 from gingham._util.parameters import check_choice, check_index, check_integer
-from gingham._util.types import MatrixLike
+from gingham._util.types import Annotations, MatrixLike
 from gingham._util.wording import counted
-from gingham.plot._axes import MAX_LABELS, add_scale, axes_for, colour_of, name_ticks, say
-from gingham.plot._order import Positions, find_runs, order_members, sample_others, subsample
+from gingham.plot._axes import (
+    MAX_LABELS,
+    add_scale,
+    axes_for,
+    colour_of,
+    label_biclusters,
+    name_ticks,
+    say,
+)
+from gingham.plot._margins import add_legend, draw_traits, name_columns
+from gingham.plot._order import Order, Positions, find_runs, order_members, subsample
 from gingham.plot._scaled import ScaledMatrix, Standardize
 
 _PIXELS = (500, 900)
+_MAX_NAMES = 56
 # A gap under this share of a side is too thin to see, so an outline goes across it.
 _LEAST_GAP = 0.004
 # Outlines of pieces under this share of the largest would only clutter the picture.
@@ -32,53 +45,90 @@ def heatmap(
     X: MatrixLike,
     *,
     top: int | None = 8,
+    annotations: Annotations | None = None,
+    labels: Sequence[object] | Mapping[int, object] | None = None,
+    n_names: int = 5,
     standardize: Standardize = "auto",
     ax: Axes | None = None,
 ) -> Axes:
-    """The matrix, reordered so that the best co-clusters show as numbered, outlined blocks.
+    """The matrix, reordered so that the best co-clusters show as labelled, outlined blocks.
 
     Where overlaps allow no order that keeps a co-cluster together, its larger pieces have outlines
-    of one colour. Of the rows and columns in no co-cluster, a sample is shown.
+    of one colour. Of the rows and columns in no co-cluster, a sample is shown. :func:`order` gives
+    the rows and columns as they are drawn.
 
     Parameters
     ----------
     result : Biclusters or fitted estimator
-    X : array, sparse matrix, frame or Matrix
+    X : array, sparse matrix, frame, AnnData or Matrix
         The matrix that was fitted.
     top : int or None, default=8
         How many co-clusters to show. None shows all.
+    annotations : frame, series, list or path, optional
+        Traits of the samples, as for :func:`gingham.associate`. The first eight get a bar each.
+    labels : list or dict, optional
+        Names for the co-clusters, in place of their numbers.
+    n_names : int, default=5
+        How many leading features of each co-cluster to name, if there is no room to name all.
     standardize : bool or "auto", default="auto"
         Whether to colour by z-scores within each column. By default, if the columns of a dense
-        matrix do not share a scale about 0.
+        matrix do not share a scale about 0. Counts and intensities are then also logged first.
     ax : matplotlib.axes.Axes, optional
     """
-    whole = record_of(result)
+    whole, n_names = record_of(result), check_integer("n_names", n_names, low=0)
     record, cells = first(whole, top), ScaledMatrix(X, whole, standardize)
-    inside = [order_members(record.rows), order_members(record.columns)]
-    rows, columns = (
-        [own, sample_others(own, n, 0.25)] for own, n in zip(inside, cells.shape, strict=True)
-    )
-    ax = _draw(axes_for(ax, (9, 5.5)), cells, record, rows, columns)
-    corners: list[tuple[float, float]] = []
+    traits = [] if annotations is None else read_traits(annotations, whole.rows.names)
+    titles, (rows, columns) = label_biclusters(labels, len(record.scores)), Order.of(record, traits)
+    down, across = np.concatenate(rows), np.concatenate(columns)
+    ax = axes_for(ax, (9.5, 6))
+    image = _draw(ax, cells, record, rows, columns)
+    add_legend(ax, image, cells.label, draw_traits(ax, traits, down, cells.shape[0]))
+    if len(across) > MAX_LABELS and not are_positions(record.columns.names):
+        _name_leading(ax, record, across, n_names)
+    corners: list[tuple[float, float, float]] = []
     for number, found in enumerate(from_record(record)):
-        down = _runs(np.isin(np.concatenate(rows), found.rows))
-        across = _runs(np.isin(np.concatenate(columns), found.columns))
-        if not (len(down) and len(across)):
+        pieces = _runs(np.isin(down, found.rows)), _runs(np.isin(across, found.columns))
+        if not (len(pieces[0]) and len(pieces[1])):
             continue
-        _outline(ax, down, across, colour_of(number))
-        (left, _), (upper, _) = (runs[np.diff(runs).argmax()] for runs in (across, down))
-        # Labels that would cover each other stand side by side.
-        x, y = ax.transLimits.transform((left, upper))
-        while any(abs(x - a) < 0.025 and abs(y - b) < 0.04 for a, b in corners):
-            x += 0.026
-        corners.append((x, y))
+        _outline(ax, *pieces, colour_of(number))
+        (upper, _), (left, _) = (runs[np.diff(runs).argmax()] for runs in pieces)
+        # A label that would cover another stands below it.
+        (x, y), width = ax.transLimits.transform((left, upper)), 0.015 + 0.012 * len(titles[number])
+        x = min(x, 1 - width)
+        while any(a - width < x < a + other and abs(y - b) < 0.045 for a, b, other in corners):
+            y -= 0.046
+        corners.append((x, y, width))
         box = {"facecolor": colour_of(number), "linewidth": 0, "pad": 2}
         ax.annotate(
-            str(number), (x, y), (2, -2), "axes fraction", "offset points",
-            color="white", va="top", fontsize="small", fontweight="bold", bbox=box,
+            titles[number], (x, y), (2, -2), "axes fraction", "offset points",
+            color="white", va="top", fontsize="small", fontweight="bold", bbox=box, zorder=4,
         )  # fmt: skip
     ax.set_title(describe_choice(record, whole), loc="left")
     return ax
+
+
+def order(
+    result: ResultLike, *, top: int | None = 8, annotations: Annotations | None = None
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The positions of the rows, and of the columns, that :func:`heatmap` draws, in its order.
+
+    Give it the same ``top`` and ``annotations``. Use it to draw the same picture with another tool.
+    """
+    record = record_of(result)
+    traits = [] if annotations is None else read_traits(annotations, record.rows.names)
+    rows, columns = Order.of(first(record, top), traits)
+    return np.concatenate(rows), np.concatenate(columns)
+
+
+def _name_leading(ax: Axes, record: Record, across: Positions, n_each: int) -> None:
+    count, owners = len(record.scores), dict[int, int]()
+    for number in range(min(count, _MAX_NAMES)):
+        for column in record.top_columns(number, min(n_each, max(1, _MAX_NAMES // count)))[0]:
+            owners.setdefault(column, number)
+    if owners:
+        places = np.argsort(across)[np.searchsorted(np.sort(across), [*owners])].astype(float) + 0.5
+        names = record.columns.names[[*owners]].tolist()
+        name_columns(ax, places, names, [*map(colour_of, owners.values())])
 
 
 def bicluster(
@@ -99,7 +149,8 @@ def bicluster(
         return say(axes_for(ax, (8, 5)), "No co-cluster")
     at = check_index("bicluster", i, len(record.scores))
     rows, columns = cells.arrange(from_record(record)[at])
-    ax = _draw(axes_for(ax, (8, 5)), cells, record, rows, columns)
+    ax = axes_for(ax, (8, 5))
+    add_scale(ax, _draw(ax, cells, record, rows, columns), cells.label)
     _outline(ax, np.array([[0, len(rows[0])]]), np.array([[0, len(columns[0])]]), colour_of(0))
     ax.set_title(f"Co-cluster {at}", loc="left")
     return ax
@@ -156,16 +207,15 @@ def describe_choice(chosen: Record, whole: Record) -> str:
 
 def _draw(
     ax: Axes, cells: ScaledMatrix, record: Record, rows: list[Positions], columns: list[Positions]
-) -> Axes:
+) -> AxesImage:
     down, across = np.concatenate(rows), np.concatenate(columns)
     image = ax.imshow(
         cells.pool(down, across, _PIXELS), cells.colours, cells.norm, aspect="auto",
         interpolation="nearest", extent=(0, len(across), len(down), 0),
     )  # fmt: skip
-    add_scale(ax, image, cells.label)
     _label_side(ax.yaxis, record.rows.names, rows, "sample")
     _label_side(ax.xaxis, record.columns.names, columns, "feature")
-    return ax
+    return image
 
 
 def _label_side(axis: Axis, names: Names, positions: list[Positions], noun: str) -> None:

@@ -1,13 +1,17 @@
 """Orders rows and columns so that co-clusters show as blocks."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
+from gingham._analysis.traits import Trait
+from gingham._data.values import Floats
 from gingham._results.members import Members
+from gingham._results.record import Record
 
 Positions = NDArray[np.intp]
 
@@ -16,8 +20,29 @@ _MAX_OPTIMAL, _MAX_TREE = 600, 4000
 _MIN_OTHERS = 12
 
 
-def order_members(members: Members) -> Positions:
-    """The members of all the biclusters, ordered to break each bicluster into few runs."""
+class Order(NamedTuple):
+    """For the rows and for the columns: the members, and then a sample of the others."""
+
+    rows: list[Positions]
+    columns: list[Positions]
+
+    @classmethod
+    def of(cls, record: Record, traits: Sequence[Trait]) -> Self:
+        """Rows that are in the same biclusters go by their traits, and columns by their weight."""
+        n_rows, n_columns = len(record.rows.names), len(record.columns.names)
+        keys = [trait.for_all(n_rows) for trait in traits]
+        weights = np.zeros(n_columns)
+        for at in reversed(range(len(record.scores))):
+            columns, own = record.top_columns(at, n_columns)
+            weights[columns] = -np.abs(own)
+        rows, columns = order_members(record.rows, keys), order_members(record.columns, [weights])
+        others = sample_others(rows, n_rows, 0.5)
+        others = others[np.lexsort([others, *(key[others] for key in reversed(keys))])]
+        return cls([rows, others], [columns, sample_others(columns, n_columns, 0.1)])
+
+
+def order_members(members: Members, keys: Sequence[Floats] = ()) -> Positions:
+    """The members of all the biclusters, ordered to break each into few runs, then by ``keys``."""
     used = np.unique(members.indices)
     if not len(used):
         return used
@@ -38,7 +63,7 @@ def order_members(members: Members) -> Positions:
     if place[belongs[:, belongs.any(axis=0).argmax()]].mean() > place.mean():
         place = -place
     signs = np.bincount(members.indices, members.signs)[used]
-    return used[np.lexsort((-np.sign(signs), place))]
+    return used[np.lexsort((*(key[used] for key in reversed(keys)), -np.sign(signs), place))]
 
 
 def sample_others(inside: Positions, length: int, share: float) -> Positions:

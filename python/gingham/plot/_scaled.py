@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -10,12 +11,14 @@ from matplotlib.colors import Normalize
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gingham._data.kinds import is_skewed, sample_rows
 from gingham._data.matrix import as_matrix
 from gingham._data.names import may_be_same
+from gingham._data.preprocess import preprocess
 from gingham._data.values import MAX_SCALE, Floats, Values, stored
 from gingham._results.biclusters import Bicluster
 from gingham._results.record import Record
-from gingham._util.errors import DataWarning, warn
+from gingham._util.errors import DataWarning, muting, warn
 from gingham._util.parameters import check_flag, is_auto
 from gingham._util.types import MatrixLike
 from gingham.plot._order import Positions, sample_others, subsample
@@ -23,6 +26,7 @@ from gingham.plot._order import Positions, sample_others, subsample
 Standardize: TypeAlias = bool | Literal["auto"]
 
 _CELLS_AT_ONCE = 1 << 22
+_Z_REACH = 2.5
 
 
 class ScaledMatrix:
@@ -41,22 +45,30 @@ class ScaledMatrix:
         ):
             if not may_be_same(ours, theirs):
                 raise ValueError("X and the result differ in their names, or in the order of them")
-        self.values = _clip(matrix.values)
+        self.values, kind = _clip(matrix.values), "value"
+        is_binary = np.isin(stored(sample_rows(self.values)), (0, 1)).all()
+        if is_auto(standardize) and not is_binary and _has_long_tail(self.values):
+            self.values, kind = _take_logs(self.values)
+            standardize = True
         self.shape = matrix.shape
         self._centres, self._scales = np.zeros(self.shape[1]), np.ones(self.shape[1])
 
         centres, scales = _describe_columns(self.values)
         if is_auto(standardize):
             standardize = isinstance(self.values, np.ndarray) and _differ(centres, scales)
-            standardize = standardize and not np.isin(self._sample(), (0, 1)).all()
+            standardize = standardize and not is_binary
         if check_flag("standardize", standardize):
             self._centres, self._scales = centres, np.where(scales > 0, scales, 1)
-        self.label = "z-score within feature" if standardize else "value"
+        self.label = (
+            kind if not standardize else "z-score" if kind == "value" else f"z-score of {kind}"
+        )
 
         sample = self._sample()
         is_signed = sample.min() < 0 < sample.max()
         if is_signed:
-            reach = float(np.quantile(np.abs(sample[sample != 0]), 0.99))
+            reach = (
+                _Z_REACH if standardize else float(np.quantile(np.abs(sample[sample != 0]), 0.99))
+            )
             self.norm = Normalize(-reach, reach)
         else:
             # Most cells of a sparse matrix are zeros, which would set both ends.
@@ -136,6 +148,23 @@ def _clip(values: Values) -> Values:
     clipped = values.copy()
     stored(clipped)[...] = cells.clip(-MAX_SCALE, MAX_SCALE)
     return clipped
+
+
+def _has_long_tail(values: Values) -> bool:
+    """As counts and intensities have. On their own scale, a few large cells take all the colour."""
+    if (stored(values) < 0).any():
+        return False
+    sample = sample_rows(values)
+    cells = np.nan_to_num(stored(sample).astype(np.float64))
+    return is_skewed(0, math.prod(sample.shape), cells.sum(), np.square(cells).sum())
+
+
+def _take_logs(values: Values) -> tuple[Values, str]:
+    sample = stored(sample_rows(values))
+    are_counts = not (sample % 1 > 0).any() and (sparse.issparse(values) or (sample == 0).any())
+    with muting(DataWarning):
+        logs = preprocess(values, library_size="median" if are_counts else None, log=True)
+    return logs.values, "log counts" if are_counts else "log values"
 
 
 def _bins(length: int, n_bins: int) -> sparse.csc_array[Any]:

@@ -13,6 +13,7 @@ from gingham._cli.options import (
     running_options,
 )
 from gingham._cli.reading import reading_options
+from gingham._data.divergences import DIVERGENCES
 from gingham._util.wording import counted
 
 
@@ -24,16 +25,15 @@ from gingham._util.wording import counted
 )
 @click.option(
     "--divergence",
-    type=click.Choice(["euclidean", "kl", "itakura-saito", "bernoulli"], case_sensitive=False),
-    default="euclidean",
+    type=click.Choice(["auto", *DIVERGENCES], case_sensitive=False),
+    default="auto",
     help="The loss: for any numbers, for counts, for positive intensities, or for 0 to 1.",
 )
 @click.option(
     "--basis",
-    type=int,
-    default=2,
-    metavar="1..6",
-    help="The means to preserve. 2 is each block's; 5 adds each row's and column's.",
+    type=Setting("auto"),
+    default="auto",
+    help="The means to preserve, 1 to 6. 2 is each block's; 5 adds each row's and column's.",
 )
 @click.option("--temperature", type=Setting("auto"), default="auto", help="0 gives hard clusters.")
 @click.option(
@@ -63,14 +63,27 @@ def bregman(seed: int, **options: Any) -> None:
     """Cluster samples and features together, with soft memberships.
 
     Each co-cluster is one cluster of samples on one cluster of features. They are ranked by how
-    far they stand out. For counts, try --divergence kl --basis 5.
+    far they stand out.
     """
     job = Job.start(options)
     model = gingham.BregmanCoclustering(**options, random_state=seed, verbose=is_terminal())
     model.fit(job.matrix, client=job.client)
+    if "auto" in (model.divergence, model.basis):
+        kind = " for these counts or intensities" * (
+            model.divergence == "auto" and model.divergence_ == "kl"
+        )
+        note(f"Chose --divergence {model.divergence_} --basis {model.basis_}{kind}")
     note(
         f"Fitted {model.n_row_clusters_} × {model.n_column_clusters_} clusters in "
         f"{counted(model.n_iter_, 'iteration')} (inertia {model.inertia_:.4g}, temperatures "
         f"{model.temperature_[0]:.3g} and {model.temperature_[1]:.3g})"
     )
-    job.finish(model.result_)
+    if (distinct := model.n_distinct_clusters_) != (
+        model.n_row_clusters_,
+        model.n_column_clusters_,
+    ):
+        note(
+            f"Only {distinct[0]} × {distinct[1]} of them are distinct, and the rest are empty or "
+            f"differ by no more than noise; try -k {distinct[0]} -l {distinct[1]}"
+        )
+    job.finish(model)

@@ -90,7 +90,7 @@ def itemsets(seed: int, **options: Any) -> None:
         f"Kept {model.n_clusters_:,} of {counted(model.n_itemsets_, f'{kind} itemset')} "
         f"({cut}support {model.min_support_}, size {model.min_size_})"
     )
-    job.finish(model.result_)
+    job.finish(model)
 
 
 def _are_orders(matrix: Matrix) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,10 +11,11 @@ from gingham._cli.job import Job
 from gingham._cli.messages import Command, is_terminal, note
 from gingham._cli.options import (
     Setting,
+    covariates_option,
     result_options,
     running_options,
 )
-from gingham._cli.reading import reading_options
+from gingham._cli.reading import find_traits, reading_options
 from gingham._methods.overlap.settings import DIVERGENCES, OVERLAPS, PATTERNS
 from gingham._util.wording import counted
 
@@ -49,12 +49,7 @@ _HOW_THEY_MEET = {
     default="auto",
     help="The kind of values: any numbers, skewed intensities, counts, or 0/1 data.",
 )
-@click.option(
-    "--covariates",
-    type=click.Path(path_type=Path),
-    metavar="TABLE",
-    help="Traits of the samples that should not be found, such as a batch, beside their names.",
-)
+@covariates_option
 @click.option(
     "--overlap",
     type=click.Choice(OVERLAPS, case_sensitive=False),
@@ -64,13 +59,14 @@ _HOW_THEY_MEET = {
 @click.option("--n-init", type=int, default=1, metavar="N", help="How many independent searches.")
 @result_options
 @running_options
-def overlap(seed: int, covariates: Path | None, **options: Any) -> None:
+def overlap(seed: int, **options: Any) -> None:
     """Find overlapping co-clusters, with nothing to tune. Start here.
 
     Give it the data as they are: it recognises counts, intensities and 0/1 data. It chooses how
     many co-clusters there are, lists the most distinct first, and finds none in noise.
     """
-    job = Job.start(options)
+    file, job = options["file"], Job.start(options)
+    covariates = (given := options.pop("covariates")) and find_traits(given, file)
     verbose = is_terminal()
     model = gingham.OverlappingCoclustering(**options, random_state=seed, verbose=verbose)
     report_layers(model.fit(job.matrix, covariates=covariates, client=job.client), job)
@@ -82,4 +78,4 @@ def report_layers(model: gingham.OverlappingCoclustering, job: Job) -> None:
         note(f"Allowed for the covariates {covariates}")
     how = f"; {_HOW_THEY_MEET[model.overlap_]}" if model.n_clusters_ > 1 else ""
     note(f"Found {counted(model.n_clusters_, 'co-cluster')}{how}")
-    job.finish(model.result_, score_title="bits")
+    job.finish(model, score_title="bits")

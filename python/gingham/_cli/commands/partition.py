@@ -76,7 +76,7 @@ def partition(seed: int, **options: Any) -> None:
         f"without clusters ({model.covariance_type_} covariance, "
         f"{model.criterion.upper()} {model.criterion_:.1f})"
     )
-    job.finish(model.result_, _tabulate(model, matrix), partial(_print_views, clustered[: job.top]))
+    job.finish(model, _tabulate(model, matrix), partial(_print_views, clustered[: job.top]))
 
 
 def _print_views(views: Sequence[gingham.View]) -> None:

@@ -14,7 +14,7 @@ from gingham._cli.job import Job
 from gingham._cli.messages import Command, note
 from gingham._cli.options import enrichment_options, out_option
 from gingham._cli.ownership import digest, find_own
-from gingham._cli.reading import PREPARING, READING, reading_options
+from gingham._cli.reading import PREPARING, READING, find_result, reading_options
 from gingham._io.files import naming
 from gingham._results.export import unescape
 from gingham._results.storage import read_record
@@ -29,12 +29,12 @@ def report(result: Path, **options: Any) -> None:
     """Rebuild report.html from a saved RESULT and its data FILE.
 
     RESULT is a result.json, or the folder that holds one. FILE is read and prepared as it was for
-    the fit, unless options say otherwise, and its enriched terms are kept. The page
-    goes beside RESULT, or to --out.
+    the fit, unless options say otherwise, and its tests are kept. To draw the activities by
+    trait, give --annotations again. The page goes beside RESULT, or to --out.
     """
     from gingham._report.page import render  # It loads matplotlib, which is slow.
 
-    saved = result / "result.json" if result.is_dir() else result
+    saved = find_result(result)
     record, source_of = read_record(saved), click.get_current_context().get_parameter_source
     inputs = [saved, options["file"], options["gene_sets"], options["annotations"]]
     folder = Folder.claim(options["out"] or saved.parent, ["report.html"], (), inputs)
@@ -55,25 +55,34 @@ def report(result: Path, **options: Any) -> None:
             f"the file does not give the {shape} matrix that was fitted; give the same file, and "
             "any options that it was read with, such as --transpose"
         )
-    terms, labels = job.enrich(record)
-    if saved.name == "result.json":
-        own = find_own(saved.parent)
-        if terms is None and "enrichment.tsv" in own:
-            terms = _read_terms(saved.with_name("enrichment.tsv"))
-        if labels is None and "annotations.tsv" in own:
-            labels = _read_terms(saved.with_name("annotations.tsv"))
-    page = render(record, job.matrix, terms, labels)
+    findings = job.test(record)
+    own = find_own(saved.parent) if saved.name == "result.json" else {}
+    if findings.terms is None and "enrichment.tsv" in own:
+        findings = findings._replace(terms=_read_terms(saved.with_name("enrichment.tsv")))
+    if job.sheet is None and "annotations.tsv" in own:
+        findings = findings._replace(labels=_read_terms(saved.with_name("annotations.tsv")))
+    if job.sheet is None and "associations.tsv" in own:
+        table = _read_table(saved.with_name("associations.tsv"), ["trait", "level"], ["effect"])
+        levels = pd.Series([level or None for level in table["level"]], dtype=object)
+        findings = findings._replace(associations=table.assign(level=levels))
+    page = render(record, job.matrix, findings)
     folder.write({"report.html": lambda file: file.write(page)})
 
 
 def _read_terms(path: Path) -> Enrichment:
-    """What the fit's own run found. How many names matched is not kept."""
+    """How many names matched is not kept."""
+    table = _read_table(path, ["term", "description"], ["overlap", "term_size", "fold_enrichment"])
+    return Enrichment(table, "columns", n_names=0, n_matched=0)
+
+
+def _read_table(path: Path, texts: list[str], numbers: list[str]) -> pd.DataFrame:
+    """What the fit's own run found."""
+    numbers = ["bicluster", "q_value", *numbers]
     with naming(path):
-        text = {"term": unescape, "description": unescape}
-        numbers = ["bicluster", "overlap", "term_size", "fold_enrichment", "q_value"]
+        converters = dict.fromkeys(texts, unescape)
         table = pd.read_csv(
-            path, sep="\t", usecols=[*text, *numbers], converters=text, na_filter=False
+            path, sep="\t", usecols=[*texts, *numbers], converters=converters, na_filter=False
         )
         table[numbers] = table[numbers].apply(pd.to_numeric)
-    note(f"Took the terms from {path.name}")
-    return Enrichment(table, "columns", n_names=0, n_matched=0)
+    note(f"Took the tests from {path.name}")
+    return table

@@ -1,8 +1,12 @@
 """AnnData, as an ``.h5ad`` file or a Zarr folder. Only one matrix and its names are loaded."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from gingham._data.matrix import Matrix
 from gingham._io.files import parsing
@@ -15,39 +19,68 @@ from gingham._util.wording import Parameter, listed, shown
 
 
 def read_h5ad(path: Path, *, layer: str | None = None) -> Matrix:
-    with open_hdf5(path, "an h5ad file") as (root, n_bytes):
-        return _read_matrix(root, n_bytes, layer)
+    with _opening(path, is_zarr=False) as (root, n_bytes, read_element):
+        return _read_matrix(root, n_bytes, read_element, layer)
 
 
 def read_zarr(path: Path, *, layer: str | None = None) -> Matrix:
-    path.stat()  # A folder that is absent is not damaged.
-    with parsing(path, "AnnData in Zarr"), following(path, 1, "matrix") as advance:
-        zarr = require("zarr", "anndata", "reading a Zarr folder")
-        n_bytes = sum(part.stat().st_size for part in path.rglob("*") if part.is_file())
-        # The listing that Zarr keeps beside the arrays goes stale when one of them is replaced.
-        root = zarr.open_group(path, mode="r", use_consolidated=False)
-        matrix = _read_matrix(root, n_bytes, layer)
+    with (
+        _opening(path, is_zarr=True) as (root, n_bytes, read_element),
+        following(path, 1, "matrix") as advance,
+    ):
+        matrix = _read_matrix(root, n_bytes, read_element, layer)
         advance(1)
         return matrix
 
 
-def _read_matrix(root: Any, n_bytes: int, layer: str | None) -> Matrix:
-    anndata = require("anndata", "anndata", "reading AnnData")
-    with warnings.catch_warnings(action="ignore", category=anndata.OldFormatWarning):
+def holds_anndata(path: Path) -> bool:
+    return path.suffix.lower() in (".h5ad", ".zarr") or (path / "obs").is_dir()
+
+
+def read_obs(path: Path) -> pd.DataFrame:
+    with _opening(path, is_zarr=path.is_dir()) as (root, n_bytes, read_element):
+        obs = read_element(checked(root["obs"], n_bytes))
+        if not isinstance(obs, pd.DataFrame):
+            raise ValueError("its obs is in an old form; open it with anndata and save it again")
+        return obs
+
+
+@contextmanager
+def _opening(path: Path, *, is_zarr: bool) -> Iterator[tuple[Any, int, Any]]:
+    """Yield the root group, the size in bytes, and anndata's reader of an element."""
+    with ExitStack() as stack:
+        opening = _open_zarr(path) if is_zarr else open_hdf5(path, "an h5ad file")
+        root, n_bytes = stack.enter_context(opening)
+        anndata = require("anndata", "anndata", "reading AnnData")
+        stack.enter_context(
+            warnings.catch_warnings(action="ignore", category=anndata.OldFormatWarning)
+        )
         # Zarr warns of the files that macOS leaves in a folder.
         warnings.filterwarnings("ignore", "Object at .* is not recognized")
         if "obs" not in root or "var" not in root:
             raise ParameterError(
                 "it lacks obs or var; if Cell Ranger wrote it, use ", Parameter("format", "10x")
             )
-        key, features = _locate(root, layer)
-        element = checked(root[key], n_bytes)
-        shape = getattr(element, "shape", None) or element.attrs.get("h5sparse_shape")
-        check_shape(element.attrs["shape"] if shape is None else shape)
-        rows, columns = (
-            _read_index(root[side], n_bytes, anndata.io.read_elem) for side in ("obs", features)
-        )
-        return Matrix(anndata.io.read_elem(element), rows, columns)
+        yield root, n_bytes, anndata.io.read_elem
+
+
+@contextmanager
+def _open_zarr(path: Path) -> Iterator[tuple[Any, int]]:
+    path.stat()  # A folder that is absent is not damaged.
+    with parsing(path, "AnnData in Zarr"):
+        zarr = require("zarr", "anndata", "reading a Zarr folder")
+        n_bytes = sum(part.stat().st_size for part in path.rglob("*") if part.is_file())
+        # The listing that Zarr keeps beside the arrays goes stale when one of them is replaced.
+        yield zarr.open_group(path, mode="r", use_consolidated=False), n_bytes
+
+
+def _read_matrix(root: Any, n_bytes: int, read_element: Any, layer: str | None) -> Matrix:
+    key, features = _locate(root, layer)
+    element = checked(root[key], n_bytes)
+    shape = getattr(element, "shape", None) or element.attrs.get("h5sparse_shape")
+    check_shape(element.attrs["shape"] if shape is None else shape)
+    rows, columns = (_read_index(root[side], n_bytes, read_element) for side in ("obs", features))
+    return Matrix(read_element(element), rows, columns)
 
 
 def _locate(root: Any, layer: str | None) -> tuple[str, str]:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.array import Array
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from gingham import _core
+from gingham._data.kinds import Magnitudes
 from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.values import Floats
 from gingham._methods.bregman.blocks import RowBlock, cut_matrix, read_array
-from gingham._methods.bregman.degenerate import find_blanks
+from gingham._methods.bregman.degenerate import find_blanks, merge_copies
 from gingham._methods.bregman.model import Fitted, Model, refuse_all_missing
 from gingham._methods.bregman.rounds import Executor, Round, executing, finish
-from gingham._methods.bregman.settings import Settings
+from gingham._methods.bregman.settings import Description, Settings, choose_settings
+from gingham._methods.weights import Moments, sum_moments
+from gingham._results.profiles import has_room
 from gingham._runtime.call import Call
 from gingham._runtime.cells import format_digest, stays_sparse
 from gingham._runtime.task import defer, make_runner
@@ -37,40 +42,56 @@ class BlockLayout:
 
     starts: list[int]
     n_columns: int
-    descriptions: list[tuple[int, float, float, float, float, int]]
+    descriptions: list[Description]
     is_sparse: bool
 
 
 class _Inspection(NamedTuple):
-    description: tuple[int, float, float, float, float, int]
+    description: Description
     is_sparse: bool
-    blank_rows: NDArray[np.intp]
-    blank_columns: NDArray[np.intp]
+    # The blank rows and columns, under each of the possible settings.
+    blanks: list[tuple[NDArray[np.intp], NDArray[np.intp]]]
 
 
-def fit_distributed(X: Array | Matrix, settings: Settings, call: Call) -> Fitted:
-    divergence = settings.divergence
+def fit_distributed(X: Array | Matrix, options: list[Settings], call: Call) -> Fitted:
+    domain, shape = options[0].divergence, (int(X.shape[0]), int(X.shape[1]))
     with executing(call, "co-clustering") as executor:
         cut = (
-            cut_matrix(X, divergence, executor.n_slots)
+            cut_matrix(X, domain, executor.n_slots)
             if isinstance(X, Matrix)
-            else read_array(X, divergence)
+            else read_array(X, domain)
         )
         blocks, starts = executor.persist(cut), cut.starts
+        models = [(each.divergence, each.basis) for each in options]
         inspections = (
-            defer(partial(_inspect, start, settings.basis))(block)
+            defer(partial(_inspect, start, models))(block)
             for block, start in zip(blocks, starts, strict=False)
         )
-        descriptions, are_sparse, rows, columns = zip(
-            *finish(executor, list(inspections)), strict=True
-        )
+        descriptions, are_sparse, blanks = zip(*finish(executor, list(inspections)), strict=True)
         refuse_all_missing(min(d[1] for d in descriptions), max(d[2] for d in descriptions))
-        layout = BlockLayout(starts, int(X.shape[1]), list(descriptions), any(are_sparse))
+        chosen = choose_settings(options, descriptions)
+        settings, (divergence, basis) = options[chosen], models[chosen]
+        layout = BlockLayout(starts, shape[1], list(descriptions), any(are_sparse))
         fields, digest = _core.lead_bregman(
-            layout, partial(_ask, executor, blocks), settings, executor.runner
+            layout, partial(_ask, executor, blocks, divergence), settings, executor.runner
         )
-    blanks = np.concatenate(rows), reduce(np.intersect1d, columns)
-    return Fitted(Model(divergence, settings.basis, **fields), format_digest(digest), blanks)
+        model = merge_copies(Model(divergence, basis, **fields))
+        is_small = has_room(settings.n_clusters[0], shape)
+        weights = _correlate(executor, blocks, starts, model) if is_small else None
+    rows, columns = zip(*(own[chosen] for own in blanks), strict=True)
+    merged = np.concatenate(rows), reduce(np.intersect1d, columns)
+    magnitudes = Magnitudes.of(X.values) if isinstance(X, Matrix) else None
+    return Fitted(model, settings, format_digest(digest), merged, weights, magnitudes)
+
+
+def _correlate(executor: Executor, blocks: list[object], starts: list[int], model: Model) -> Floats:
+    shares = np.split(model.row_memberships, starts[1:-1])
+    sums = [
+        defer(partial(_sum_moments, own, model.shift, model.allows_for_depth))(block)
+        for own, block in zip(shares, blocks, strict=True)
+    ]
+    parts = finish(executor, _add_up(sums, partial(reduce, Moments.add)))
+    return reduce(Moments.add, parts).correlate()  # type: ignore[no-any-return]
 
 
 def predict_distributed(X: Array, model: Model, call: Call) -> tuple[Floats, float]:
@@ -84,33 +105,46 @@ def predict_distributed(X: Array, model: Model, call: Call) -> tuple[Floats, flo
 
 
 def _ask(
-    executor: Executor, blocks: list[object], earlier: Round | None, messages: list[bytes]
+    executor: Executor,
+    blocks: list[object],
+    divergence: str,
+    earlier: Round | None,
+    messages: list[bytes],
 ) -> Round:
     held = [(None, b"")] * len(blocks) if earlier is None else earlier.kept
     own = messages * len(blocks) if len(messages) == 1 else messages
     answers = [
-        defer(partial(_answer, message))(block, before)
+        defer(partial(_answer, message, divergence))(block, before)
         for message, block, before in zip(own, blocks, held, strict=True)
     ]
     # A reply is taken out where it was made, so that what the block holds stays there.
     replies = [defer(itemgetter(1))(answer) for answer in answers]
+    return executor.start(_add_up(replies, _core.join_replies), answers)
+
+
+def _add_up(replies: list[Delayed], join: Callable[[Any], object]) -> list[Delayed]:
     while (n_replies := len(replies)) > _MAX_REPLIES:
         n_runs = max(2, -(-n_replies // _FAN_IN))
         ends = (at * n_replies // n_runs for at in range(n_runs + 1))
-        runs = [replies[start:end] for start, end in pairwise(ends)]
-        replies = [defer(_core.join_replies)(run) for run in runs]
-    return executor.start(replies, answers)
+        replies = [defer(join)(replies[start:end]) for start, end in pairwise(ends)]
+    return replies
 
 
-def _inspect(first_row: int, basis: int, block: RowBlock) -> _Inspection:
+def _inspect(first_row: int, models: list[tuple[str, int]], block: RowBlock) -> _Inspection:
     values = as_matrix(block.matrix).values
-    rows, columns = (find_blanks(values, block.divergence, basis, side) for side in (0, 1))
-    description = block.cells.describe(first_row, make_runner())
-    return _Inspection(description, stays_sparse(values), first_row + rows, columns)
+    blanks = [
+        (first_row + find_blanks(values, *model, 0), find_blanks(values, *model, 1))
+        for model in models
+    ]
+    return _Inspection(block.cells.describe(first_row, make_runner()), stays_sparse(values), blanks)
 
 
-def _answer(message: bytes, block: RowBlock, before: _Answer) -> _Answer:
-    return _core.answer_bregman(block.cells, block.divergence, before[0], message, make_runner())
+def _answer(message: bytes, divergence: str, block: RowBlock, before: _Answer) -> _Answer:
+    return _core.answer_bregman(block.cells, divergence, before[0], message, make_runner())
+
+
+def _sum_moments(shares: Floats, centre: float, are_counts: bool, block: RowBlock) -> Moments:
+    return sum_moments(block.matrix.values, shares, centre, are_counts)
 
 
 def _predict(model: Model, block: RowBlock) -> tuple[Floats, float]:

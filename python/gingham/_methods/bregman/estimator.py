@@ -12,21 +12,33 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham._data.divergences import DivergenceName
-from gingham._data.names import Names
+from gingham._data.names import Names, are_positions
 from gingham._data.values import Floats
-from gingham._methods.bregman.degenerate import merge_copies, warn_of_collapse
-from gingham._methods.bregman.fitting import fit_anywhere, predict_anywhere, read_rows
+from gingham._methods.bregman.degenerate import warn_of_collapse
+from gingham._methods.bregman.distinct import count_distinct
+from gingham._methods.bregman.fitting import find_lazy, fit_anywhere, predict_anywhere
 from gingham._methods.bregman.model import Fitted
 from gingham._methods.convergence import warn_of_no_convergence
 from gingham._methods.estimator import Coclustering, choose_rows
 from gingham._results.details import Details
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles
+from gingham._results.record import Record
 from gingham._runtime.call import Call
 from gingham._util.parameters import check_number
 from gingham._util.types import Flag, MatrixLike, Seed
 
 if TYPE_CHECKING:
     from distributed import Client
+
+_DETAILS = Details(
+    sliced=["blocks"],
+    explanations={
+        "score": "How far its mean lies from what is expected without clusters, times its size.",
+        "activity": "A row's membership of this cluster of rows, from 0 to 1.",
+        "weight": "The correlation between that column and the activity.",
+    },
+)
 
 
 class BregmanCoclustering(Coclustering):
@@ -41,12 +53,15 @@ class BregmanCoclustering(Coclustering):
     n_row_clusters, n_column_clusters : int or "auto", default="auto"
         By default the square root of half the side, and at most 10. That is only a first look:
         :func:`select_bregman` chooses from the data.
-    divergence : {"euclidean", "kl", "itakura-saito", "bernoulli"}, default="euclidean"
-        The loss d: for any numbers, for counts, for positive intensities, or for 0 to 1.
-    basis : int from 1 to 6, default=2
+    divergence : {"auto", "euclidean", "kl", "itakura-saito", "bernoulli"}, default="auto"
+        The loss d: for any numbers, for counts, for positive intensities, or for 0 to 1. By default
+        it is ``"kl"`` if no value is below 0 and their standard deviation exceeds their mean, as
+        with counts and intensities, and otherwise ``"euclidean"``.
+    basis : int from 1 to 6 or "auto", default="auto"
         The means that ẑ preserves. 1: of row clusters and column clusters. 2: of blocks. 3: of
         blocks and rows. 4: of blocks and columns. 5: of all three. 6: of each row in each column
-        cluster, and the reverse. The last two divergences have only basis 2.
+        cluster, and the reverse. The last two divergences have only basis 2. By default it is 5
+        for ``"kl"``, and otherwise 2.
     temperature : float, pair of floats or "auto", default="auto"
         T_r and T_c, in the units of F. 0 gives hard clusters. By default each is 0.15 of the
         median gap between the best two clusters' costs, and is halved if clusters would merge.
@@ -82,11 +97,15 @@ class BregmanCoclustering(Coclustering):
     result_ : Biclusters
         The blocks that have members, ranked by how far they stand out. Strengths are memberships,
         and the sign of a block's columns says whether it lies above or below what the basis
-        expects without the grid.
+        expects without the grid. Under ``"kl"`` and ``"bernoulli"``, those above come first. A
+        block's activities are its row cluster's memberships, and weights are the correlations with
+        them.
     rows_, columns_ : boolean arrays with a row for each co-cluster of ``result_``
     blocks_ : integer array with a row for each co-cluster of ``result_``
         Its row cluster and its column cluster.
     n_row_clusters_, n_column_clusters_ : int
+    divergence_ : str
+    basis_ : int
     temperature_ : (float, float)
     objective_history_ : array of shape (n_iter_,)
         F after each iteration at ``temperature_``.
@@ -114,8 +133,8 @@ class BregmanCoclustering(Coclustering):
         n_row_clusters: int | Literal["auto"] = "auto",
         n_column_clusters: int | Literal["auto"] = "auto",
         *,
-        divergence: DivergenceName = "euclidean",
-        basis: int = 2,
+        divergence: DivergenceName | Literal["auto"] = "auto",
+        basis: int | Literal["auto"] = "auto",
         temperature: float | tuple[float, float] | Literal["auto"] = "auto",
         threshold: float = 0.1,
         init: Literal["auto", "kmeans", "spectral", "random"] | Sequence[ArrayLike] = "auto",
@@ -162,15 +181,16 @@ class BregmanCoclustering(Coclustering):
 
     def _fit(self, X: MatrixLike, call: Call) -> Self:
         threshold = check_number("threshold", self.threshold, 0, 1)
-        fitted, settings, names = fit_anywhere(X, vars(self), call)
-        model = merge_copies(fitted.model)
+        fitted, names = fit_anywhere(X, vars(self), call)
+        model, settings = fitted.model, fitted.settings
         call.warn_if_late()
         if not (model.has_converged or call.was_late):
             warn_of_no_convergence(self.max_iter, self.tol)
         if settings.temperatures is not None:
             warn_of_collapse(model)
 
-        self._model = model
+        self._model, self._magnitudes = model, fitted.magnitudes
+        self.divergence_, self.basis_ = model.divergence, model.basis
         self.row_membership_ = model.row_memberships
         self.column_membership_ = model.column_memberships
         self.row_labels_: NDArray[np.intp] = model.row_memberships.argmax(axis=1)
@@ -182,6 +202,14 @@ class BregmanCoclustering(Coclustering):
         self._keep_blocks(names, fitted, threshold, settings.seed)
         self._n_features_out = self.n_row_clusters_
         return self
+
+    @property
+    def n_distinct_clusters_(self) -> tuple[int, int]:
+        """How many of the row clusters, and of the column clusters, differ by more than noise."""
+        check_is_fitted(self)
+        return count_distinct(
+            self._model, bool(self._magnitudes and self._magnitudes.whole_share == 1)
+        )
 
     def fit_predict(
         self,
@@ -220,7 +248,7 @@ class BregmanCoclustering(Coclustering):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = self.divergence != "euclidean"
+        tags.input_tags.positive_only = self.divergence not in ("auto", "euclidean")
         # scikit-learn's checks ask this of whatever has predict_proba and takes sparse input.
         tags.classifier_tags = ClassifierTags(multi_class=self.n_row_clusters != 2)
         return tags
@@ -234,9 +262,18 @@ class BregmanCoclustering(Coclustering):
     def _predict(self, X: MatrixLike) -> tuple[Floats, float]:
         check_is_fitted(self)
         call = Call(self.n_jobs)
-        matrix, (_, column_names) = read_rows(X, call)
-        self._check_columns(column_names)
-        return predict_anywhere(matrix, self._model, call)
+        if lazy := find_lazy(X, call):
+            cells, (_, names) = lazy
+            if are_positions(names) or are_positions(self._column_names):
+                self._check_width(names)
+            elif not names.equals(self._column_names):
+                raise ValueError("a Dask array must have the fitted features, in their order")
+            return predict_anywhere(cells, self._model, call)
+        matrix, model = self._read_new_rows(X), self._model
+        predicted = predict_anywhere(matrix, model, call)
+        if self._magnitudes is not None:
+            self._magnitudes.check_new(matrix.values, allows_for_depth=model.allows_for_depth)
+        return predicted
 
     def _keep_blocks(
         self, names: tuple[Names, Names], fitted: Fitted, threshold: float, seed: int
@@ -247,7 +284,9 @@ class BregmanCoclustering(Coclustering):
         contrasts = self._model.contrasts[tuple(blocks.T)]
         # What is left of rounding must not pass for a direction.
         contrasts[np.abs(contrasts) <= 1e-13 * (self.inertia_ + np.abs(contrasts).sum())] = 0
-        order = np.argsort(-np.abs(contrasts), kind="stable")
+        # In counts, that some words are rare in some documents is seldom a finding.
+        is_lacking = (contrasts < 0) & (self.divergence_ in ("kl", "bernoulli"))
+        order = np.lexsort((-np.abs(contrasts), is_lacking))
         self.blocks_, contrasts = blocks[order], contrasts[order]
 
         rows, columns = rows.take(self.blocks_[:, 0]), columns.take(self.blocks_[:, 1])
@@ -255,17 +294,19 @@ class BregmanCoclustering(Coclustering):
             columns, signs=np.repeat(np.sign(contrasts).astype(np.int8), columns.sizes)
         )
         saved = ["n_row_clusters", "n_column_clusters", "temperature", "inertia", "converged"]
-        saved += ["blocks", "block_means"]
-        self._keep_result(
-            rows,
-            columns,
-            np.abs(contrasts),
-            Details(sliced=["blocks"]),
+        saved += ["divergence", "basis", "blocks", "block_means"]
+        origin = self._make_origin(
             matrix_hash=fitted.matrix_hash,
             fitted={name: getattr(self, f"{name}_") for name in saved},
             seed=seed,
             traces={"objective": self._model.history},
         )
+        record = Record(rows, columns, np.abs(contrasts), origin, _DETAILS)
+        if fitted.weights is not None:
+            tables = self.row_membership_.T, fitted.weights
+            activities, weights = (Profiles.of(table, self.blocks_[:, 0]) for table in tables)
+            record = replace(record, activities=activities, weights=weights)
+        self._keep_result(record)
 
 
 def _list_members(

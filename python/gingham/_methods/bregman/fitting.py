@@ -5,56 +5,69 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
+from gingham._data.kinds import Magnitudes
 from gingham._data.matrix import Matrix, as_matrix
-from gingham._data.names import Names
+from gingham._data.names import Names, check_names
 from gingham._data.values import Floats
-from gingham._methods.bregman.degenerate import find_blanks
+from gingham._methods.bregman.degenerate import find_blanks, merge_copies
 from gingham._methods.bregman.model import Fitted, Model
-from gingham._methods.bregman.settings import Settings
+from gingham._methods.bregman.settings import choose_settings, list_settings
+from gingham._methods.weights import sum_moments
+from gingham._results.profiles import has_room
 from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_cells, read_cells
-from gingham._util.extras import is_dask_array, require
+from gingham._util.extras import is_anndata, is_dask_array, require
 from gingham._util.types import MatrixLike
 
 if TYPE_CHECKING:
     from dask.array import Array
 
 
-def read_rows(X: MatrixLike, call: Call) -> tuple[Matrix | Array, tuple[Names, Names]]:
-    """``X`` and its names. For a Dask array, a ``call`` without a client takes the default one."""
-    if not is_dask_array(X):
-        matrix = as_matrix(X)
-        return matrix, (matrix.row_names, matrix.column_names)
+def find_lazy(X: MatrixLike, call: Call) -> tuple[Array, tuple[Names, Names]] | None:
+    """A Dask array and its names. A ``call`` without a client then takes the default one."""
+    cells, rows, columns = (X.X, X.obs_names, X.var_names) if is_anndata(X) else (X, None, None)
+    if not is_dask_array(cells):
+        return None
     distributed = require("distributed", "dask", "fitting a Dask array")
     from gingham._methods.bregman.blocks import check_shape
 
     with suppress(ValueError):
         call.client = call.client or distributed.Client.current()
-    n_rows, n_columns = check_shape(X)
-    return X, (pd.RangeIndex(n_rows), pd.RangeIndex(n_columns))
+    n_rows, n_columns = check_shape(cells)
+    return cells, (check_names("X", rows, n_rows), check_names("X", columns, n_columns))
 
 
 def fit_anywhere(
     X: MatrixLike, parameters: dict[str, Any], call: Call
-) -> tuple[Fitted, Settings, tuple[Names, Names]]:
-    """The fit, with the checked ``parameters`` and the names of ``X``."""
-    matrix, names = read_rows(X, call)
-    settings = Settings.check(parameters, (len(names[0]), len(names[1])))
+) -> tuple[Fitted, tuple[Names, Names]]:
+    """The fit, and the names of ``X``."""
+    matrix: Matrix | Array
+    if lazy := find_lazy(X, call):
+        matrix, names = lazy
+    else:
+        matrix = as_matrix(X)
+        names = matrix.row_names, matrix.column_names
+    options = list_settings(parameters, (len(names[0]), len(names[1])))
     if not isinstance(matrix, Matrix) or call.client is not None:
         from gingham._methods.bregman.distributed import fit_distributed
 
-        return fit_distributed(matrix, settings, call), settings, names
+        return fit_distributed(matrix, options, call), names
 
-    divergence, basis = settings.divergence, settings.basis
-    cells = read_cells(matrix, divergence, call.runner)
-    rows, columns = (find_blanks(matrix.values, divergence, basis, side) for side in (0, 1))
-    del matrix  # It has a copy of a sparse matrix's indices, and so has the engine.
+    cells = read_cells(matrix, options[0].divergence, call.runner)
+    description = cells.describe(0, call.runner)
+    settings = options[choose_settings(options, [description])]
+    values, divergence = matrix.values, settings.divergence
+    rows, columns = (find_blanks(values, divergence, settings.basis, side) for side in (0, 1))
     matrix_hash = hash_cells(cells, call.runner)
     with call.searching("co-clustering") as runner:
-        model = Model.fit(cells, settings, runner)
-    return Fitted(model, matrix_hash, (rows, columns)), settings, names
+        model = merge_copies(Model.fit(cells, settings, runner))
+    del cells  # It has a copy of a sparse matrix's indices.
+    weights = None
+    if has_room(settings.n_clusters[0], matrix.shape):
+        moments = sum_moments(values, model.row_memberships, model.shift, model.allows_for_depth)
+        weights = moments.correlate()
+    blanks = rows, columns
+    return Fitted(model, settings, matrix_hash, blanks, weights, Magnitudes.of(values)), names
 
 
 def predict_anywhere(X: Matrix | Array, model: Model, call: Call) -> tuple[Floats, float]:

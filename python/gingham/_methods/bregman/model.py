@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham import _core
+from gingham._data.kinds import Magnitudes
 from gingham._data.matrix import Matrix
 from gingham._data.values import Floats
 from gingham._methods.bregman.settings import Settings
@@ -55,6 +56,10 @@ class Model:
         cells = read_cells(matrix, self.divergence, runner, is_shifted=self.shift != 0)
         return _core.predict_bregman(cells, self, runner)
 
+    @property
+    def allows_for_depth(self) -> bool:
+        return self.divergence == "kl" and self.basis in (3, 5, 6)
+
     def reconstruct(self, rows: Any) -> Floats:
         """Σ_gh U_ug V_vh ẑ_uv^gh, for the ``rows`` and every column."""
         return self._approximate(rows, slice(None), lambda left, right: left @ right.T)
@@ -81,6 +86,10 @@ class Model:
 
 class Fitted(NamedTuple):
     model: Model
+    settings: Settings
     matrix_hash: str
     # The rows, and the columns, that fit every cluster equally.
     blanks: tuple[NDArray[np.intp], NDArray[np.intp]]
+    # Each column's correlation with each row cluster, unless those are too many.
+    weights: Floats | None
+    magnitudes: Magnitudes | None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham._data.divergences import DIVERGENCES
+from gingham._data.kinds import is_skewed
 from gingham._util.errors import LimitError, ParameterError, ParameterTypeError
 from gingham._util.parameters import (
     as_list,
@@ -22,6 +24,8 @@ from gingham._util.parameters import (
 from gingham._util.wording import Parameter, shown
 
 Labels: TypeAlias = NDArray[np.uint32]
+# Of some rows' known cells: the count, the least, the greatest, the sum, the squares and a digest.
+Description: TypeAlias = tuple[int, float, float, float, float, int]
 
 _MAX_AUTO_CLUSTERS = 10
 _MAX_BLOCKS = 1 << 20
@@ -47,6 +51,8 @@ class Settings:
     @classmethod
     def check(cls, given: dict[str, Any], shape: tuple[int, int]) -> Settings:
         divergence, basis = given["divergence"], given["basis"]
+        if is_auto(basis):
+            basis = 5 if isinstance(divergence, str) and divergence == "kl" else 2
         check_basis(divergence, basis)
         check_choice("stop", given["stop"], ("memberships", "objective"))
         init = _check_init(given["init"], shape)
@@ -84,6 +90,20 @@ class Settings:
             tol=check_number("tol", given["tol"], 0),
             seed=check_seed(given["random_state"]),
         )
+
+
+def list_settings(given: dict[str, Any], shape: tuple[int, int]) -> list[Settings]:
+    """The settings, or if the data choose the divergence, those for any numbers and for counts."""
+    check_choice("divergence", given["divergence"], ["auto", *DIVERGENCES])
+    names = ("euclidean", "kl") if is_auto(given["divergence"]) else (given["divergence"],)
+    seeded = given | {"random_state": check_seed(given["random_state"])}
+    return [Settings.check(seeded | {"divergence": name}, shape) for name in names]
+
+
+def choose_settings(options: list[Settings], descriptions: Sequence[Description]) -> int:
+    """The position of the one that suits the matrix whose blocks of rows are so described."""
+    counts, leasts, _, sums, squares, _ = zip(*descriptions, strict=True)
+    return len(options) - 1 if is_skewed(min(leasts), sum(counts), sum(sums), sum(squares)) else 0
 
 
 def check_basis(divergence: str, basis: int) -> None:

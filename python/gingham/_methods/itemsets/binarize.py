@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.names import as_names, join_levels
@@ -131,6 +132,13 @@ class Binarizer:
         """The column and the sign that each of ``items`` stands for."""
         columns, states = np.divmod(items, self.n_states)
         return columns, _SIGN_OF_STATE[states] * np.int8(self.n_states > 1)
+
+    def to_signs(self, items: Items) -> Sparse:
+        """A column for each of the matrix's: 1 where it is up or present, and -1 if down."""
+        ones = items.ones
+        columns, signs = self.describe(ones.indices.astype(np.intp))
+        shape = ones.shape[0], ones.shape[1] // self.n_states
+        return sparse.csr_array((signs + (self.n_states == 1), columns, ones.indptr), shape=shape)
 
     def _normalize(self, matrix: Matrix) -> tuple[Values, ZScore | None]:
         values = matrix.values

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gingham import _core
+from gingham._data.kinds import Magnitudes
 from gingham._data.matrix import as_matrix
 from gingham._data.values import ones_at
 from gingham._data.zscores import Sides
@@ -21,8 +23,11 @@ from gingham._methods.itemsets.query import (
 )
 from gingham._methods.itemsets.searches import gather_sets
 from gingham._methods.itemsets.thresholds import choose_thresholds, explain_nothing_found
+from gingham._methods.weights import sum_moments
 from gingham._results.details import Details
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles, has_room
+from gingham._results.record import Record
 from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_values, to_pattern
 from gingham._util.errors import EmptyResultWarning, ParameterError, warn
@@ -34,6 +39,14 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _MAX_AUTO_SETS = 2_000_000
+_DETAILS = Details(
+    score_title="cells",
+    explanations={
+        "cells": "Its number of rows times its number of columns.",
+        "activity": "The share of its items that a row has.",
+        "weight": "The correlation between having that item and the activity.",
+    },
+)
 
 
 class ItemsetBiclustering(Coclustering):
@@ -81,6 +94,7 @@ class ItemsetBiclustering(Coclustering):
     ----------
     result_ : Biclusters
         A score is a number of cells, and a strength is the mean magnitude of a member's cells.
+        Activities are as from :meth:`transform`, and weights are the items' correlations with them.
     rows_, columns_ : boolean arrays of shapes (n_clusters_, n_rows) and (n_clusters_, n_columns)
     n_clusters_ : int
         How many biclusters were kept.
@@ -198,8 +212,16 @@ class ItemsetBiclustering(Coclustering):
         names = ("threshold", "min_support", "min_size", "n_itemsets")
         fitted = {name: getattr(self, f"{name}_") for name in names}
         areas = (rows.sizes * columns.sizes).astype(np.float64)
-        details = Details(score_title="cells")
-        self._keep_result(rows, columns, areas, details, fitted=fitted, matrix_hash=matrix_hash)
+        origin = self._make_origin(fitted=fitted, matrix_hash=matrix_hash)
+        self._magnitudes = None if self.binarize is None else Magnitudes.of(matrix.values)
+        record = Record(rows, columns, areas, origin, _DETAILS)
+        if has_room(self.n_clusters_, matrix.shape):
+            activities = self._share_held(items)
+            weights = sum_moments(binarizer.to_signs(items), activities).correlate()
+            record = replace(
+                record, activities=Profiles.of(activities.T), weights=Profiles.of(weights)
+            )
+        self._keep_result(record)
         return self
 
     def transform(self, X: MatrixLike) -> NDArray[np.float64]:
@@ -209,7 +231,12 @@ class ItemsetBiclustering(Coclustering):
         threshold.
         """
         matrix = self._read_new_rows(X)
-        held = self._binarizer.apply(matrix).ones.astype(np.float64) @ self._itemsets.T
+        if self._magnitudes is not None:
+            self._magnitudes.check_new(matrix.values, allows_for_depth=False)
+        return self._hand_on(self._share_held(self._binarizer.apply(matrix)))
+
+    def _share_held(self, items: Items) -> NDArray[np.float64]:
+        held = items.ones.astype(np.float64) @ self._itemsets.T
         return np.asarray(held.toarray() / np.diff(self._itemsets.indptr))
 
     def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:

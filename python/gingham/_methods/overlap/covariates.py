@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from gingham._data.names import Names, are_positions
 from gingham._data.values import Floats
 from gingham._io.traits import MAX_NUMBERED_LABELS, as_traits, is_missing
+from gingham._results.record import plain
 from gingham._util.errors import LimitError
 from gingham._util.wording import counted, listed, shown
 
@@ -25,8 +26,9 @@ _MAX_LEVELS = 1000
 class Design:
     """Turns covariates into columns, orthonormal on the fitted rows. The first is constant."""
 
-    # For the fitted rows.
+    # For the fitted rows. A saved design has only its titles.
     table: pd.DataFrame
+    n_rows: int
     # The levels of each categorical covariate.
     levels: dict[Hashable, pd.Index] = field(default_factory=dict)
     means: Floats = field(default_factory=lambda: np.zeros(0))
@@ -35,7 +37,7 @@ class Design:
     @classmethod
     def fit(cls, covariates: Any, names: Names) -> Self:
         if covariates is None:
-            return cls(pd.DataFrame(index=range(len(names))))
+            return cls(pd.DataFrame(index=range(len(names))), len(names))
         table = _align(covariates, names)
         levels = {title: pd.Index(x.unique()) for title, x in table.items() if _is_categorical(x)}
         for title, own in levels.items():
@@ -56,7 +58,34 @@ class Design:
                 f"the covariates make {counted(int(kept.sum()), 'column')}, which with the mean is "
                 f"about as many as the {len(names):,} rows, so nothing is left to find; use fewer"
             )
-        return cls(table, levels, means, scales[:, None] * directions[kept].T / values[kept])
+        return cls(
+            table, len(names), levels, means, scales[:, None] * directions[kept].T / values[kept]
+        )
+
+    def to_fields(self) -> dict[str, Any]:
+        """What new rows need. The fitted rows' own traits stay out of a file that may be shared."""
+        levels = [
+            self.levels[title].tolist() if title in self.levels else None for title in self.table
+        ]
+        titles = plain(self.table.columns.tolist())
+        return {
+            "titles": titles,
+            "levels": levels,
+            "n_rows": self.n_rows,
+            "means": self.means,
+            "whitening": self.whitening,
+        }
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        pairs = zip(fields["titles"], fields["levels"], strict=True)
+        levels = {title: pd.Index(own) for title, own in pairs if own is not None}
+        table = pd.DataFrame(columns=fields["titles"])
+        return cls(table, fields["n_rows"], levels, fields["means"], fields["whitening"])
+
+    @property
+    def width(self) -> int:
+        return 1 + int(self.whitening.shape[1])
 
     def of_fitted_rows(self) -> Floats:
         return self._whiten(_encode(self.table, self.levels))
@@ -87,7 +116,7 @@ class Design:
         return ", ".join(f"{title} ({kinds.get(title, 'numeric')})" for title in self.table)
 
     def _whiten(self, columns: Floats) -> Floats:
-        constant = np.full((len(columns), 1), len(self.table) ** -0.5)
+        constant = np.full((len(columns), 1), self.n_rows**-0.5)
         return np.hstack([constant, np.nan_to_num(columns - self.means) @ self.whitening])
 
 

@@ -11,18 +11,20 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gingham import _core
 from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.estimator import Coclustering, choose_rows
 from gingham._methods.overlap.covariates import Design
-from gingham._methods.overlap.layers import Finding, keep_strongest
-from gingham._methods.overlap.model import BITS_PER_NAT, Blocks, Factors, Fit
-from gingham._methods.overlap.restarts import find_best_fit, read
+from gingham._methods.overlap.details import describe_layers
+from gingham._methods.overlap.layers import Finding, keep_strongest, stack_columns
+from gingham._methods.overlap.model import BITS_PER_NAT, Blocks, Fit
+from gingham._methods.overlap.restarts import find_best_fit
+from gingham._methods.overlap.scorer import NewRows, Scorer
 from gingham._methods.overlap.settings import DivergenceName, OverlapName, PatternName, Settings
-from gingham._results.details import Details
 from gingham._results.members import Members
+from gingham._results.profiles import Profiles
+from gingham._results.record import Record, Scoring
 from gingham._runtime.call import Call
 from gingham._util.errors import CutShortWarning, warn
 from gingham._util.parameters import check_index
@@ -173,7 +175,8 @@ class OverlappingCoclustering(Coclustering):
         if self.overlap.startswith("partition"):
             ranked = _partition(ranked, int(self.overlap == "partition-columns"))
         findings = list(ranked.values())
-        self._fit, self._design, self._ranking, self._findings = fit, design, [*ranked], findings
+        self._fit, self._design, self._findings = fit, design, findings
+        self._scorer = Scorer.of(fit, ranked, design, matrix, self.overlap == "partition-rows")
         if isinstance(model, Blocks):
             self._blank_values = [
                 _only_values(matrix, side, margin.blanks)
@@ -182,8 +185,8 @@ class OverlappingCoclustering(Coclustering):
         n_rows, n_columns = matrix.shape
         self.n_clusters_, self.divergence_ = len(findings), fit.scale.divergence
         self.overlap_ = model.overlap if self.overlap == "auto" else self.overlap
-        self.activities_ = _stack([finding.activities for finding in findings], n_rows)
-        self.components_ = _stack([finding.weights for finding in findings], n_columns).T
+        self.activities_ = stack_columns([finding.activities for finding in findings], n_rows)
+        self.components_ = stack_columns([finding.weights for finding in findings], n_columns).T
         self.patterns_ = [finding.layer.pattern for finding in findings]
         self.effects_ = model.unit * np.array([f.layer.row_effects().mean() for f in findings])
         self.bits_saved_ = BITS_PER_NAT * np.array([finding.saving for finding in findings])
@@ -193,21 +196,23 @@ class OverlappingCoclustering(Coclustering):
         self.objective_history_ = BITS_PER_NAT * fit.history
         names = ["n_clusters", "divergence", "overlap", "patterns", "effects"]
         fitted = {name: getattr(self, f"{name}_") for name in names}
-        self._keep_result(
-            rows,
-            columns,
-            self.bits_saved_.copy(),
-            Details(
-                score_title="bits saved",
-                trace_titles=("move", "description length, bits"),
-                table={"pattern": [*self.patterns_], "effect": self.effects_.tolist()},
-                sliced=["patterns", "effects"],
-            ),
+        origin = self._make_origin(
             matrix_hash=matrix_hash,
             fitted=fitted if covariates is None else fitted | {"covariates": design.describe()},
             seed=settings.seed,
             traces={"objective": self.objective_history_},
         )
+        record = Record(
+            rows,
+            columns,
+            self.bits_saved_.copy(),
+            origin,
+            describe_layers(self.patterns_, self.effects_, self.divergence_),
+            activities=Profiles.of(self.activities_.T),
+            weights=Profiles.of(self.components_),
+            scoring=Scoring({"overlap": self._scorer.to_fields()}, np.arange(len(findings))),
+        )
+        self._keep_result(record)
         return self
 
     def fit_transform(  # type: ignore[override]
@@ -226,26 +231,20 @@ class OverlappingCoclustering(Coclustering):
     def transform(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
         """The probability that each new row belongs to each co-cluster.
 
+        Features are matched by name, and those that ``X`` lacks are missing.
         If the fit had ``covariates``, give the new rows' too. Without them, or at a level that the
         fit had not, a row counts as average.
         """
-        cells, design, runner = self._read_with_covariates(X, covariates)
-        model, ranking = self._fit.model, self._ranking
-        if isinstance(model, Factors):
-            margins = self._project(cells, design, runner) - model.thresholds[ranking]
-            evidence = margins * model.precisions[ranking]
-        else:
-            placed = _core.place_in_overlap(cells, design, self._fit.scale, model, runner)
-            evidence = _stack(placed, len(design))[:, ranking]
-        is_partition = self.overlap_ == "partition-rows"
-        return np.asarray(expit(keep_strongest(evidence) if is_partition else evidence))
+        rows = self._read_with_covariates(X, covariates)
+        return self._hand_on(expit(self._scorer.find_evidence(rows)))
 
     def predict_activities(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
         """How strongly each co-cluster acts in each new row, on the scale of ``activities_``.
 
         A missing cell counts as its column's mean. ``covariates`` are as for :meth:`transform`.
         """
-        return self._project(*self._read_with_covariates(X, covariates))
+        rows = self._read_with_covariates(X, covariates)
+        return self._scorer.find_activities(rows)
 
     def get_effect(self, i: int) -> Floats:
         """What co-cluster ``i`` adds to the background, on its rows and columns."""
@@ -276,31 +275,15 @@ class OverlappingCoclustering(Coclustering):
     def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
         return {"covariates": self._design.take(rows)} if hasattr(self, "_design") else {}
 
-    def _read_with_covariates(
-        self, X: MatrixLike, covariates: Annotations | None
-    ) -> tuple[_core.Cells, Floats, _core.Runner]:
-        matrix, runner = self._read_new_rows(X), Call(self.n_jobs).runner
-        cells = read(matrix, self.divergence_, runner)
-        return cells, self._design.of_new_rows(covariates, matrix.row_names), runner
-
-    def _project(self, cells: _core.Cells, design: Floats, runner: _core.Runner) -> Floats:
-        if not self._findings:
-            return np.zeros((len(design), 0))
-        projection = _stack([f.projection for f in self._findings], self.n_features_in_)
-        baselines = _stack([f.baseline for f in self._findings], design.shape[1])
-        sums = _core.project_in_overlap(cells, self._fit.scale, projection, runner)
-        # Unlike a matrix product, this rounds each row alike whatever rows come with it.
-        return np.asarray(sums - np.einsum("ic,ck->ik", design, baselines))
+    def _read_with_covariates(self, X: MatrixLike, covariates: Annotations | None) -> NewRows:
+        matrix = self._read_new_rows(X)
+        return self._scorer.read(matrix, covariates, Call(self.n_jobs).runner)
 
 
 def fit_of(estimator: OverlappingCoclustering) -> tuple[Fit, Floats]:
     """What the engine fitted, and the design matrix that it was given."""
     check_is_fitted(estimator)
     return estimator._fit, estimator._design.of_fitted_rows()
-
-
-def _stack(columns: Sequence[ArrayLike], length: int) -> Floats:
-    return np.array(columns, float).reshape(-1, length).T
 
 
 def _partition(ranked: dict[int, Finding], side: int) -> dict[int, Finding]:
@@ -322,7 +305,7 @@ def _only_values(matrix: Matrix, side: int, positions: Any) -> Floats:
 
 def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Floats, Members]:
     """The probabilities of the rows (0) or columns (1), and their lists."""
-    evidence = _stack([finding.evidence[side] for finding in findings], len(names)).T
+    evidence = stack_columns([finding.evidence[side] for finding in findings], len(names)).T
     owners, positions = np.nonzero(evidence > 0)
     effects = (f.differences if side else f.layer.row_effects() for f in findings)
     strengths = (_without_ties(BITS_PER_NAT * own[own > 0]) for own in evidence)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gingham._data.values import Floats
 
@@ -81,3 +82,7 @@ def keep_strongest(evidence: Floats) -> Floats:
     behind = evidence - evidence.max(axis=1, keepdims=True) - np.finfo(np.float32).eps
     is_best = np.arange(evidence.shape[1]) == evidence.argmax(axis=1)[:, None]
     return np.where(is_best | (evidence <= 0), evidence, behind)
+
+
+def stack_columns(columns: Sequence[ArrayLike], length: int) -> Floats:
+    return np.array(columns, float).reshape(-1, length).T

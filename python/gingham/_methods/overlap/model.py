@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +72,19 @@ class Blocks:
     covariate_effects: Floats | None
     layers: list[Layer]
 
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """As the engine gives them, and as they are saved."""
+        rest = {name: part for name, part in fields.items() if name not in ("margins", "layers")}
+        rows, columns = (Margin(*own[:3], [*map(tuple, own[3])]) for own in fields["margins"])  # type: ignore[call-arg]
+        layers = [Layer.from_engine(layer) for layer in fields["layers"]]
+        return cls(rows=rows, columns=columns, layers=layers, **rest)
+
+    def to_fields(self) -> dict[str, Any]:
+        fields = vars(self) | {"layers": [[*vars(layer).values()] for layer in self.layers]}
+        fields["margins"] = fields.pop("rows"), fields.pop("columns")
+        return fields
+
     @property
     def offsets(self) -> list[Floats]:
         return [self.unit * side.offsets.astype(float) for side in (self.rows, self.columns)]
@@ -126,13 +139,7 @@ def fit_model(
     cells: _core.Cells, design: Floats, settings: Settings, restart: int, runner: _core.Runner
 ) -> Fit:
     fit = _core.fit_overlap(cells, design, settings, restart, runner)
-    model: Blocks | Factors
-    if fields := fit.get("blocks"):
-        rows, columns = (Margin(*margin) for margin in fields.pop("margins"))
-        layers = [Layer.from_engine(layer) for layer in fields.pop("layers")]
-        model = Blocks(rows=rows, columns=columns, layers=layers, **fields)
-    else:
-        model = Factors(**fit["factors"])
+    model = Blocks.from_fields(fit["blocks"]) if fit.get("blocks") else Factors(**fit["factors"])
     findings = [Finding(Layer.from_engine(layer), *rest) for layer, *rest in fit["findings"]]
     history = np.array(fit["history"])
     return Fit(Scale(*fit["scale"]), model, findings, fit["ranking"], history, fit["is_cut_short"])

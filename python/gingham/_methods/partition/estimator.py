@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham import _core
+from gingham._data.kinds import Magnitudes
 from gingham._data.matrix import Matrix, as_matrix, refuse_huge_cells
 from gingham._data.names import Names
 from gingham._data.values import Floats
@@ -26,7 +28,10 @@ from gingham._methods.partition.chains import search_views
 from gingham._methods.partition.settings import Settings
 from gingham._methods.partition.starts import make_starts
 from gingham._methods.partition.views import View, list_coclusters
+from gingham._methods.weights import sum_moments
 from gingham._results.details import Details, ViewShape
+from gingham._results.profiles import Profiles, has_room
+from gingham._results.record import Record
 from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_values
 from gingham._util.errors import DataWarning, LimitError, warn
@@ -38,6 +43,13 @@ if TYPE_CHECKING:
 
 _MAX_PAIRED_FEATURES = 20_000
 _MAX_SAVED_STEPS = 10_000
+_EXPLANATIONS = {
+    "score": "How far its values lie from their columns' means: the sum of the squared z-scores.",
+    "view": "The group of columns on which this clustering of the rows is based.",
+    "cluster": "Its number among the clusters of that view.",
+    "activity": "The probability that a row is in this cluster.",
+    "weight": "The correlation between that column and the activity.",
+}
 
 
 class FeaturePartitionMixture(Coclustering):
@@ -101,6 +113,7 @@ class FeaturePartitionMixture(Coclustering):
     result_ : Biclusters
         A co-cluster for each component of each clustered view. The rows' strengths are their
         probabilities, and the columns' signs and strengths give the standardised mean.
+        Activities are the probabilities, and weights are the features' correlations with them.
     rows_, columns_ : boolean arrays with a row for each co-cluster of ``result_``
     blocks_ : integer array with a row for each co-cluster of ``result_``
         Its view and its component.
@@ -250,11 +263,12 @@ class FeaturePartitionMixture(Coclustering):
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Probabilities by row, view and component. Views of fewer components end in zeros."""
         values, evaluated = self._evaluate(X)
+        self._magnitudes.check_new(values, allows_for_depth=False)
         return self._stack([probabilities for probabilities, _ in evaluated], len(values))
 
     def transform(self, X: MatrixLike) -> Floats:
         """Each new row's probability of each co-cluster of ``result_``."""
-        return self.predict_proba(X)[:, self.blocks_[:, 0], self.blocks_[:, 1]]
+        return self._hand_on(self.predict_proba(X)[:, self.blocks_[:, 0], self.blocks_[:, 1]])
 
     def score_samples(self, X: MatrixLike) -> Floats:
         """The log density of each row. A feature in no view is one Gaussian, unless constant."""
@@ -315,21 +329,26 @@ class FeaturePartitionMixture(Coclustering):
             table={"view": self.blocks_[:, 0].tolist(), "cluster": self.blocks_[:, 1].tolist()},
             sliced=["blocks"],
             views=[ViewShape(view.columns.tolist(), view.n_components) for view in self.views_],
+            explanations=_EXPLANATIONS,
         )
         traces = {
             f"chain {at}": trace[:: 1 + len(trace) // _MAX_SAVED_STEPS]
             for at, trace in enumerate(self.traces_)
         }
-        self._keep_result(
-            rows,
-            columns,
-            scores,
-            details,
-            matrix_hash=matrix_hash,
-            fitted=fitted,
-            seed=seed,
-            traces=traces,
-        )
+        origin = self._make_origin(matrix_hash=matrix_hash, fitted=fitted, seed=seed, traces=traces)
+        record = Record(rows, columns, scores, origin, details)
+        if has_room(len(scores), matrix.shape):
+            levels = [self.views_[view].probabilities[:, cluster] for view, cluster in self.blocks_]
+            activities = np.reshape(levels, (-1, matrix.shape[0]))
+            values = as_dense(matrix)
+            weights = sum_moments(
+                values, activities.T, np.nan_to_num(np.fmin.reduce(values))
+            ).correlate()
+            record = replace(
+                record, activities=Profiles.of(activities), weights=Profiles.of(weights)
+            )
+        self._magnitudes = Magnitudes.of(matrix.values)
+        self._keep_result(record)
 
     def _evaluate(self, X: MatrixLike) -> tuple[Floats, list[tuple[Floats, Floats]]]:
         matrix = self._read_new_rows(X)
