@@ -1,10 +1,13 @@
 import anndata
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.base import clone
 
 import gingham as gh
+from tests.support.commands import run
 from tests.support.estimators import ESTIMATORS, X
 
 
@@ -18,6 +21,7 @@ def cells_and_genes(values):
 def test_annotations_of_every_method_survive_h5ad(estimator, tmp_path):
     adata = cells_and_genes(np.zeros_like(X))
     adata.layers["signal"], wanted = X, adata.var["wanted"].to_numpy()
+    estimator = clone(estimator)
     assert gh.annotate(adata, estimator, layer="signal", mask_var="wanted", key_added="bc") is None
     adata.write_h5ad(tmp_path / "a.h5ad")
     saved = anndata.read_h5ad(tmp_path / "a.h5ad")
@@ -28,6 +32,47 @@ def test_annotations_of_every_method_survive_h5ad(estimator, tmp_path):
     assert not saved.varm["bc"][~wanted].any()
     assert saved.uns["bc"]["method"] == type(estimator).__name__
     assert saved.uns["bc"]["params"]["layer"] == "signal"
+
+    back, own = gh.from_anndata(saved, "bc"), estimator.result_
+    pd.testing.assert_frame_equal(back.to_frame(), own.to_frame())
+    assert (back.scores.tolist(), back.fitted) == (own.scores.tolist(), own.fitted)
+    assert np.array_equal(back.activities, own.activities)
+    assert np.array_equal(back.weights[:, wanted], own.weights)
+    assert np.array_equal(gh.from_anndata(saved[5:9], "bc").activities, own.activities[5:9])
+
+
+def test_an_anndata_of_the_first_release_gives_its_result():
+    adata = anndata.AnnData(np.eye(2))
+    adata.obsm["gingham"], adata.varm["gingham"] = [np.array([[True], [False]])] * 2
+    adata.varm["gingham_sign"] = np.array([[-1], [0]], np.int8)
+    adata.uns["gingham"] = {"method": "M", "version": "0.1.0", "params": {}, "scores": [7.0]}
+    result = gh.from_anndata(adata)
+    assert (result.method, result[0].column_signs.tolist(), result[0].score) == ("M", [-1], 7)
+    assert result.activities is None
+    with pytest.raises(ValueError, match="results under 'gingham'"):
+        gh.from_anndata(adata, "other")
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: type(each).__name__)
+def test_an_estimator_takes_an_anndata(estimator):
+    adata = anndata.AnnData(X, var=pd.DataFrame(index=[f"g{at}" for at in range(60)]))
+    model, plain = clone(estimator).fit(adata), clone(estimator).fit(X)
+    assert model.result_.column_names[3] == "g3"
+    assert np.allclose(model.transform(adata[:, ::-1]), plain.transform(X))
+
+
+def test_the_command_takes_columns_of_obs(tmp_path):
+    adata = anndata.AnnData(X)
+    is_in = gh.OverlappingCoclustering(random_state=0).fit(X).rows_[0]
+    adata.obs = adata.obs.assign(age=np.where(is_in, 60, 30) + np.arange(80) / 9, lane=[*"ab"] * 40)
+    adata.write_h5ad(file := tmp_path / "a.h5ad")
+    said = run("overlap", file, "--annotations", "age", "--covariates", "lane", "--out", tmp_path)
+    assert "high age" in said.stdout
+    assert "covariates lane (2 levels)" in said.stderr
+    assert "set aside" not in said.stderr
+    assert set(pd.read_csv(tmp_path / "associations.tsv", sep="\t")["trait"]) == {"age"}
+    assert "Activities by age" in (tmp_path / "report.html").read_text("utf-8")
+    assert "nor a column of obs" in run("overlap", file, "--annotations", "sex").stderr
 
 
 def test_a_copy_leaves_lazy_arrays_lazy_and_a_backed_file_open(tmp_path):

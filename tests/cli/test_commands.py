@@ -8,11 +8,12 @@ import pytest
 from click.testing import CliRunner
 
 import gingham as gh
-from gingham._cli import job, main
+from gingham._cli import main, tables
 from tests.support.commands import FIT, TABLE, contents, run
 from tests.support.endless import ALL_CLOSED
 
-FILES = ["biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
+FILES = ["activities.tsv", "biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html"]
+FILES += ["result.json", "weights.tsv"]
 BASKETS = "1 2\n1 2 3\n2 3\n2\n"
 
 
@@ -25,12 +26,18 @@ def test_the_demo_runs_as_a_program():
 
 def test_itemsets_prints_a_table_and_writes_files(write, tmp_path):
     result = run("itemsets", write(TABLE), *FIT, "--out", tmp_path / "out")
-    assert result.stdout == "#  samples  features  up  down\n0        2         2   1     1\n"
+    assert result.stdout.splitlines() == [
+        "#  samples  features  up  down  leading features",
+        "0        2         2   1     1  =SUM(1), -x",
+    ]
     assert "Read 3 samples × 3 features" in result.stderr
     assert gh.load(tmp_path / "out" / "result.json")[0].column_names.tolist() == ["=SUM(1)", "-x"]
     members = pd.read_csv(tmp_path / "out" / "members.tsv", sep="\t")
     assert members["name"].tolist() == ["s1", "s2", "'=SUM(1)", "'-x"]
     assert members["sign"].tolist() == [0, 0, 1, -1]
+    written = contents(tmp_path / "out")
+    assert written["activities.tsv"] == b"sample\tbicluster_0\ns1\t1\ns2\t1\ns3\t0\n"
+    assert written["weights.tsv"] == b"feature\tbicluster_0\n'=SUM(1)\t1\n'-x\t-1\ng3\t-1\n"
 
 
 def test_a_run_without_gene_sets_removes_the_old_enrichment(write, tmp_path):
@@ -50,7 +57,10 @@ def test_a_forgotten_transpose_is_pointed_out(write):
 
 def test_zeros_and_ones_are_mined_as_they_are(write):
     result = run("itemsets", write(BASKETS, "b.dat"))
-    assert result.stdout.splitlines()[:2] == ["#  samples  features", "0        2         2"]
+    assert result.stdout.splitlines()[:2] == [
+        "#  samples  features  leading features",
+        "0        2         2  1, 2",
+    ]
 
 
 def test_finding_nothing_names_the_flag_to_lower(write):
@@ -99,7 +109,7 @@ def test_bregman_prints_the_blocks_and_repeats_itself(write, tmp_path):
     command = ["bregman", write(TABLE), "--transpose", "-k", 2, "-l", 3, "--temperature", 0]
     result = run(*command, "--gene-sets", write("t\t\tg3\n", "s.gmt"), "--out", tmp_path / "a")
     assert "Fitted 2 × 3 clusters" in result.stderr
-    assert result.stdout.splitlines()[1].split() == ["0", "2", "1", "0", "1", "-", "-"]
+    assert result.stdout.splitlines()[1].split() == ["0", "2", "1", "0", "1", "-x", "-", "-"]
     run(*command, "--out", tmp_path / "b")
     assert contents(tmp_path / "a")["result.json"] == contents(tmp_path / "b")["result.json"]
 
@@ -153,7 +163,7 @@ def test_a_full_disk_spares_every_earlier_file(write, tmp_path, monkeypatch):
 
     run("itemsets", write(TABLE), *FIT, "--out", tmp_path / "out")
     before = contents(tmp_path / "out")
-    monkeypatch.setattr(job, "write_table", fail)
+    monkeypatch.setattr(tables, "write_table", fail)
     result = run("itemsets", write(TABLE), "--out", tmp_path / "out")
     assert (result.exit_code, contents(tmp_path / "out")) == (1, before)
 

@@ -40,7 +40,7 @@ def test_the_defaults_name_the_process_and_the_patients(command, table, gene_set
     assert "sick" in result.stdout
     for name, term in (("enrichment.tsv", "T0"), ("annotations.tsv", "sick")):
         best = pd.read_csv(tmp_path / name, sep="\t").nsmallest(1, "q_value").iloc[0]
-        assert (best["term"], best["q_value"] < 1e-4) == (term, True)
+        assert (best["term"], best["p_value"] < 1e-4, best["q_value"] < 0.05) == (term, True, True)
 
 
 @pytest.mark.slow

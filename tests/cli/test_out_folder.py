@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import gingham as gh
-from gingham._cli import job
+from gingham._cli import job, tables
 from gingham._cli.folder import Folder
 from gingham._cli.ownership import MANIFEST, RESULT_FILES
 from gingham._report import page
@@ -179,5 +179,5 @@ def test_an_error_of_the_disk_names_the_users_file(quick, monkeypatch):
 
     with pytest.raises(FileNotFoundError, match=r"'absent/a\.json'"):
         gh.Biclusters([[1]], [[1]]).save("absent/a.json")
-    monkeypatch.setattr(job, "write_table", fail)
+    monkeypatch.setattr(tables, "write_table", fail)
     assert "'biclusters.tsv': No space left" in run(*FIT).stderr

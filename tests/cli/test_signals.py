@@ -18,11 +18,11 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no such 
 SCRIPT = """
 import os, pathlib, signal, sys
 import gingham._methods.itemsets.estimator
-from gingham._cli import job, main
+from gingham._cli import main, tables
 from gingham._report import page
 
 page.render = lambda *_: "page"  # Drawing is slow, and no part of this.
-STEPS = {"write": (job, "write_table"), "rename": (pathlib.Path, "replace")}
+STEPS = {"write": (tables, "write_table"), "rename": (pathlib.Path, "replace")}
 
 def run(case):
     moment, signal_name = case.split()
@@ -45,7 +45,8 @@ for case in sys.argv[1:]:
     pathlib.Path(f"{case}.status").write_text(str(status))
 """
 CASES = ["write SIGKILL", "write SIGTERM", "write SIGHUP", "rename SIGTERM"]
-NAMES = [MANIFEST, "biclusters.gmt", "biclusters.tsv", "members.tsv", "report.html", "result.json"]
+NAMES = [MANIFEST, "activities.tsv", "biclusters.gmt", "biclusters.tsv", "members.tsv"]
+NAMES += ["report.html", "result.json", "weights.tsv"]
 
 
 def contents(folder):

@@ -98,7 +98,7 @@ def test_pooled_cells_are_means_of_the_known_ones(seed, is_sparse, standardize):
 
 def test_columns_on_their_own_scales_are_shown_as_z_scores():
     assert gh.plot.profiles(TRUTH, X).get_ylabel() == "value"
-    assert gh.plot.profiles(TRUTH, X + np.arange(1000)).get_ylabel() == "z-score within feature"
+    assert gh.plot.profiles(TRUTH, X + np.arange(1000)).get_ylabel() == "z-score"
 
 
 def test_the_map_of_overlaps_has_shares_of_cells():

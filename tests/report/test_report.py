@@ -30,7 +30,10 @@ def page(tmp_path_factory):
         assert "GINGHAM_REQUIRE_BROWSER" not in os.environ, "chromium and chromedriver are missing"
         pytest.skip("chromium and chromedriver are not installed")
     path = tmp_path_factory.mktemp("report") / "report.html"
-    gh.write_report(RESULT, X, path, gene_sets={"<b>stress</b>": GENES[8:20], "all": GENES})
+    traits = pd.DataFrame({"<i>age</i>": [70] * 5 + [60] * 4 + [20] * 3})
+    gh.write_report(
+        RESULT, X, path, gene_sets={"<b>stress</b>": GENES[8:20], "all": GENES}, annotations=traits
+    )
     options = webdriver.ChromeOptions()
     options.binary_location = binary
     # The sandbox cannot start as root, and the page must need no network.
@@ -73,9 +76,13 @@ def test_a_reader_sorts_searches_and_copies(page):
 
     assert listed() == ["0", "1", "2"]
     assert members() == [SAMPLES[:9], sorted(GENES[:10])]
+    assert find(page, "#summary")[0].text.startswith(
+        "10 genes are found together in 9 samples, led"
+    )
+    assert find(page, "#leading .chart span")[3].text == "g1"
     assert sort("samples") == ["1", "0", "2"]
     assert sort("samples") == ["2", "0", "1"]
-    assert sort("q") == sort("q") == ["1", "0", "2"]
+    assert sort("best term") == sort("best term") == ["1", "0", "2"]
 
     assert search("G9 ") == ["1", "0"]
     assert search("s1") == ["1", "0"], "a whole name must not match s10"

@@ -25,7 +25,8 @@ CONTENTS = {
         [(11, 2), (14, 2), (16, 2), (19, 2)],
     ),
 }
-CONTENTS["format-1-details"] = CONTENTS["format-1-partition"]
+CONTENTS["format-2-partition"] = CONTENTS["format-1-partition"]
+CONTENTS["format-2-overlap"] = ("OverlappingCoclustering", (12, 16), [(5, 6)])
 GONE = object()
 
 
@@ -50,7 +51,29 @@ def test_a_file_opens_whole_and_is_saved_as_it_was(path, tmp_path):
     result.save(tmp_path / "again.json")
     document["origin"].setdefault("source", {})  # The first files had no such key.
     again = json.loads((tmp_path / "again.json").read_text())
-    assert again == {"details": again["details"]} | document  # Nor had they details.
+    assert {key: again[key] for key in document} == document | {"format_version": 2}
+    assert (result.activities is None) == (result.weights is None) == (not document.get("weights"))
+
+
+def test_saved_activities_and_weights_open_and_score_new_rows():
+    result = gh.load(SAVED / "format-2-overlap.json")
+    assert result.activities.round().T.tolist() == [[1] * 5 + [0] * 7]
+    assert (result.weights > 3).tolist() == [[True] * 6 + [False] * 10]
+    assert result.summary()["stability"].tolist() == [1]
+    new = np.full((2, 16), 31.0) + np.arange(16) % 3
+    new[1, :6] *= 1000  # The command took logarithms, and so must this.
+    assert gh.apply(result, new).rows.tolist() == [[False, True]]
+
+
+@pytest.mark.slow
+def test_a_large_result_comes_back_exactly(tmp_path):
+    activities = np.random.default_rng(0).normal(size=(100_000, 50))
+    result = gh.Biclusters(
+        activities.T > 1.5, np.eye(50), activities=activities, weights=np.eye(50)
+    )
+    result.save(tmp_path / "r.json")
+    assert (again := gh.load(tmp_path / "r.json")) == result
+    assert np.array_equal(again.activities, activities.astype(np.float32))
 
 
 @pytest.mark.parametrize(
@@ -63,19 +86,20 @@ def test_a_file_opens_whole_and_is_saved_as_it_was(path, tmp_path):
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
-def test_a_file_without_details_gets_those_of_its_method(estimator, write, tmp_path):
+def test_a_file_of_format_1_gets_those_of_its_method(estimator, write, tmp_path):
     X = np.random.default_rng(0).normal(size=(60, 8))
     X[:20, :4] += 9
     estimator.fit(X).result_.save(tmp_path / "with.json")
     document = json.loads((tmp_path / "with.json").read_text())
-    without = {key: part for key, part in document.items() if key != "details"}
+    without = {key: document[key] for key in read_document("format-1")} | {"format_version": 1}
     assert document["biclusters"]
     gh.load(write(json.dumps(without), "without.json")).save(tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) == document
+    details = json.loads((tmp_path / "again.json").read_text())["details"]
+    assert details == document["details"] | {"explanations": {}}
 
 
 def test_the_details_of_an_unknown_method_are_shown(write, tmp_path):
-    document = read_document("format-1-details")
+    document = read_document("format-2-partition")
     document["origin"]["method"] = "NewMethod"
     document["details"] |= {"score_title": "merit", "trace_titles": ["sweep", "loss"]}
     document["details"]["table"]["tissue"] = ["root", "leaf", "stem", "seed"]
@@ -84,8 +108,8 @@ def test_the_details_of_an_unknown_method_are_shown(write, tmp_path):
     with pytest.warns(gh.DataWarning, match="values that were fitted"):
         gh.write_report(result, X, tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert page.index(">merit<") < page.index(">seed</td>") < page.index(">leaf</td>")
-    assert ">root<" not in page
+    assert ">merit<" in page
+    assert '["tissue",["seed","leaf"]]' in page
     assert gh.plot.traces(result).get_xlabel() == "sweep"
     assert gh.plot.view(result, X, 1).get_title("left") == "View 1: 2 clusters on 2 features"
 
@@ -118,7 +142,7 @@ def test_every_kind_of_name_opens_as_itself():
 @pytest.mark.parametrize(
     ("name", "place", "value", "message"),
     [
-        ("", "format_version", 2, "upgrade gingham"),
+        ("", "format_version", 3, "upgrade gingham"),
         ("", "format", GONE, "not a saved gingham result"),
         ("", "row_names", GONE, "lacks 'row_names'"),
         ("", "row_names.values", "xyz", "not a list"),
@@ -156,16 +180,23 @@ def test_every_kind_of_name_opens_as_itself():
         ("-overlap", "origin.fitted.patterns", ["constant"], "patterns cannot be"),
         ("-overlap", "origin.fitted.effects.0", None, "effects cannot be"),
         ("-bregman", "origin.fitted.blocks.0", [0], "blocks cannot be"),
-        ("-details", "details", None, "damaged"),
-        ("-details", "details.score_title", 7, "score_title cannot be"),
-        ("-details", "details.trace_titles", ["step"], "trace_titles cannot be"),
-        ("-details", "details.table.view", [0], "view cannot be"),
-        ("-details", "details.table.view.0", np.nan, "view cannot be"),
-        ("-details", "details.table.cluster", GONE, "lacks 'cluster'"),
-        ("-details", "details.sliced", ["criterion"], "criterion cannot be"),
-        ("-details", "details.views.0.columns", [4], "columns cannot be"),
-        ("-details", "details.views.0.columns", [], "columns cannot be"),
-        ("-details", "details.views.0.n_clusters", -1, "n_clusters cannot be"),
+        ("format-2-partition", "details", None, "damaged"),
+        ("format-2-partition", "details.score_title", 7, "score_title cannot be"),
+        ("format-2-partition", "details.trace_titles", ["step"], "trace_titles cannot be"),
+        ("format-2-partition", "details.table.view", [0], "view cannot be"),
+        ("format-2-partition", "details.table.view.0", np.nan, "view cannot be"),
+        ("format-2-partition", "details.table.cluster", GONE, "lacks 'cluster'"),
+        ("format-2-partition", "details.sliced", ["criterion"], "criterion cannot be"),
+        ("format-2-partition", "details.views.0.columns", [4], "columns cannot be"),
+        ("format-2-partition", "details.views.0.columns", [], "columns cannot be"),
+        ("format-2-partition", "details.views.0.n_clusters", -1, "n_clusters cannot be"),
+        ("format-2-overlap", "activities.used", [1], "used cannot be"),
+        ("format-2-overlap", "activities.table.shape", [2, 6], "not rows of 12"),
+        ("format-2-overlap", "activities.table.shape", [1, 2**40], "damaged"),
+        ("format-2-overlap", "weights.table.dtype", "object", "dtype cannot be"),
+        ("format-2-overlap", "weights.table.base64", "not base64", "damaged"),
+        ("format-2-overlap", "stability.shape", [1, 1], "not a share"),
+        ("format-2-overlap", "scoring.used", [], "used cannot be"),
         ("-partition", "origin.fitted.blocks", GONE, "lacks 'blocks'"),
         ("-partition", "origin.fitted.n_components", 2, "n_components cannot be"),
         ("-partition", "origin.fitted.column_labels", [0, 1], "column_labels cannot be"),
@@ -174,7 +205,7 @@ def test_every_kind_of_name_opens_as_itself():
     ids=lambda value: "gone" if value is GONE else str(value)[:40],
 )
 def test_a_damaged_file_is_refused(write, name, place, value, message):
-    document = read_document(f"format-1{name}")
+    document = read_document(name if name.startswith("format") else f"format-1{name}")
     *parents, key = (int(part) if part.isdigit() else part for part in place.split("."))
     holder = reduce(getitem, parents, document)
     if value is GONE:

@@ -12,7 +12,7 @@ import pandas as pd
 from hypothesis import note
 from matplotlib.figure import Figure
 from scipy import sparse
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 import gingham as gh
 
@@ -39,7 +39,7 @@ USUAL = {
     "column_tolerance": [ABSENT, 0.4],
     "criterion": ["bic", "aic"],
     "covariance_type": ["auto", *SHAPES, "pooled"],
-    "divergence": ["euclidean", "kl", "bernoulli", "itakura-saito"],
+    "divergence": ["auto", "euclidean", "kl", "bernoulli", "itakura-saito"],
     "em": ["restarts", "daem"],
     "format": [None, "table", "fimi", "basket", "long", "gmt", "mtx", "npy", "10x", "h5ad"],
     "gene_sets": [{"a": [0, 1], 7: ["a", 2, None]}, None, "input"],
@@ -119,6 +119,13 @@ def fit_views():
     return gh.FeaturePartitionMixture(max_components=2, random_state=0).fit(X).result_
 
 
+@cache
+def fit_blocks():
+    X = np.random.default_rng(0).normal(size=(24, 9))
+    X[:8, :4] += 9
+    return gh.OverlappingCoclustering(random_state=0).fit(X).result_
+
+
 def list_uses(value):
     """The names of the methods and the properties that gingham gives it."""
     return sorted(
@@ -135,8 +142,8 @@ class Caller:
     def __init__(self, rng, function):
         self.rng, self.function = rng, function
         self.shape = tuple(rng.choices([0, 1, 2, 3, 6, 9, 24], [1, 4, 4, 4, 9, 6, 3], k=2))
-        if function is gh.plot.view:
-            self.shape = (24, 4)
+        if function in (gh.plot.view, gh.apply):
+            self.shape = (24, 4 if function is gh.plot.view else 9)
         self.cells = make_cells(rng, self.shape)
         if function.__name__.endswith("itemsets") and rng.random() < 0.8:
             self.cells = np.where(np.isnan(self.cells), np.nan, self.cells > 0)
@@ -144,6 +151,8 @@ class Caller:
     def make_result(self):
         if self.function is gh.plot.view:
             return fit_views()[: self.rng.randint(0, 4)]
+        if self.function is gh.apply:
+            return fit_blocks()[: self.rng.randint(0, 1)]
         numpy_rng = np.random.default_rng(self.rng.getrandbits(32))
         count, share = self.rng.choice([0, 1, 2, 5]), self.rng.choice([0, 0.5, 0.5, 1])
         return gh.Biclusters(*(numpy_rng.random((count, side)) < share for side in self.shape))
@@ -152,7 +161,9 @@ class Caller:
         match name:
             case "X" | "values" | "data":
                 return wrap(self.rng, self.cells)
-            case "result" | "found" | "truth":
+            case "traits" | "groupby":
+                return self.rng.choice([self.cells[:, :2], [at % 2 for at in range(self.shape[0])]])
+            case "result" | "found" | "truth" | "other":
                 return self.make_result()
             case "rows" | "columns" if default is ABSENT:
                 return getattr(self.make_result(), name)
@@ -163,9 +174,17 @@ class Caller:
             case "terms":
                 return gh.enrich(gh.Biclusters([[1, 1, 0]], [[1]]), annotations=[*"aab"], max_q=1)
             case "estimator":
-                return self.rng.choice(ESTIMATORS)
+                return clone(self.rng.choice(ESTIMATORS))
             case "adata":
-                return anndata.AnnData(self.cells)
+                adata = anndata.AnnData(self.cells)
+                if self.function is gh.from_anndata:
+                    self.attempt(
+                        gh.annotate,
+                        {"adata": adata, "estimator": self.make_usual("estimator", None)},
+                    )
+                return adata
+            case "key" if self.function is gh.from_anndata:
+                return ABSENT
             case "ax":
                 return Figure().add_subplot()
             case "i" | "key":

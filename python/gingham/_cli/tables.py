@@ -64,7 +64,8 @@ def _tabulate(
     record: Record, findings: Findings, own: Mapping[str, pd.DataFrame]
 ) -> dict[str, pd.DataFrame]:
     result = from_record(record)
-    summary = result.summary().assign(leading_features=record.name_top_columns(10)).reset_index()
+    more = record.details.table | {"leading_features": record.name_top_columns(10)}
+    summary = result.summary().assign(**more).reset_index()
     tables = {"biclusters": summary, "members": result.to_frame(), **own}
     for name, found in (("enrichment", findings.terms), ("annotations", findings.labels)):
         if found is not None:

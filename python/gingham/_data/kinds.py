@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
-from gingham._data.values import MAX_SCALE, Values, stored
+from gingham._data.values import MAX_SCALE, Floats, Values, stored
 
-_MAX_ROWS, _MAX_CELLS = 1000, 1 << 20
-# New rows are on another scale once the usual one lies this many times beyond the fitted ones.
+_LEAST_ROWS, _MAX_CELLS = 32, 1 << 15
+# New rows are on another scale once they are this many times larger or smaller.
 _RATIO = 4
 # Fewer new values than this could all be outliers.
 _LEAST_VALUES = 20
@@ -24,44 +23,49 @@ def is_skewed(least: float, count: float, total: float, squares: float) -> bool:
 def sample_rows(values: Values) -> Values:
     """Evenly spaced rows, few enough to judge at no cost worth counting."""
     per_row = max(1, stored(values).size // values.shape[0])
-    return values[:: -(-values.shape[0] // min(_MAX_ROWS, _MAX_CELLS // per_row + 1))]
+    return values[:: -(-values.shape[0] // max(_LEAST_ROWS, _MAX_CELLS // per_row))]
 
 
 class Magnitudes(NamedTuple):
-    """How large a matrix's values are. Each list has the least, the usual and the greatest row."""
+    """How large a matrix's values are, leaving out zeros."""
 
-    # The mean size of a row's values that are not 0, and the largest.
-    means: list[float]
+    # The least, the median and the greatest of the rows' largest values.
     peaks: list[float]
-    whole_share: float
+    # These are from a sample of the rows.
+    mean: float
+    are_whole: bool
+    # Values that are all of one size show no scale, and count as one.
     n_values: int
 
     @classmethod
     def of(cls, values: Values) -> Self:
-        sizes = sparse.csr_array(sample_rows(values).astype(np.float64))
-        sizes.data = np.minimum(np.abs(np.nan_to_num(sizes.data)), MAX_SCALE)
-        sizes.eliminate_zeros()
-        if not sizes.nnz:
-            return cls([], [], 1.0, 0)
-        starts, cells = np.unique(sizes.indptr), sizes.data
-        means = np.add.reduceat(cells, starts[:-1]) / np.diff(starts)
-        peaks = np.maximum.reduceat(cells, starts[:-1])
-        means, peaks = (np.quantile(each, [0, 0.5, 1]) for each in (means, peaks))
-        return cls(means.tolist(), peaks.tolist(), float(np.mean(cells % 1 == 0)), len(cells))
+        sizes = np.abs(stored(sample_rows(values)), dtype=np.float64)
+        sizes = np.minimum(sizes[sizes > 0], MAX_SCALE)
+        if not sizes.size:
+            return cls([], 0.0, True, 0)
+        peaks = _find_peaks(values)
+        span = np.quantile(np.minimum(peaks[peaks > 0], MAX_SCALE), [0, 0.5, 1]).tolist()
+        is_constant = sizes.min() == span[2]
+        return cls(
+            span,
+            float(sizes.mean()),
+            bool(np.mean(sizes % 1 == 0) > 0.99),
+            1 if is_constant else sizes.size,
+        )
 
     def check_new(self, values: Values, *, allows_for_depth: bool) -> None:
         """Refuse ``values`` that are plainly on another scale than these."""
         new = Magnitudes.of(values)
-        if not self.n_values or new.n_values < _LEAST_VALUES:
+        if min(self.n_values, new.n_values) < _LEAST_VALUES:
             return
+        (least, usual, greatest), peak = self.peaks, new.peaks[1]
         if allows_for_depth:
             # Logarithms shrink a row's largest values towards its others. Normalising does not.
-            ours, theirs = (each.peaks[1] / each.means[1] for each in (self, new))
-            is_other = max(ours / theirs, theirs / ours) > _RATIO / 2
-            is_other &= (self.whole_share > 0.99) != (new.whole_share > 0.99)
+            is_other = self.are_whole != new.are_whole
+            is_other &= _differ(usual / self.mean, peak / new.mean, _RATIO / 2)
         else:
-            pairs = (self.means, new.means), (self.peaks, new.peaks)
-            is_other = any(not old[0] / _RATIO <= now[1] <= old[2] * _RATIO for old, now in pairs)
+            is_other = not least / _RATIO <= peak <= greatest * _RATIO
+            is_other |= not least <= peak <= greatest and _differ(self.mean, new.mean, _RATIO)
         if is_other:
             raise ValueError(
                 f"the new values are on another scale than the fitted ones: a usual row has "
@@ -70,5 +74,19 @@ class Magnitudes(NamedTuple):
             )
 
     def _describe(self) -> str:
-        kind = "whole numbers" if self.whole_share == 1 else "values"
+        kind = "whole numbers" if self.are_whole else "values"
         return f"{kind} up to {self.peaks[1]:.3g}"
+
+
+def _differ(one: float, other: float, ratio: float) -> bool:
+    return max(one, other) > ratio * min(one, other)
+
+
+def _find_peaks(values: Values) -> Floats:
+    """Each row's largest magnitude. Rows that store nothing may be left out."""
+    if isinstance(values, np.ndarray):
+        ends = (extreme.reduce(values, axis=1) for extreme in (np.fmin, np.fmax))
+    else:
+        starts = np.unique(values.indptr)[:-1]
+        ends = (extreme.reduceat(values.data, starts) for extreme in (np.fmin, np.fmax))
+    return np.asarray(np.abs([*ends], dtype=np.float64).max(axis=0))

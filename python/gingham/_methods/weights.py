@@ -8,7 +8,7 @@ import numpy as np
 
 from gingham._data.values import Floats, Values, stored
 
-_CELLS_AT_ONCE = 1 << 18
+_CELLS_AT_ONCE = 1 << 16
 
 
 class Moments(NamedTuple):

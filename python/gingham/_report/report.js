@@ -32,7 +32,7 @@ function termTable(title, terms) {
   const row = (tag, cells) =>
     element("tr", {}, ...cells.map((cell, at) => element(tag, { className: at ? "" : "text" }, cell)));
   const rows = terms.map(({ name, overlap, fold, q }) => row("td", [name, overlap, fold, q]));
-  return element("table", {}, row("th", [`Enriched ${title}s`, "has", "fold", "q"]), ...rows);
+  return element("table", {}, row("th", [`Enriched ${title}s`, `of its ${title === "term" ? "genes" : nouns[0] + "s"}`, "fold", "q"]), ...rows);
 }
 
 function note(title) {

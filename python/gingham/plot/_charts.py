@@ -109,10 +109,13 @@ def enrichment(
         for at, name in table[["bicluster", "name"]].to_numpy()
     ]
     bars = ax.barh(np.arange(len(table)), -np.log10(table["q_value"]), color=UP)
-    counts = [f"{n} of {size}" for n, size in table[["overlap", "term_size"]].to_numpy()]
+    counts = [f"{n} of its {size}" for n, size in table[["overlap", "term_size"]].to_numpy()]
     ax.bar_label(bars, counts, padding=3, fontsize="x-small")
     ax.set_yticks(np.arange(len(table)), labels, fontsize="small")
-    ax.set(xlabel="-log10 q", ylim=(len(table) - 0.4, -0.6), xmargin=0.15)
-    ax.set_title("Each co-cluster's best term" if i is None else f"Co-cluster {i}", loc="left")
+    ax.set(xlabel="-log10 q", ylim=(len(table) - 0.4, -0.6), xmargin=0.2)
+    ax.set_title(
+        "The best term of each of the first co-clusters" if i is None else f"Co-cluster {i}",
+        loc="left",
+    )
     open_frame(ax)
     return ax

@@ -103,11 +103,10 @@ def test_it_feeds_a_pipeline():
 
 
 @pytest.mark.parametrize("names", [["a", "b", "c"], [3, "b", "b"]])
-def test_new_rows_need_the_fitted_columns(names):
-    X = pd.DataFrame(np.ones((3, 3)), columns=names)
+def test_new_rows_are_matched_by_name(names):
+    X = pd.DataFrame([[1, 1, 0], [1, 1, 0], [0, 0, 1]], columns=names)
     model = gh.ItemsetBiclustering(binarize=None).fit(X)
-    with pytest.raises(ValueError, match=r"same order|where the fit had"):
-        model.transform(X.iloc[:, ::-1])
+    assert model.transform(X.iloc[:, [1, 2, 0]]).tolist() == [[1], [1], [0]]
 
 
 def test_threads_and_pickling_change_nothing():

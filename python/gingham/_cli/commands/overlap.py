@@ -27,7 +27,7 @@ _KINDS = {
 }
 _HOW_THEY_MEET = {
     "add": "where they overlap, their effects add up",
-    "replace": "where they overlap, a cell follows one of them",
+    "replace": "where they overlap, a value comes from just one of them",
     "partition-rows": "each sample is listed only in its strongest",
     "partition-columns": "each feature is listed only in its strongest",
 }

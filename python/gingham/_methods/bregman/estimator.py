@@ -207,9 +207,7 @@ class BregmanCoclustering(Coclustering):
     def n_distinct_clusters_(self) -> tuple[int, int]:
         """How many of the row clusters, and of the column clusters, differ by more than noise."""
         check_is_fitted(self)
-        return count_distinct(
-            self._model, bool(self._magnitudes and self._magnitudes.whole_share == 1)
-        )
+        return count_distinct(self._model, bool(self._magnitudes and self._magnitudes.are_whole))
 
     def fit_predict(
         self,

@@ -5,8 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gingham._data.kinds import Magnitudes
-from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.matrix import Matrix, as_matrix, snapshot
 from gingham._data.names import Names, check_names
 from gingham._data.values import Floats
 from gingham._methods.bregman.degenerate import find_blanks, merge_copies
@@ -47,7 +49,8 @@ def fit_anywhere(
     else:
         matrix = as_matrix(X)
         names = matrix.row_names, matrix.column_names
-    options = list_settings(parameters, (len(names[0]), len(names[1])))
+    shape = len(names[0]), len(names[1])
+    options = list_settings(parameters, shape)
     if not isinstance(matrix, Matrix) or call.client is not None:
         from gingham._methods.bregman.distributed import fit_distributed
 
@@ -58,16 +61,19 @@ def fit_anywhere(
     settings = options[choose_settings(options, [description])]
     values, divergence = matrix.values, settings.divergence
     rows, columns = (find_blanks(values, divergence, settings.basis, side) for side in (0, 1))
+    magnitudes, dense = Magnitudes.of(values), values if isinstance(values, np.ndarray) else None
+    del matrix, values  # They have a copy of a sparse matrix's indices, and so has the engine.
     matrix_hash = hash_cells(cells, call.runner)
     with call.searching("co-clustering") as runner:
         model = merge_copies(Model.fit(cells, settings, runner))
-    del cells  # It has a copy of a sparse matrix's indices.
+    del cells
     weights = None
-    if has_room(settings.n_clusters[0], matrix.shape):
+    if has_room(settings.n_clusters[0], shape):
+        values = snapshot(X).values if dense is None else dense
         moments = sum_moments(values, model.row_memberships, model.shift, model.allows_for_depth)
         weights = moments.correlate()
     blanks = rows, columns
-    return Fitted(model, settings, matrix_hash, blanks, weights, Magnitudes.of(values)), names
+    return Fitted(model, settings, matrix_hash, blanks, weights, magnitudes), names
 
 
 def predict_anywhere(X: Matrix | Array, model: Model, call: Call) -> tuple[Floats, float]:
