@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -118,7 +119,7 @@ def umap() -> Any:
     sc.pp.pca(adata)
     sc.pp.neighbors(adata)
     sc.tl.umap(adata)
-    figure, left, right = two_panels()
+    figure, (left, right) = pyplot.subplots(1, 2, figsize=(10, 3.6), layout="constrained")
     for ax, colour in ((left, "condition"), (right, "program")):
         sc.pl.umap(adata, color=colour, ax=ax, show=False, size=12)
     return figure

@@ -18,7 +18,7 @@ from gingham._util.types import Annotations
 from gingham._util.wording import Parameter, counted
 from gingham.plot._axes import DOWN, GREY, UP, as_label, axes_for, label_biclusters, open_frame, say
 from gingham.plot._heatmaps import first
-from gingham.plot._margins import add_legend
+from gingham.plot._margins import add_legend, from_corner
 from gingham.plot._order import Positions, subsample
 
 _MAX_GROUPS, _MAX_POINTS = 100, 150
@@ -90,7 +90,8 @@ def activities(
     ax.legend(
         [ax.scatter([], [], 4 + _FULL_DOT * size, GREY, linewidths=0) for size in sizes],
         [f"{size:.0%}" for size in sizes], title="members", loc="upper left",
-        bbox_to_anchor=(1.02, 0.75), frameon=False, fontsize="small",
+        bbox_to_anchor=(0.12, -0.8), bbox_transform=from_corner(ax),
+        frameon=False, fontsize="small",
         title_fontproperties={"size": "small", "weight": "bold"},
         alignment="left", labelspacing=0.9, borderpad=0,
     )  # fmt: skip

@@ -9,7 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.patches import Patch
-from matplotlib.transforms import blended_transform_factory, offset_copy
+from matplotlib.transforms import (
+    ScaledTranslation,
+    Transform,
+    blended_transform_factory,
+    offset_copy,
+)
 from sklearn.isotonic import isotonic_regression
 
 from gingham._analysis.traits import Trait
@@ -89,9 +94,14 @@ def name_columns(ax: Axes, places: Floats, names: Sequence[object], colours: Seq
         label.set_color(colours[at])
 
 
+def from_corner(ax: Axes) -> Transform:
+    """Inches from the top right corner, so that a legend has one size beside any axes."""
+    return ax.figure.dpi_scale_trans + ScaledTranslation(1, 1, ax.transAxes)
+
+
 def add_legend(ax: Axes, image: ScalarMappable, title: str, keys: Sequence[Key]) -> None:
     """The scale of colours and then the ``keys``, down the right side."""
-    scale = ax.inset_axes((1.03, 0.9, 0.15, 0.03))
+    scale = ax.inset_axes((0.2, -0.42, 1.0, 0.13), transform=from_corner(ax))
     bar = ax.figure.colorbar(image, scale, orientation="horizontal")
     bar.ax.tick_params(labelsize="x-small", length=2)
     bar.ax.set_title(title, loc="left", fontsize="small", fontweight="bold")
@@ -104,7 +114,8 @@ def add_legend(ax: Axes, image: ScalarMappable, title: str, keys: Sequence[Key])
     if handles:
         labels = [str(handle.get_label()) for handle in handles]
         legend = ax.legend(
-            handles, labels, loc="upper left", bbox_to_anchor=(1.03, 0.82), frameon=False,
+            handles, labels, loc="upper left", frameon=False,
+            bbox_to_anchor=(0.2, -0.85), bbox_transform=from_corner(ax),
             fontsize="small" if len(handles) < 22 else "x-small", ncols=1 + len(handles) // 34,
             borderpad=0, borderaxespad=0, handlelength=1, handleheight=1, labelspacing=0.25,
         )  # fmt: skip
