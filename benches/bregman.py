@@ -27,7 +27,7 @@ ITERATIONS = 9
 
 
 def fit(X: Any, n_iter: int, client: Any = None, **options: Any) -> gh.BregmanCoclustering:
-    settings = {"init": "random", "n_init": 1, "n_jobs": 1, "temperature": 0} | options
+    settings = {"basis": 2, "init": "random", "n_init": 1, "n_jobs": 1, "temperature": 0} | options
     model = gh.BregmanCoclustering(
         K, L, divergence="kl", max_iter=n_iter, tol=0, random_state=0, **settings
     )
@@ -55,7 +55,9 @@ def run_dense(repeats: int) -> None:
     # With no structure to settle on, labels keep moving.
     X = np.random.default_rng(0).gamma(2.0, size=(10_000, 2_000))
     with warnings.catch_warnings(action="ignore"):
-        settled = gh.BregmanCoclustering(K, L, divergence="kl", temperature=0, n_init=1, tol=0)
+        settled = gh.BregmanCoclustering(
+            K, L, divergence="kl", basis=2, temperature=0, n_init=1, tol=0
+        )
         settled.set_params(max_iter=5000, random_state=0).fit(X)
     # From settled labels the hard phase is one idle iteration, so only soft ones differ.
     soft = partial(fit, X, temperature=1.0, init=(settled.row_labels_, settled.column_labels_))

@@ -45,7 +45,9 @@ def list_jobs(scale: int) -> dict[str, Job]:
             gh.ItemsetBiclustering, baskets, binarize=None, min_support=20 + 2 * scale, min_size=2
         ),
         "Bregman, dense": fitting(gh.BregmanCoclustering, noise, random_state=0, n_init=20),
-        "Bregman, sparse": fitting(gh.BregmanCoclustering, counts, random_state=0, n_init=2),
+        "Bregman, sparse": fitting(
+            gh.BregmanCoclustering, counts, divergence="euclidean", random_state=0, n_init=2
+        ),
         "overlap": fitting(gh.OverlappingCoclustering, blocks, random_state=0, n_init=scale),
         "mixture": fitting(gh.GaussianMixture, views, random_state=0),
         "partition": fitting(gh.FeaturePartitionMixture, views, random_state=0),

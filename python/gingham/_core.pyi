@@ -201,6 +201,16 @@ class Cells:
     def range(self) -> tuple[float, float]:
         """The least and the greatest known cell. If there is none, the least is the greater."""
 
+    def totals(self) -> tuple[int, float, float, float, float]:
+        """Of the known cells: their count, least, greatest, sum and squares."""
+
+    def moments(
+        self, terms: NDArray[np.float64], centres: NDArray[np.float64] | None, runner: Runner
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+        """For each column: its squares and its products with the rows' ``terms``; and the terms and
+        their squares summed where it is missing. Without ``centres``, cells are roots of shares.
+        """
+
     def describe(
         self, first_row: int, runner: Runner
     ) -> tuple[int, float, float, float, float, int]:

@@ -185,7 +185,7 @@ impl Cells<'_> {
 
     /// Shows `see` the stored cells of a fiber, each with its position.
     #[inline(always)]
-    fn visit_fiber(&self, fiber: usize, mut see: impl FnMut(usize, f64)) {
+    pub(super) fn visit_fiber(&self, fiber: usize, mut see: impl FnMut(usize, f64)) {
         with_values!(self.values, |values| match self.pattern {
             None => {
                 for (at, &cell) in

@@ -140,3 +140,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn moments_are_those_of_plain_loops() {
+    let (matrix, terms) = (whole_numbers(1, 3000, 90, true), whole_numbers(2, 3000, 2, false));
+    let known = |cell: f64| if cell.is_nan() { 0.0 } else { cell };
+    let plain = |width, of: &dyn Fn(f64, &[f64], usize) -> f64| {
+        let sum = |j, k| (0..3000).map(|i| of(matrix[i][j], &terms[i], k)).sum();
+        Table::from_fn(90, width, sum).unwrap()
+    };
+    let sums = plain(3, &|x, terms, k| known(x) * if k == 0 { known(x) } else { terms[k - 1] });
+    let holes =
+        plain(4, &|x, terms, k| f64::from(x.is_nan()) * terms[k % 2].powi(1 + k as i32 / 2));
+    for_each_layout(&matrix, |cells| {
+        let transform = super::Transform::Centred(&[0.0; 90]);
+        let found = cells.moments(&terms, transform, 0, &Control::default()).unwrap();
+        assert_eq!((&found.known, found.missing.as_ref()), (&sums, Some(&holes)));
+    });
+}

@@ -30,7 +30,7 @@ def test_every_method_has_activities_weights_and_leading_features(estimator):
 
 
 @pytest.mark.parametrize(
-    "layout", [np.asarray, sparse.csr_array, lambda X: da.from_array(X, (9, 80))]
+    "layout", [np.asarray, np.asfortranarray, sparse.csr_array, lambda X: da.from_array(X, (9, 80))]
 )
 @pytest.mark.parametrize("divergence", ["euclidean", "kl"])
 def test_weights_are_correlations_over_the_known_cells(layout, divergence):

@@ -24,7 +24,7 @@ def read_documents(data: Path, name: str) -> tuple[sparse.csr_array, NDArray[Any
 
 def make_model(classes: NDArray[Any], seed: int, **options: Any) -> gh.BregmanCoclustering:
     k = len(set(classes))
-    return gh.BregmanCoclustering(k, k, divergence="kl", basis=5, random_state=seed, **options)
+    return gh.BregmanCoclustering(k, k, random_state=seed, **options)
 
 
 def score_labels(classes: NDArray[Any], labels: NDArray[Any]) -> Score:

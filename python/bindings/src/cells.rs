@@ -1,10 +1,11 @@
 //! Numeric matrices, read from NumPy where they lie, and small tables, copied either way.
 
-use gingham::matrix::{Summary, Table, Values};
+use gingham::matrix::{Moments, Summary, Table, Transform, Values};
 use gingham::runtime::Control;
 use gingham::runtime::Result;
 use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2, PyUntypedArrayMethods,
+    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
@@ -14,6 +15,8 @@ use crate::runner::Runner;
 
 /// A shard's summary, and its part of the digest.
 pub type Description = (u64, f64, f64, f64, f64, u64);
+
+type Floats<'py> = Bound<'py, PyArray2<f64>>;
 
 #[derive(FromPyObject)]
 enum Array {
@@ -54,6 +57,26 @@ impl Cells {
 
     fn range(&self) -> (f64, f64) {
         (self.summary().min, self.summary().max)
+    }
+
+    fn totals(&self) -> (u64, f64, f64, f64, f64) {
+        let Summary { count, min, max, sum, squares } = self.summary();
+        (count, min, max, sum, squares)
+    }
+
+    fn moments<'py>(
+        &self,
+        py: Python<'py>,
+        terms: PyReadonlyArray2<f64>,
+        centres: Option<PyReadonlyArray1<f64>>,
+        runner: &Runner,
+    ) -> PyResult<(Floats<'py>, Option<Floats<'py>>)> {
+        let (terms, centres) = (to_table(&terms)?, centres.as_ref().map(copy).transpose()?);
+        let transform = centres.as_deref().map_or(Transform::RootShare, Transform::Centred);
+        let n_known = self.summary().count;
+        let Moments { known, missing } = self
+            .run(py, runner, |cells, control| cells.moments(&terms, transform, n_known, control))?;
+        Ok((into_array(py, known)?, missing.map(|sums| into_array(py, sums)).transpose()?))
     }
 
     fn describe(&self, py: Python<'_>, first_row: u64, runner: &Runner) -> PyResult<Description> {

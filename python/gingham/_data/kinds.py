@@ -9,6 +9,8 @@ import numpy as np
 from gingham._data.values import MAX_SCALE, Floats, Values, stored
 
 _LEAST_ROWS, _MAX_CELLS = 32, 1 << 15
+# So many rows seldom miss a kind of sample with much larger or smaller values than the others.
+_MANY_ROWS = 1000
 # New rows are on another scale once they are this many times larger or smaller.
 _RATIO = 4
 # Fewer new values than this could all be outliers.
@@ -20,18 +22,17 @@ def is_skewed(least: float, count: float, total: float, squares: float) -> bool:
     return least >= 0 and count > 0 and squares / count > 2 * (total / count) ** 2
 
 
-def sample_rows(values: Values) -> Values:
+def sample_rows(values: Values, least: int = _LEAST_ROWS) -> Values:
     """Evenly spaced rows, few enough to judge at no cost worth counting."""
     per_row = max(1, stored(values).size // values.shape[0])
-    return values[:: -(-values.shape[0] // max(_LEAST_ROWS, _MAX_CELLS // per_row))]
+    return values[:: -(-values.shape[0] // max(least, _MAX_CELLS // per_row))]
 
 
 class Magnitudes(NamedTuple):
-    """How large a matrix's values are, leaving out zeros."""
+    """How large a matrix's values are, leaving out zeros and judged on some of its rows."""
 
     # The least, the median and the greatest of the rows' largest values.
     peaks: list[float]
-    # These are from a sample of the rows.
     mean: float
     are_whole: bool
     # Values that are all of one size show no scale, and count as one.
@@ -41,9 +42,9 @@ class Magnitudes(NamedTuple):
     def of(cls, values: Values) -> Self:
         sizes = np.abs(stored(sample_rows(values)), dtype=np.float64)
         sizes = np.minimum(sizes[sizes > 0], MAX_SCALE)
-        if not sizes.size:
+        peaks = _find_peaks(sample_rows(values, _MANY_ROWS))
+        if not (sizes.size and (peaks > 0).any()):
             return cls([], 0.0, True, 0)
-        peaks = _find_peaks(values)
         span = np.quantile(np.minimum(peaks[peaks > 0], MAX_SCALE), [0, 0.5, 1]).tolist()
         is_constant = sizes.min() == span[2]
         return cls(

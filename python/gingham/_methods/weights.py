@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gingham._data.values import Floats, Values, stored
-
-_CELLS_AT_ONCE = 1 << 16
+from gingham import _core
+from gingham._data.values import Floats, Values
+from gingham._runtime.cells import to_cells
 
 
 class Moments(NamedTuple):
     """Sums over the known cells of each column. Those of blocks of rows add up."""
 
-    # Of 1, the activities and their squares.
+    # Of 1 and the activities, and then of the squares of those.
     known: Floats
     # Of the values, and the values times the activities.
     products: Floats
@@ -26,7 +26,7 @@ class Moments(NamedTuple):
     def correlate(self) -> Floats:
         """A row for each activity. It is 0 where the feature or the activity is constant."""
         counts = np.maximum(self.known[:1], 1)
-        levels, level_squares = np.split(self.known[1:] / counts, 2)
+        levels, level_squares = (half[1:] for half in np.split(self.known / counts, 2))
         means, squares = self.products[:1] / counts, self.squares / counts
         covariances = self.products[1:] / counts - levels * means
         deviations = _deviation(level_squares, levels) * _deviation(squares, means)
@@ -34,48 +34,21 @@ class Moments(NamedTuple):
 
 
 def sum_moments(
-    values: Values, activities: Floats, centre: float | Floats = 0.0, are_counts: bool = False
+    cells: _core.Cells, activities: Floats, centres: Floats | None, runner: _core.Runner
 ) -> Moments:
-    """``activities`` has a column for each. Dense values are measured from a ``centre``."""
-    n_rows, n_columns = values.shape
-    terms = np.hstack([np.ones((n_rows, 1)), activities, activities**2])
-    n_linear = 1 + activities.shape[1]
-    known = np.repeat(terms.sum(axis=0)[:, None], n_columns, axis=1)
-    products, squares = np.zeros((n_linear, n_columns)), np.zeros(n_columns)
-    # A sparse step also costs a pass over the columns.
-    n_at_once = max(_CELLS_AT_ONCE, 16 * n_columns) * n_rows // max(1, stored(values).size)
-    for start in range(0, n_rows, n_at_once):
-        cells, own = (
-            values[start : start + n_at_once].astype(np.float64),
-            terms[start : start + n_at_once],
-        )
-        if are_counts:
-            _take_root_shares(cells)
-        elif isinstance(cells, np.ndarray):
-            cells -= centre
-        if (is_missing := np.isnan(stored(cells))).any():
-            stored(cells)[is_missing] = 0
-            holes = cells.copy()
-            stored(holes)[...] = is_missing
-            known -= own.T @ holes
-        products += own[:, :n_linear].T @ cells
-        if isinstance(cells, np.ndarray):
-            squares += np.einsum("ij,ij->j", cells, cells)
-        else:
-            squares += np.bincount(cells.indices, cells.data**2, n_columns)
-    return Moments(known, products, squares)
+    """``activities`` has a column for each. Dense cells are measured from their ``centres``.
+
+    Without any, the cells are counts, and each stands as the root of its share of its row.
+    """
+    terms = np.hstack([np.ones((len(activities), 1)), activities])
+    sums, missing = cells.moments(terms, centres, runner)
+    known = np.append(terms.sum(axis=0), np.einsum("ij,ij->j", terms, terms))[:, None]
+    known = known - (np.zeros(len(sums)) if missing is None else missing.T)
+    return Moments(known, sums.T[1:], sums.T[0])
 
 
-def _take_root_shares(counts: Any) -> None:
-    """Allow for each row's depth. The root keeps a few large counts from ruling a correlation."""
-    cells = stored(counts)
-    if isinstance(counts, np.ndarray):
-        totals = np.nansum(counts, axis=1, keepdims=True)
-    else:
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        totals = np.bincount(rows, np.nan_to_num(cells))[rows]
-    cells /= np.where(totals > 0, totals, 1)
-    np.sqrt(cells, out=cells)
+def correlate(values: Values, activities: Floats, centres: Floats, runner: _core.Runner) -> Floats:
+    return sum_moments(to_cells(values, runner), activities, centres, runner).correlate()
 
 
 def _deviation(mean_squares: Floats, means: Floats) -> Floats:

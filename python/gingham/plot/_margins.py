@@ -96,7 +96,7 @@ def name_columns(ax: Axes, places: Floats, names: Sequence[object], colours: Seq
 
 def from_corner(ax: Axes) -> Transform:
     """Inches from the top right corner, so that a legend has one size beside any axes."""
-    return ax.figure.dpi_scale_trans + ScaledTranslation(1, 1, ax.transAxes)
+    return ax.figure.dpi_scale_trans + ScaledTranslation(1, 1, ax.transAxes)  # type: ignore[arg-type]
 
 
 def add_legend(ax: Axes, image: ScalarMappable, title: str, keys: Sequence[Key]) -> None:

@@ -22,7 +22,7 @@ from gingham._methods.bregman.blocks import RowBlock, cut_matrix, read_array
 from gingham._methods.bregman.degenerate import find_blanks, merge_copies
 from gingham._methods.bregman.model import Fitted, Model, refuse_all_missing
 from gingham._methods.bregman.rounds import Executor, Round, executing, finish
-from gingham._methods.bregman.settings import Description, Settings, choose_settings
+from gingham._methods.bregman.settings import Settings, choose_settings
 from gingham._methods.weights import Moments, sum_moments
 from gingham._results.profiles import has_room
 from gingham._runtime.call import Call
@@ -32,6 +32,8 @@ from gingham._runtime.task import defer, make_runner
 # Workers add up runs of so many replies, until the leader gets only so many.
 _FAN_IN, _MAX_REPLIES = 8, 4
 
+# Of a block's known cells: the count, least, greatest, sum, squares and a part of the digest.
+_Description = tuple[int, float, float, float, float, int]
 # What a block holds, and its reply.
 _Answer = tuple[_core.BlockState | None, bytes]
 
@@ -42,12 +44,12 @@ class BlockLayout:
 
     starts: list[int]
     n_columns: int
-    descriptions: list[Description]
+    descriptions: list[_Description]
     is_sparse: bool
 
 
 class _Inspection(NamedTuple):
-    description: Description
+    description: _Description
     is_sparse: bool
     # The blank rows and columns, under each of the possible settings.
     blanks: list[tuple[NDArray[np.intp], NDArray[np.intp]]]
@@ -87,7 +89,7 @@ def fit_distributed(X: Array | Matrix, options: list[Settings], call: Call) -> F
 def _correlate(executor: Executor, blocks: list[object], starts: list[int], model: Model) -> Floats:
     shares = np.split(model.row_memberships, starts[1:-1])
     sums = [
-        defer(partial(_sum_moments, own, model.shift, model.allows_for_depth))(block)
+        defer(partial(_sum_moments, own, model.find_centres()))(block)
         for own, block in zip(shares, blocks, strict=True)
     ]
     parts = finish(executor, _add_up(sums, partial(reduce, Moments.add)))
@@ -143,8 +145,8 @@ def _answer(message: bytes, divergence: str, block: RowBlock, before: _Answer) -
     return _core.answer_bregman(block.cells, divergence, before[0], message, make_runner())
 
 
-def _sum_moments(shares: Floats, centre: float, are_counts: bool, block: RowBlock) -> Moments:
-    return sum_moments(block.matrix.values, shares, centre, are_counts)
+def _sum_moments(shares: Floats, centres: Floats | None, block: RowBlock) -> Moments:
+    return sum_moments(block.cells, shares, centres, make_runner())
 
 
 def _predict(model: Model, block: RowBlock) -> tuple[Floats, float]:

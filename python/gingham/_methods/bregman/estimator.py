@@ -120,9 +120,9 @@ class BregmanCoclustering(Coclustering):
     >>> X = [[9, 8, 0, 1], [8, 9, 1, 0], [0, 1, 5, 4], [1, 0, 4, None]]
     >>> model = gh.BregmanCoclustering(2, 2, temperature=0, random_state=0).fit(X)
     >>> model.result_[0]
-    <Bicluster: rows 0, 1 × columns 0, 1>
+    <Bicluster: rows 2, 3 × columns 2, 3>
     >>> print(model.reconstruct()[3].round(1))
-    [0.5 0.5 4.3 4.3]
+    [0.5 0.5 4.1 3.5]
     """
 
     column_labels_: NDArray[np.intp]

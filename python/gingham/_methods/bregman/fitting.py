@@ -5,10 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from gingham._data.kinds import Magnitudes
-from gingham._data.matrix import Matrix, as_matrix, snapshot
+from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.names import Names, check_names
 from gingham._data.values import Floats
 from gingham._methods.bregman.degenerate import find_blanks, merge_copies
@@ -57,20 +55,17 @@ def fit_anywhere(
         return fit_distributed(matrix, options, call), names
 
     cells = read_cells(matrix, options[0].divergence, call.runner)
-    description = cells.describe(0, call.runner)
-    settings = options[choose_settings(options, [description])]
+    settings = options[choose_settings(options, [cells.totals()])]
     values, divergence = matrix.values, settings.divergence
     rows, columns = (find_blanks(values, divergence, settings.basis, side) for side in (0, 1))
-    magnitudes, dense = Magnitudes.of(values), values if isinstance(values, np.ndarray) else None
+    magnitudes = Magnitudes.of(values)
     del matrix, values  # They have a copy of a sparse matrix's indices, and so has the engine.
     matrix_hash = hash_cells(cells, call.runner)
     with call.searching("co-clustering") as runner:
         model = merge_copies(Model.fit(cells, settings, runner))
-    del cells
     weights = None
     if has_room(settings.n_clusters[0], shape):
-        values = snapshot(X).values if dense is None else dense
-        moments = sum_moments(values, model.row_memberships, model.shift, model.allows_for_depth)
+        moments = sum_moments(cells, model.row_memberships, model.find_centres(), call.runner)
         weights = moments.correlate()
     blanks = rows, columns
     return Fitted(model, settings, matrix_hash, blanks, weights, magnitudes), names

@@ -60,6 +60,10 @@ class Model:
     def allows_for_depth(self) -> bool:
         return self.divergence == "kl" and self.basis in (3, 5, 6)
 
+    def find_centres(self) -> Floats | None:
+        """What the cells are measured from for the weights, unless they count as shares."""
+        return None if self.allows_for_depth else np.full(len(self.column_memberships), self.shift)
+
     def reconstruct(self, rows: Any) -> Floats:
         """Σ_gh U_ug V_vh ẑ_uv^gh, for the ``rows`` and every column."""
         return self._approximate(rows, slice(None), lambda left, right: left @ right.T)

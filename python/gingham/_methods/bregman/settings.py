@@ -24,8 +24,6 @@ from gingham._util.parameters import (
 from gingham._util.wording import Parameter, shown
 
 Labels: TypeAlias = NDArray[np.uint32]
-# Of some rows' known cells: the count, the least, the greatest, the sum, the squares and a digest.
-Description: TypeAlias = tuple[int, float, float, float, float, int]
 
 _MAX_AUTO_CLUSTERS = 10
 _MAX_BLOCKS = 1 << 20
@@ -100,9 +98,9 @@ def list_settings(given: dict[str, Any], shape: tuple[int, int]) -> list[Setting
     return [Settings.check(seeded | {"divergence": name}, shape) for name in names]
 
 
-def choose_settings(options: list[Settings], descriptions: Sequence[Description]) -> int:
-    """The position of the one that suits the matrix whose blocks of rows are so described."""
-    counts, leasts, _, sums, squares, _ = zip(*descriptions, strict=True)
+def choose_settings(options: list[Settings], totals: Sequence[Sequence[float]]) -> int:
+    """The position of the one that suits the matrix whose blocks of rows have these ``totals``."""
+    counts, leasts, _, sums, squares, *_ = zip(*totals, strict=True)
     return len(options) - 1 if is_skewed(min(leasts), sum(counts), sum(sums), sum(squares)) else 0
 
 

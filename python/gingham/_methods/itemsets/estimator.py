@@ -23,7 +23,7 @@ from gingham._methods.itemsets.query import (
 )
 from gingham._methods.itemsets.searches import gather_sets
 from gingham._methods.itemsets.thresholds import choose_thresholds, explain_nothing_found
-from gingham._methods.weights import sum_moments
+from gingham._methods.weights import correlate
 from gingham._results.details import Details
 from gingham._results.members import Members
 from gingham._results.profiles import Profiles, has_room
@@ -217,7 +217,9 @@ class ItemsetBiclustering(Coclustering):
         record = Record(rows, columns, areas, origin, _DETAILS)
         if has_room(self.n_clusters_, matrix.shape):
             activities = self._share_held(items)
-            weights = sum_moments(binarizer.to_signs(items), activities).correlate()
+            weights = correlate(
+                binarizer.to_signs(items), activities, np.zeros(matrix.shape[1]), call.runner
+            )
             record = replace(
                 record, activities=Profiles.of(activities.T), weights=Profiles.of(weights)
             )

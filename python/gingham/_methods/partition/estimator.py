@@ -28,7 +28,7 @@ from gingham._methods.partition.chains import search_views
 from gingham._methods.partition.settings import Settings
 from gingham._methods.partition.starts import make_starts
 from gingham._methods.partition.views import View, list_coclusters
-from gingham._methods.weights import sum_moments
+from gingham._methods.weights import correlate
 from gingham._results.details import Details, ViewShape
 from gingham._results.profiles import Profiles, has_room
 from gingham._results.record import Record
@@ -225,7 +225,7 @@ class FeaturePartitionMixture(Coclustering):
         self.chain_labels_ = np.full((len(self.traces_), matrix.shape[1]), -1)
         for chain, (labels, *_) in zip(self.chain_labels_, found["chains"], strict=True):
             chain[used] = labels
-        self._keep_coclusters(matrix, matrix_hash, settings.seed)
+        self._keep_coclusters(matrix, matrix_hash, settings.seed, call.runner)
         return self
 
     @property
@@ -317,7 +317,9 @@ class FeaturePartitionMixture(Coclustering):
             criterion=fit["chosen"][4],
         )
 
-    def _keep_coclusters(self, matrix: Matrix, matrix_hash: str, seed: int) -> None:
+    def _keep_coclusters(
+        self, matrix: Matrix, matrix_hash: str, seed: int, runner: _core.Runner
+    ) -> None:
         rows, columns, scores, self.blocks_ = list_coclusters(
             self.views_, matrix.row_names, matrix.column_names
         )
@@ -341,9 +343,7 @@ class FeaturePartitionMixture(Coclustering):
             levels = [self.views_[view].probabilities[:, cluster] for view, cluster in self.blocks_]
             activities = np.reshape(levels, (-1, matrix.shape[0]))
             values = as_dense(matrix)
-            weights = sum_moments(
-                values, activities.T, np.nan_to_num(np.fmin.reduce(values))
-            ).correlate()
+            weights = correlate(values, activities.T, np.nan_to_num(np.fmin.reduce(values)), runner)
             record = replace(
                 record, activities=Profiles.of(activities), weights=Profiles.of(weights)
             )
