@@ -67,10 +67,10 @@ function leadingChart(features) {
 function traitChart({ name, effect, q, boxes, more }) {
   const ends = boxes.flatMap(({ span }) => span);
   const scale = [Math.min(0, ...ends), Math.max(0, ...ends)];
-  const lines = boxes.map(({ name, n, span: [least, lower, median, upper, most] }) => [
+  const lines = boxes.map(({ name, n, mean, span: [least, lower, median, upper, most] }) => [
     `${name} (${n.toLocaleString("en")})`,
     [mark("whisker", least, most, scale), mark("box", lower, upper, scale), mark("median", median, median, scale)],
-    median.toFixed(1).replace("-0.0", "0.0"),
+    mean.toFixed(1).replace("-0.0", "0.0"),
   ]);
   if (more) lines.splice(-2, 0, [`… ${more} more`, [], ""]);
   const strength = element("small", {}, ` effect ${effect}, q ${q}`);
@@ -80,7 +80,8 @@ function traitChart({ name, effect, q, boxes, more }) {
 function traitCharts(traits) {
   if (!hasTraits) return [];
   if (!traits.length) return [element("h3", {}, "Activity"), element("p", {}, "It goes with none of the traits.")];
-  return [...traits.flatMap(traitChart), note("activity")];
+  const key = "A box spans the middle half of a group, its whiskers 90%, and the number is its mean.";
+  return [...traits.flatMap(traitChart), element("p", { className: "note" }, key), note("activity")];
 }
 
 function measureList(at) {

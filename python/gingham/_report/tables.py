@@ -64,12 +64,10 @@ def list_traits(record: Record, findings: Findings) -> Lists:
         if trait is not None and trait.levels is not None:
             activities = profiles.table[profiles.used[at], trait.rows]
             groups = pd.Series(activities).groupby(trait.values.astype(int))
-            spans, sizes = (
-                groups.quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95])).unstack(),
-                groups.size(),
-            )
+            spans = groups.quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95])).unstack()
+            sizes, means = groups.size(), groups.mean()
             if test["level"] is not None:
-                spans = spans.loc[groups.mean().sort_values(ascending=False, kind="stable").index]
+                spans = spans.loc[means.sort_values(ascending=False, kind="stable").index]
             n_more = len(spans) - _MAX_LEVELS - 2 if len(spans) > _MAX_LEVELS + 4 else 0
             # The lowest two show what the highest stand out from.
             spans = pd.concat([spans.head(_MAX_LEVELS), spans.tail(2)]) if n_more else spans
@@ -77,6 +75,7 @@ def list_traits(record: Record, findings: Findings) -> Lists:
                 {
                     "name": trait.levels[code],
                     "n": int(sizes[code]),
+                    "mean": round(float(means[code]), 3),
                     "span": [round(x, 3) for x in span],
                 }
                 for code, span in zip(spans.index, spans.to_numpy().tolist(), strict=True)
