@@ -41,6 +41,15 @@ def test_annotations_of_every_method_survive_h5ad(estimator, tmp_path):
     assert np.array_equal(gh.from_anndata(saved[5:9], "bc").activities, own.activities[5:9])
 
 
+def test_a_stored_result_scores_new_cells_whatever_genes_remain(tmp_path):
+    adata, model = cells_and_genes(X), gh.OverlappingCoclustering(random_state=0)
+    gh.annotate(adata, model, mask_var="wanted")
+    adata[:, :2:-1].copy().write_h5ad(tmp_path / "a.h5ad")
+    stored = gh.from_anndata(anndata.read_h5ad(tmp_path / "a.h5ad"))
+    assert len(stored) > 0
+    assert np.array_equal(gh.apply(stored, adata).activities, gh.apply(model, adata).activities)
+
+
 def test_an_anndata_of_the_first_release_gives_its_result():
     adata = anndata.AnnData(np.eye(2))
     adata.obsm["gingham"], adata.varm["gingham"] = [np.array([[True], [False]])] * 2

@@ -82,4 +82,4 @@ def test_no_q_value_is_zero_and_nothing_found_gives_no_row():
     result = gh.Biclusters([is_in], [[1]])
     assert 0 < gh.associate(result, is_in)["q_value"][0] < 1e-300
     assert 0 < gh.enrich(result, annotations=is_in).best()["q_value"][0] < 1e-300
-    assert gh.associate(result[:0], is_in).shape == (0, 6)
+    assert gh.associate(result[:0], is_in).shape == (0, 7)

@@ -43,6 +43,12 @@ def test_the_defaults_name_the_process_and_the_patients(command, table, gene_set
         assert (best["term"], best["p_value"] < 1e-4, best["q_value"] < 0.05) == (term, True, True)
 
 
+def test_the_nearest_trait_is_named_when_none_is_significant(table, tmp_path):
+    pd.Series(["f", "f", "m", "m"] * 10, SAMPLES, name="sex").to_csv(sheet := tmp_path / "sex.csv")
+    said = run("overlap", table, "--transpose", "--annotations", sheet).stderr
+    assert "No trait is significant, allowing for 1 test. The nearest is sex" in said
+
+
 @pytest.mark.slow
 def test_the_page_of_a_large_grid_is_small(table, gene_sets, tmp_path):
     options = ["--gene-sets", gene_sets, "--out", tmp_path, "--transpose", "--n-init", 1]

@@ -15,7 +15,7 @@ from gingham._results.biclusters import Biclusters, from_record
 from gingham._results.members import Members
 from gingham._results.profiles import Profiles
 from gingham._results.record import Origin, Record
-from gingham._results.storage import decode_details
+from gingham._results.storage import decode_details, decode_scoring, encode_scoring
 from gingham._util.errors import ParameterError, ParameterTypeError
 from gingham._util.extras import is_anndata
 from gingham._util.wording import Parameter, listed, shown
@@ -43,10 +43,17 @@ def store_result(
         if profiles is not None:
             tables[f"{key}_{title}"] = np.zeros(shape, np.float32)
             tables[f"{key}_{title}"][places] = profiles.table[profiles.used].T
-    origin = record.origin
+    origin, scoring = record.origin, record.scoring
+    if scoring is not None:
+        # The genes of adata need not be the fitted ones, now or later.
+        scoring = replace(scoring, fields=scoring.fields | {"columns": [*record.columns.names]})
     facts = {"method": origin.method, "seed": origin.seed, "version": origin.version}
     # Its names and values can change, so no saved hash could vouch for the matrix.
-    rest = {"origin": asdict(replace(origin, matrix_hash=None)), "details": asdict(record.details)}
+    rest = {
+        "origin": asdict(replace(origin, matrix_hash=None)),
+        "details": asdict(record.details),
+        "scoring": encode_scoring(scoring),
+    }
     adata.uns[key] = {
         **_storable(facts),
         "params": _storable(
@@ -77,7 +84,8 @@ def from_anndata(adata: AnnData, key: str = "gingham") -> Biclusters:
     """The result that :func:`annotate` stored under ``key``, for the cells and genes now there.
 
     It has the members with their signs and strengths, the scores, the activities and the weights.
-    A gene that ``mask_var`` left out is in no co-cluster, and has weights of 0.
+    A gene that ``mask_var`` left out is in no co-cluster, and has weights of 0. :func:`apply`
+    takes the result, as it takes a saved one.
     """
     if not is_anndata(adata):
         raise ParameterTypeError(
@@ -108,9 +116,8 @@ def from_anndata(adata: AnnData, key: str = "gingham") -> Biclusters:
         ]
         details = replace(details, views=views if all(view.columns for view in views) else None)
     scores = np.array(stored["scores"], dtype=np.float64)
-    return from_record(
-        Record(rows, columns, scores, Origin(**rest["origin"]), details, activities, weights)
-    )
+    record = Record(rows, columns, scores, Origin(**rest["origin"]), details, activities, weights)
+    return from_record(replace(record, scoring=decode_scoring(rest.get("scoring"), len(scores))))
 
 
 def _read_side(tables: Any, key: str, names: Names, title: str) -> tuple[Members, Profiles | None]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gingham._data.features import locate_features
 from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.names import as_names
 from gingham._data.preprocess import Preparation
 from gingham._methods.overlap.model import BITS_PER_NAT
 from gingham._methods.overlap.scorer import Scorer
@@ -62,7 +63,8 @@ def apply(
     fields, used = record.scoring.fields, record.scoring.used
     try:
         scorer = Scorer.from_fields(fields["overlap"])
-        prepared = Preparation(*fields.get("preparation", ())).apply(matrix, record.columns.names)
+        fitted = as_names(fields.get("columns", record.columns.names))
+        prepared = Preparation(*fields.get("preparation", ())).apply(matrix, fitted)
         rows = scorer.read(prepared, covariates, runner)
         activities, evidence = (
             scorer.find_activities(rows)[:, used],

@@ -47,6 +47,7 @@ def associate(result: ResultLike, traits: Annotations) -> pd.DataFrame:
           explain.
         - ``p_value``, and ``q_value`` by Benjamini-Hochberg over the whole table.
         - ``level``: the category in which the mean activity is highest, or None.
+        - ``n_samples``: for how many the trait is known.
 
     Examples
     --------
@@ -80,6 +81,7 @@ def find_associations(record: Record, traits: list[Trait]) -> pd.DataFrame:
             "effect": effects[profiles.used],
             "p_value": p_values.clip(LEAST_P, 1)[profiles.used],
             "level": pd.Series(_find_highest(activities, trait)[profiles.used], dtype=object),
+            "n_samples": len(trait.rows),
         }
         tables.append(pd.DataFrame(table))
     found = pd.concat(tables, ignore_index=True)

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 
 from gingham._data.names import Names
+from gingham._data.trait_values import MAX_NUMBERED_LABELS, is_missing
 from gingham._io.items.gmt import GeneSet
-from gingham._io.traits import MAX_NUMBERED_LABELS, as_traits, is_missing
+from gingham._io.traits import as_traits
 from gingham._util.errors import DataWarning, warn
 from gingham._util.wording import listed
 

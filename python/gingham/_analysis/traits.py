@@ -9,8 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.names import Names
+from gingham._data.trait_values import MAX_NUMBERED_LABELS, find_placeholders, is_missing
 from gingham._data.values import Floats
-from gingham._io.traits import MAX_NUMBERED_LABELS, as_traits, is_missing
+from gingham._io.traits import as_traits
+from gingham._util.errors import DataWarning, warn
+from gingham._util.wording import listed, shown
 
 _MAX_CLASSES = 12
 UNTESTABLE = "the same for all the samples, or a name for each"
@@ -63,7 +66,10 @@ class Trait(NamedTuple):
 
 def check_testable(traits: list[Trait]) -> None:
     if not any(trait.is_testable for trait in traits):
-        raise ValueError(f"the annotations have no trait to test: each is {UNTESTABLE}")
+        raise ValueError(
+            f"the annotations have no trait to test: each is {UNTESTABLE}; "
+            "they need a row for each sample and a column for each trait"
+        )
 
 
 def read_traits(given: Any, names: Names) -> list[Trait]:
@@ -71,6 +77,11 @@ def read_traits(given: Any, names: Names) -> list[Trait]:
 
 
 def list_traits(table: pd.DataFrame) -> list[Trait]:
+    for title, column in table.items():
+        if words := find_placeholders(column):
+            warn(
+                DataWarning, f"took {listed(words)} as missing among the numbers of {shown(title)}"
+            )
     return [_read_trait(title, column[~is_missing(column)]) for title, column in table.items()]
 
 

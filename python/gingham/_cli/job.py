@@ -12,7 +12,7 @@ import pandas as pd
 from gingham._analysis.enrichment import (
     choose_axis,
 )
-from gingham._analysis.findings import Findings, gather_findings
+from gingham._analysis.findings import MAX_Q, Findings, gather_findings
 from gingham._analysis.traits import check_testable, list_traits
 from gingham._cli.folder import Folder
 from gingham._cli.messages import is_terminal, note
@@ -32,6 +32,7 @@ from gingham._util.extras import require
 
 if TYPE_CHECKING:
     from distributed import Client
+from gingham._util.wording import counted
 
 _USUAL_FILES = (
     *("report.html", "result.json", "biclusters.gmt"),
@@ -104,6 +105,14 @@ class Job:
             note(f"{terms.n_matched} of {terms.n_names} names matched the gene sets")
         if self.sheet is not None:
             note(f"{len(self.sheet)} of {self.matrix.shape[0]} names matched the annotations")
+        tests = findings.associations
+        if tests is not None and len(tests) and tests["q_value"].min() > MAX_Q:
+            best = tests.sort_values("p_value", kind="stable").iloc[0]
+            note(
+                f"No trait is significant, allowing for {counted(len(tests), 'test')}. The nearest "
+                f"is {best['trait']} with co-cluster {best['bicluster']} (p {best['p_value']:.2g}, "
+                f"q {best['q_value']:.2g})"
+            )
         return findings
 
     def finish(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -96,10 +96,14 @@ def encode(
 def find_names(wanted: Iterable[object], names: Names) -> NDArray[np.intp]:
     """For each of ``names``, its first position among the ``wanted``, or -1.
 
-    They match as text, and letter case counts only where it tells two of ``names`` apart.
+    They match as text. Letter case counts only where it tells two of ``names`` apart, and so do
+    the zeros before a number, which spreadsheets drop.
     """
     own = [str(name).strip() for name in names]
-    fold = str.casefold if len(set(map(str.casefold, own))) == len(set(own)) else str
+    folds: list[Callable[[str], str]] = [str.casefold, str]
+    if all(map(str.isdecimal, own)) and any(name[:-1].startswith("0") for name in own):
+        folds.insert(0, lambda name: name.lstrip("0") or name[:1])
+    fold = next(fold for fold in folds if len(set(map(fold, own))) == len(set(own)))
     places: dict[str, int] = {}
     for at, name in enumerate(wanted):
         places.setdefault(fold(str(name).strip()), at)

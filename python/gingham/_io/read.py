@@ -136,7 +136,7 @@ def read_with_format(
     given = {name: value for name, value in options.items() if value is not None}
     found = format_by_name(Path(path)) if format is None else FORMATS[format]
     if found is None or found.is_text:
-        with _open_lines(path, encoding, given) as lines:
+        with open_lines(path, encoding, given) as lines:
             # A pipe can be opened only once, so its first line is put back.
             first = [*islice(lines, 1)]
             found = found or format_by_content("".join(first))
@@ -190,8 +190,8 @@ def _as_titles(parameter: str, titles: Iterable[Hashable] | None) -> list[Hashab
     return [title.item() if isinstance(title, np.generic) else title for title in titles]
 
 
-def _open_lines(
-    path: PathLike, encoding: str, given: dict[str, Any]
+def open_lines(
+    path: PathLike, encoding: str | None, given: dict[str, Any]
 ) -> AbstractContextManager[Iterator[str]]:
     """A workbook or a Parquet file may hold a long table too. It takes its own from ``given``."""
     for holder in FORMATS.values():

@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,20 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.names import Names, are_positions, find_names
-from gingham._io.files import reading
 from gingham._io.omics.anndata import holds_anndata, read_obs
+from gingham._io.read import open_lines
 from gingham._util.extras import is_anndata
 from gingham._util.wording import counted, listed, shown
 
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
-# A column of more distinct numbers than this is a measurement, and not a label.
-MAX_NUMBERED_LABELS = 30
-
-
-def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
-    return column.isna() | column.astype(str).str.strip().str.lower().isin(_MISSING)
+# Fewer values than this can all differ without being names.
+_LEAST_NAMES = 4
 
 
 def as_traits(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
     """The traits, indexed by the positions of their samples. Errors use the ``noun``."""
     if isinstance(annotations, str | os.PathLike):
         if not holds_anndata(Path(annotations)):
-            with reading(annotations) as lines:
+            with open_lines(annotations, None, {}) as lines:
                 return _parse([*lines], names, noun)
         annotations = read_obs(Path(annotations))
     elif is_anndata(annotations):
@@ -53,12 +49,11 @@ def as_traits(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
         return _align(table, table.index, names, noun)
     # A sample sheet has the names in one of its columns, in an order of its own.
     key, n_found = _find_key(table, names)
-    if (
-        table.shape[1] > 1
-        and not are_positions(names)
-        and 2 * n_found > min(len(table), len(names))
-    ):
-        return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names, noun)
+    if table.shape[1] > 1 and not are_positions(names):
+        if 2 * n_found > min(len(table), len(names)):
+            _refuse_row_numbers(table, key, names)
+            return _align(table.drop(columns=table.columns[key]), table.iloc[:, key], names, noun)
+        _refuse_other_names(table, names)
     if len(table) != len(names):
         raise ValueError(
             f"there are {counted(len(table), noun)} without names, but "
@@ -68,16 +63,61 @@ def as_traits(annotations: Any, names: Names, noun: str) -> pd.DataFrame:
 
 
 def _find_key(table: pd.DataFrame, names: Names) -> tuple[int, int]:
-    """The column that holds the most of the ``names``, and how many."""
-    counts = [int((find_names(column, names) >= 0).sum()) for _, column in table.items()]
-    return int(np.argmax(counts or [0])), max(counts, default=0)
+    """The column that holds the most of the ``names``, and how many. Exact spellings break ties."""
+    exact = set(map(str, names))
+    counts = [
+        (int((find_names(column, names) >= 0).sum()), len(exact.intersection(map(str, column))))
+        for _, column in table.items()
+    ] or [(0, 0)]
+    return counts.index(best := max(counts)), best[0]
+
+
+def _refuse_row_numbers(table: pd.DataFrame, key: int, names: Names) -> None:
+    """Where samples are numbered, the row numbers that R and pandas save match them too."""
+    places = find_names(table.iloc[:, key], names)
+    found = table.iloc[np.unique(places[places >= 0])]
+    numbers = pd.to_numeric(found.iloc[:, key], errors="coerce").to_numpy(float)
+    if key > 0 or len(found) < _LEAST_NAMES or not (np.diff(numbers) == 1).all():
+        return
+    for at, (_, column) in enumerate(found.items()):
+        own = find_names(table.iloc[:, at], names)
+        is_rival = column.astype(str).is_unique and 2 * (own >= 0).sum() > len(found)
+        if is_rival and not np.array_equal(own, places):
+            raise ValueError(
+                f"columns 1 and {at + 1} could each hold the samples' names, and they "
+                "disagree; remove the one that does not, such as a column of row numbers"
+            )
+
+
+def _refuse_other_names(table: pd.DataFrame, names: Names) -> None:
+    """A sheet with names of its own may have an order of its own."""
+    for title, column in table.items():
+        is_text = len(column) >= _LEAST_NAMES and all(isinstance(cell, str) for cell in column)
+        if is_text and column.is_unique and pd.to_numeric(column, errors="coerce").isna().all():
+            raise ValueError(
+                f"the column {shown(title)} has names like {listed(column[:2].tolist())}, but the "
+                f"samples have names like {listed(names[:2].tolist())}; make them match, or drop "
+                "that column if the rows are in the samples' order"
+            )
 
 
 def _align(table: pd.DataFrame, keys: Iterable[object], names: Names, noun: str) -> pd.DataFrame:
-    places = find_names(keys, names)
+    own = pd.Index([str(key).strip() for key in keys], dtype=object)
+    places = find_names(own, names)
     if (places < 0).all():
         raise ValueError(
-            f"no name matches the {noun}s; the samples have names like {listed(names[:2].tolist())}"
+            f"no name matches the {noun}s; the samples have names like "
+            f"{listed(names[:2].tolist())}, and the {noun}s' rows {listed(own[-2:].tolist())}"
+        )
+    is_repeated = own.duplicated(keep=False) & own.isin(own[places[places >= 0]])
+    versions = dict.fromkeys(
+        zip(own[is_repeated], map(str, table[is_repeated].to_numpy().tolist()), strict=True)
+    )
+    if differing := [
+        key for key, count in Counter(key for key, _ in versions).items() if count > 1
+    ]:
+        raise ValueError(
+            f"the {noun}s have rows that disagree for {listed(differing)}; keep one for each"
         )
     return table.iloc[places[places >= 0]].set_axis(np.flatnonzero(places >= 0))
 
@@ -98,6 +138,7 @@ def _parse(lines: list[str], names: Names, noun: str) -> pd.DataFrame:
         raise ValueError("each line needs a sample's name and its labels")
     table = max(tables, key=lambda table: _find_key(table, names)[1])
     key, _ = _find_key(table, names)
+    _refuse_row_numbers(table, key, names)
     places = find_names(table[key], names)
     body = _align(table, table[key], names, noun).dropna(axis=1, how="all")
     # R leaves the header one cell short, and a title above it fills one cell at most.

@@ -48,7 +48,8 @@ def describe_finding(
     if n_up and n_down:
         change = f"{subject} changed, {n_up:,} higher and {n_down:,} lower,"
     else:
-        change = f"{subject} {'higher' if n_up else 'lower' if n_down else 'found together'}"
+        direction = "higher" if n_up else "lower"
+        change = f"{subject} {f'{direction} on average' if n_up or n_down else 'found together'}"
     text = f"{change} in {counted(len(found.rows), nouns.row)}"
     text += f", led by {leading}." if leading else "."
     for title, words in (("trait", "It is most active for"), ("term", "It is enriched for")):

@@ -61,8 +61,7 @@ def to_json(record: Record) -> str:
         "activities": record.activities and _encode_profiles(record.activities),
         "weights": record.weights and _encode_profiles(record.weights),
         "stability": encode_arrays(record.stability),
-        "scoring": record.scoring
-        and {"fields": encode_arrays(record.scoring.fields), "used": record.scoring.used.tolist()},
+        "scoring": encode_scoring(record.scoring),
     }
     return json.dumps(document, allow_nan=False) + "\n"
 
@@ -119,7 +118,7 @@ def _decode_record(document: dict[str, Any]) -> Record:
         activities=_decode_profiles(document, "activities", len(scores), len(rows.names)),
         weights=_decode_profiles(document, "weights", *sizes),
         stability=_decode_stability(document["stability"], len(scores)),
-        scoring=_decode_scoring(document["scoring"], len(scores)),
+        scoring=decode_scoring(document["scoring"], len(scores)),
     )
 
 
@@ -149,7 +148,13 @@ def _decode_stability(encoded: Any, count: int) -> Floats | None:
     return shares
 
 
-def _decode_scoring(encoded: Any, count: int) -> Scoring | None:
+def encode_scoring(scoring: Scoring | None) -> dict[str, Any] | None:
+    if scoring is None:
+        return None
+    return {"fields": encode_arrays(scoring.fields), "used": scoring.used.tolist()}
+
+
+def decode_scoring(encoded: Any, count: int) -> Scoring | None:
     if encoded is None:
         return None
     check_plain(encoded)

@@ -54,7 +54,7 @@ def activities(
         Names for the co-clusters. By default each has its number and its leading features.
     ax : matplotlib.axes.Axes, optional
     """
-    record = first(record_of(result), top)
+    record = first(whole := record_of(result), top)
     groups, count = _split(groupby, record.rows.names), len(record.scores)
     if len(groups) > _MAX_GROUPS:
         raise ParameterError(
@@ -85,6 +85,8 @@ def activities(
     )
     ax.set_yticks(range(count), titles, fontsize="small")
     ax.set(xlim=(-0.7, len(groups) - 0.3), ylim=(count - 0.3, -0.7))
+    if count < len(whole.scores):
+        ax.set_title(f"The best {count} of {len(whole.scores)} co-clusters", loc="left")
     add_legend(ax, dots, "mean activity", ())
     sizes = (0.1, 0.5, 1.0)
     ax.legend(
@@ -141,7 +143,10 @@ def activity(
     ax = axes_for(ax, (7, 1.6 + 0.2 * len(shown)))
     _draw_bars(ax, [levels[group.rows] for group in shown])
     ax.set_yticks(range(len(shown)), [group.name for group in shown], fontsize="small")
-    ax.set(xlabel="activity", ylim=(len(shown) - 0.4, -0.6))
+    ax.set(
+        xlabel="activity" if groupby is None else "activity (bars are means)",
+        ylim=(len(shown) - 0.4, -0.6),
+    )
     leading = "" if are_positions(record.columns.names) else f": {record.name_top_columns(4)[0]}"
     ax.set_title(as_label(f"Co-cluster {at}{leading}", 60), loc="left")
     open_frame(ax)

@@ -83,7 +83,7 @@ def bregman(seed: int, **options: Any) -> None:
         model.n_column_clusters_,
     ):
         note(
-            f"Only {distinct[0]} × {distinct[1]} of them are distinct, and the rest are empty or "
-            f"differ by no more than noise; try -k {distinct[0]} -l {distinct[1]}"
+            f"Only {distinct[0]} × {distinct[1]} of them are clearly distinct; the rest are empty, "
+            "or hard to tell from noise"
         )
     job.finish(model)

@@ -12,8 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.names import Names, are_positions
+from gingham._data.trait_values import MAX_NUMBERED_LABELS, is_missing
 from gingham._data.values import Floats
-from gingham._io.traits import MAX_NUMBERED_LABELS, as_traits, is_missing
+from gingham._io.traits import as_traits
 from gingham._results.record import plain
 from gingham._util.errors import LimitError
 from gingham._util.wording import counted, listed, shown
