@@ -122,7 +122,7 @@ def load(data):
     Path("input").write_bytes(data)
     try:
         result = gh.load("input")
-    except ValueError:
+    except REFUSALS:
         return
     result.to_frame(), result.summary(), result._repr_html_(), [*map(repr, result[::-1])]
     result.save("again")
