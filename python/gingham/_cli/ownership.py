@@ -24,7 +24,7 @@ _BESIDE_RESULT = {
     "members.tsv": rb"bicluster\taxis\tname\tsign\tstrength\n",
     "activities.tsv": rb"sample(\tbicluster_\d+)*\n",
     "weights.tsv": rb"feature(\tbicluster_\d+)*\n",
-    "associations.tsv": rb"bicluster\ttrait\teffect\tp_value\tq_value\tlevel\n",
+    "associations.tsv": rb"bicluster\ttrait\teffect\tp_value\tq_value\tlevel\tn_samples\n",
     "enrichment.tsv": _TERMS,
     "annotations.tsv": _TERMS,
     "biclusters.gmt": rb"bicluster_0\t\d+ rows x \d+ columns|\Z",
