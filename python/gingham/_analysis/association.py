@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse, stats
 
-from gingham._analysis.traits import UNTESTABLE, Trait, check_testable, read_traits
+from gingham._analysis.traits import MAX_Q, UNTESTABLE, Trait, check_testable, read_traits
 from gingham._data.values import Floats
 from gingham._results.biclusters import ResultLike, record_of
 from gingham._results.record import Record
@@ -87,7 +87,7 @@ def find_associations(record: Record, traits: list[Trait]) -> pd.DataFrame:
     found = pd.concat(tables, ignore_index=True)
     q_values = stats.false_discovery_control(found["p_value"]) if len(found) else np.zeros(0)
     found.insert(4, "q_value", q_values)
-    order = np.lexsort((-found["effect"].abs(), q_values > 0.05, found["bicluster"]))
+    order = np.lexsort((-found["effect"].abs(), q_values > MAX_Q, found["bicluster"]))
     return found.iloc[order].reset_index(drop=True)
 
 

@@ -9,11 +9,9 @@ import pandas as pd
 
 from gingham._analysis.enrichment import Enrichment, find_enrichment, find_labels, name_terms
 from gingham._analysis.labels import list_labels
-from gingham._analysis.traits import Trait, list_traits
+from gingham._analysis.traits import MAX_Q, Trait
 from gingham._io.items.gmt import GeneSet
 from gingham._results.record import Record
-
-MAX_Q = 0.05
 
 
 class Best(NamedTuple):
@@ -55,14 +53,14 @@ def _name_association(row: dict[Any, Any]) -> str:
 
 
 def gather_findings(
-    record: Record, gene_sets: list[GeneSet], sheet: pd.DataFrame | None
+    record: Record, gene_sets: list[GeneSet], sheet: pd.DataFrame | None, traits: list[Trait]
 ) -> Findings:
-    """``sheet`` holds the samples' traits, as ``as_traits`` gives them."""
+    """``sheet`` is as ``as_traits`` gives it, and ``traits`` are its columns, already read."""
     terms = find_enrichment(record, gene_sets) if gene_sets else None
     if sheet is None:
         return Findings(terms)
     from gingham._analysis.association import find_associations  # scipy.stats is slow to import.
 
-    sets, traits = list_labels(sheet)[0], list_traits(sheet)
+    sets = list_labels(sheet)[0]
     labels = find_labels(record, sets) if sets else None
     return Findings(terms, labels, find_associations(record, traits), traits)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gingham._data.names import Names
-from gingham._data.trait_values import MAX_NUMBERED_LABELS, is_missing
+from gingham._data.trait_values import MAX_NUMBERED_LABELS, as_numbers, is_missing
 from gingham._io.items.gmt import GeneSet
 from gingham._io.traits import as_traits
 from gingham._util.errors import DataWarning, warn
@@ -31,10 +32,7 @@ def list_labels(table: pd.DataFrame) -> tuple[list[GeneSet], list[Any]]:
     sets, skipped = [], []
     for title, column in table.items():
         labels = column[~is_missing(column)].astype(str).str.strip()
-        if (
-            labels.nunique() > MAX_NUMBERED_LABELS
-            and pd.to_numeric(labels.str.replace(",", "."), errors="coerce").notna().all()
-        ):
+        if labels.nunique() > MAX_NUMBERED_LABELS and not np.isnan(as_numbers(labels)).any():
             skipped.append(title)
             continue
         prefix = f"{title}=" if table.shape[1] > 1 else ""

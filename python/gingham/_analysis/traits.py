@@ -9,13 +9,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.names import Names
-from gingham._data.trait_values import MAX_NUMBERED_LABELS, find_placeholders, is_missing
+from gingham._data.trait_values import (
+    MAX_NUMBERED_LABELS,
+    as_numbers,
+    find_placeholders,
+    is_missing,
+)
 from gingham._data.values import Floats
 from gingham._io.traits import as_traits
 from gingham._util.errors import DataWarning, warn
 from gingham._util.wording import listed, shown
 
 _MAX_CLASSES = 12
+# What counts as significant.
+MAX_Q = 0.05
 UNTESTABLE = "the same for all the samples, or a name for each"
 
 
@@ -91,7 +98,7 @@ def _read_trait(title: Any, column: pd.Series[Any]) -> Trait:
         # The user's own order is the one to draw them in.
         present = column.cat.remove_unused_categories().cat
         return Trait(title, rows, np.asarray(present.codes, float), [*map(str, present.categories)])
-    numbers: Floats = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
+    numbers = as_numbers(text)
     if np.isnan(numbers).any():
         numbered, levels = pd.factorize(text, sort=True)
         return Trait(title, rows, numbered.astype(float), [*levels])

@@ -12,8 +12,8 @@ import pandas as pd
 from gingham._analysis.enrichment import (
     choose_axis,
 )
-from gingham._analysis.findings import MAX_Q, Findings, gather_findings
-from gingham._analysis.traits import check_testable, list_traits
+from gingham._analysis.findings import Findings, gather_findings
+from gingham._analysis.traits import MAX_Q, Trait, check_testable, list_traits
 from gingham._cli.folder import Folder
 from gingham._cli.messages import is_terminal, note
 from gingham._cli.ownership import RESULT_FILES
@@ -50,6 +50,7 @@ class Job:
     client: Client | None = None
     # The samples' traits, from --annotations.
     sheet: pd.DataFrame | None = None
+    traits: list[Trait] = field(default_factory=list)
     wants_stability: bool = False
 
     @classmethod
@@ -91,7 +92,8 @@ class Job:
             job.sheet = as_traits(
                 find_traits(annotations, file), job.matrix.row_names, "annotation"
             )
-            check_testable(list_traits(job.sheet))
+            job.traits = list_traits(job.sheet)
+            check_testable(job.traits)
         return job
 
     @property
@@ -100,7 +102,7 @@ class Job:
 
     def test(self, record: Record) -> Findings:
         """Against the gene sets, and against the samples' traits."""
-        findings = gather_findings(record, self.gene_sets, self.sheet)
+        findings = gather_findings(record, self.gene_sets, self.sheet, self.traits)
         if (terms := findings.terms) is not None:
             note(f"{terms.n_matched} of {terms.n_names} names matched the gene sets")
         if self.sheet is not None:

@@ -1,13 +1,20 @@
-"""Tells which of a trait's values are missing, as people write them."""
+"""Tells which of a trait's values are missing and which are numbers, as people write them."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gingham._data.values import Floats
+
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # A column of more distinct numbers than this is a measurement, and not a label.
 MAX_NUMBERED_LABELS = 30
+
+
+def as_numbers(text: "pd.Series[str]") -> Floats:
+    """With NaN for a word. A decimal mark may be a comma."""
+    return pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
 
 
 def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
@@ -21,7 +28,7 @@ def find_placeholders(column: "pd.Series[Any]") -> list[str]:
         return []
     counts = column.dropna().astype(str).str.strip().value_counts()
     counts = counts[~counts.index.str.lower().isin(_MISSING)]
-    numbers = pd.to_numeric(counts.index.str.replace(",", ".").to_numpy(object), errors="coerce")
+    numbers = as_numbers(counts.index.to_series())
     is_word = np.isnan(numbers)
     words, repeats = counts.index[is_word].tolist(), counts[~is_word]
     if len(repeats) <= 4 * len(words) or not words:

@@ -2,7 +2,6 @@
 
 import csv
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -74,10 +73,12 @@ def _find_key(table: pd.DataFrame, names: Names) -> tuple[int, int]:
 
 def _refuse_row_numbers(table: pd.DataFrame, key: int, names: Names) -> None:
     """Where samples are numbered, the row numbers that R and pandas save match them too."""
+    if key > 0:
+        return
     places = find_names(table.iloc[:, key], names)
     found = table.iloc[np.unique(places[places >= 0])]
     numbers = pd.to_numeric(found.iloc[:, key], errors="coerce").to_numpy(float)
-    if key > 0 or len(found) < _LEAST_NAMES or not (np.diff(numbers) == 1).all():
+    if len(found) < _LEAST_NAMES or not (np.diff(numbers) == 1).all():
         return
     for at, (_, column) in enumerate(found.items()):
         own = find_names(table.iloc[:, at], names)
@@ -110,12 +111,9 @@ def _align(table: pd.DataFrame, keys: Iterable[object], names: Names, noun: str)
             f"{listed(names[:2].tolist())}, and the {noun}s' rows {listed(own[-2:].tolist())}"
         )
     is_repeated = own.duplicated(keep=False) & own.isin(own[places[places >= 0]])
-    versions = dict.fromkeys(
-        zip(own[is_repeated], map(str, table[is_repeated].to_numpy().tolist()), strict=True)
-    )
-    if differing := [
-        key for key, count in Counter(key for key, _ in versions).items() if count > 1
-    ]:
+    rows = pd.Series([*map(str, table[is_repeated].to_numpy().tolist())], own[is_repeated], object)
+    n_versions = rows.groupby(level=0, sort=False).nunique()
+    if differing := n_versions.index[n_versions > 1].tolist():
         raise ValueError(
             f"the {noun}s have rows that disagree for {listed(differing)}; keep one for each"
         )
@@ -136,8 +134,9 @@ def _parse(lines: list[str], names: Names, noun: str) -> pd.DataFrame:
         raise ValueError(str(error)) from None
     if not tables:
         raise ValueError("each line needs a sample's name and its labels")
-    table = max(tables, key=lambda table: _find_key(table, names)[1])
-    key, _ = _find_key(table, names)
+    keys = [_find_key(table, names) for table in tables]
+    best = int(np.argmax([n_found for _, n_found in keys]))
+    table, key = tables[best], keys[best][0]
     _refuse_row_numbers(table, key, names)
     places = find_names(table[key], names)
     body = _align(table, table[key], names, noun).dropna(axis=1, how="all")

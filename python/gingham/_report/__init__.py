@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 
 from gingham._analysis.comparison import is_fitted_matrix
 from gingham._analysis.findings import gather_findings
+from gingham._analysis.traits import list_traits
 from gingham._data.matrix import as_matrix
 from gingham._io.items.gmt import as_gene_sets
 from gingham._io.traits import as_traits
@@ -40,7 +41,8 @@ def write_report(
     record, matrix = record_of(result), as_matrix(X)
     sets = [] if gene_sets is None else as_gene_sets(gene_sets)
     sheet = None if annotations is None else as_traits(annotations, record.rows.names, "annotation")
-    page = render(record, matrix, gather_findings(record, sets, sheet), is_of_cells=is_anndata(X))
+    findings = gather_findings(record, sets, sheet, [] if sheet is None else list_traits(sheet))
+    page = render(record, matrix, findings, is_of_cells=is_anndata(X))
     if not is_fitted_matrix(record, matrix):
         warn(DataWarning, "X does not hold the values that were fitted; the pictures show X")
     with writing(path) as file:

@@ -16,7 +16,8 @@ from PIL import Image
 
 from gingham import plot
 from gingham._analysis.comparison import count_shared_cells
-from gingham._analysis.findings import MAX_Q, Findings
+from gingham._analysis.findings import Findings
+from gingham._analysis.traits import MAX_Q
 from gingham._data.matrix import Matrix
 from gingham._report.words import Nouns
 from gingham._results.biclusters import Bicluster, from_record

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gingham._analysis.enrichment import Enrichment, name_terms
-from gingham._analysis.findings import MAX_Q, Findings
+from gingham._analysis.findings import Findings
+from gingham._analysis.traits import MAX_Q
 from gingham._results.record import Record
 from gingham._util.wording import format_q
 
