@@ -13,13 +13,16 @@ __all__ = [
     "BlockState",
     "Cells",
     "Miner",
+    "Prepared",
     "Root",
     "RowParser",
     "Runner",
     "Search",
+    "ShardCache",
     "Words",
     "__version__",
     "answer_bregman",
+    "answer_overlap",
     "available_cpus",
     "choose_chain",
     "fit_bregman",
@@ -27,7 +30,9 @@ __all__ = [
     "fit_overlap",
     "fit_partition",
     "instruction_sets",
-    "join_replies",
+    "join_bregman_replies",
+    "join_digests",
+    "join_overlap_replies",
     "lead_bregman",
     "parse_words",
     "place_in_mixture",
@@ -218,16 +223,22 @@ class Cells:
 
     def digest(self, runner: Runner) -> int: ...
 
+def join_digests(shards: list[int], shape: tuple[int, int]) -> int:
+    """The digest of a matrix, from the last fields of its blocks' descriptions."""
+
+# Starts a round from the one before, a message for all the blocks, and one for each or none.
+_Ask: TypeAlias = Callable[[Any, bytes, list[bytes]], object]
+
 def fit_bregman(cells: Cells, settings: _Fields, runner: Runner) -> dict[str, Any]:
     """The fields of a Model. The cells must lie in the divergence's domain."""
 
 def lead_bregman(
     outline: _Fields,
-    ask: Callable[[Any, list[bytes]], object],
+    ask: _Ask,
     settings: _Fields,
     runner: Runner,
-) -> tuple[dict[str, Any], int]:
-    """As fit_bregman, with the digest. ``ask`` takes one message for all blocks, or one each."""
+) -> dict[str, Any]:
+    """As fit_bregman. A block's message is its own or, if there are none, the common one."""
 
 @final
 class BlockState:
@@ -242,7 +253,7 @@ def answer_bregman(
 ) -> tuple[BlockState | None, bytes]:
     """What a block holds after the message, and its reply."""
 
-def join_replies(replies: list[bytes]) -> bytes:
+def join_bregman_replies(replies: list[bytes]) -> bytes:
     """One reply for some blocks that follow each other."""
 
 def predict_bregman(
@@ -250,14 +261,40 @@ def predict_bregman(
 ) -> tuple[NDArray[np.float64], float]:
     """The memberships of new rows, and their inertia."""
 
+@final
+class Prepared:
+    """A matrix on its working scale. The cells must lie in the divergence's domain."""
+
+    def __new__(cls, cells: Cells, divergence: str | None, runner: Runner) -> Self: ...
+    @staticmethod
+    def of_shards(starts: list[int], ask: _Ask, divergence: str | None, runner: Runner) -> Prepared:
+        """For blocks of rows that lie elsewhere. The last of the ``starts`` is the end."""
+
+    @property
+    def is_full_enough(self) -> bool:
+        """Whether a search would look for blocks unasked, and so needs the cells."""
+
+@final
+class ShardCache:
+    """A block's working values, once a product has needed them."""
+
+    def __new__(cls) -> Self: ...
+
+def answer_overlap(
+    cells: Cells, cache: ShardCache, common: bytes, own: bytes, runner: Runner
+) -> bytes: ...
+def join_overlap_replies(replies: list[bytes]) -> bytes:
+    """One reply for some blocks that follow each other."""
+
 def fit_overlap(
-    cells: Cells,
+    prepared: Prepared,
+    cells: Cells | None,
     design: NDArray[np.float64],
     settings: _Fields,
     restart: int,
     runner: Runner,
 ) -> dict[str, Any]:
-    """The model, its findings and its history. The cells must lie in the divergence's domain."""
+    """The model, its findings and its history. Without the cells it has no blocks."""
 
 def place_in_overlap(
     cells: Cells, design: NDArray[np.float64], scale: _Fields, blocks: _Fields, runner: Runner

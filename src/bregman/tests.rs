@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::distributed::{Held, Outline, ShardState, Workers};
+use super::distributed::{Outline, ShardState};
 use super::model::basis::Basis;
 use super::model::fitted::Fit;
 use super::model::settings::{Settings, Start, Stop};
@@ -13,6 +13,7 @@ use crate::matrix::{Cells, Table};
 use crate::runtime::parallel::grain;
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Error, Result};
+use crate::runtime::{Held, Messages, Workers};
 use crate::testing::{assert_close, normal, on_threads};
 
 /// Each divergence with each of its bases.
@@ -203,12 +204,12 @@ impl Workers for LocalWorkers {
     fn ask(
         &self,
         held: Option<&Held>,
-        messages: Vec<Vec<u8>>,
+        Messages { common, own }: Messages,
         control: &Control,
     ) -> Result<(Held, Vec<Vec<u8>>)> {
         let held: Option<&Vec<Vec<u8>>> = held.and_then(|held| held.downcast_ref());
         let (mut states, mut replies) = (Vec::new(), Vec::new());
-        for (at, (shard, message)) in self.shards.iter().zip(messages.iter().cycle()).enumerate() {
+        for (at, shard) in self.shards.iter().enumerate() {
             let earlier = held.map(|held| ShardState::decode(&held[at])).transpose()?;
             let (cells, summary) = (cells(shard), cells(shard).summarise(control)?);
             let (state, reply) = distributed::answer(
@@ -216,7 +217,7 @@ impl Workers for LocalWorkers {
                 cells,
                 summary,
                 earlier.as_ref(),
-                message,
+                own.get(at).unwrap_or(&common),
                 control,
             )?;
             states.extend(state.map(|state| state.encode()).transpose()?);

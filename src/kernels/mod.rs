@@ -12,6 +12,7 @@ pub(crate) mod gaussian;
 mod hit;
 pub(crate) mod lanes;
 mod portable;
+mod prefetch;
 mod registers;
 pub(crate) mod simd;
 #[cfg(test)]
@@ -26,6 +27,7 @@ pub(crate) use bits::Kernels;
 pub(crate) use floats::{Patch, add_fibers, centre, dot_fibers};
 pub(crate) use hit::{Hit, SPARE_HITS};
 pub(crate) use portable::in_runs;
+pub(crate) use prefetch::prefetch;
 pub(crate) use registers::{Floats, Real};
 pub use simd::Simd;
 pub(crate) use simd::dispatch;

@@ -126,6 +126,7 @@ impl<'a> Cells<'a> {
     }
 
     /// One cell, before any shift.
+    #[inline]
     pub(crate) fn get(&self, place: [usize; 2]) -> f64 {
         let (fiber, position) = (place[self.major], place[self.major.other()]);
         let at = match self.pattern {

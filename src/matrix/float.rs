@@ -2,11 +2,22 @@
 
 use std::ops::{AddAssign, DivAssign, MulAssign};
 
+use bytemuck::Zeroable;
 use faer::traits::RealField;
 
 /// `f32` or `f64`.
 pub trait Float:
-    RealField + Copy + Default + Send + Sync + AddAssign + DivAssign + MulAssign + From<f32> + Into<f64>
+    RealField
+    + Zeroable
+    + Copy
+    + Default
+    + Send
+    + Sync
+    + AddAssign
+    + DivAssign
+    + MulAssign
+    + From<f32>
+    + Into<f64>
 {
     /// Dividing a usual number by anything smaller could overflow once it is squared.
     const TINY: f64;

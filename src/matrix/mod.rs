@@ -4,6 +4,7 @@
 //! wherever they treat both sides alike.
 
 mod axis;
+mod bands;
 mod binary;
 pub(crate) mod bitmaps;
 mod cells;
@@ -20,6 +21,7 @@ mod table;
 mod tests;
 
 pub use axis::Axis;
+pub(crate) use bands::{Bands, Entry, join_margins};
 pub use binary::BinaryMatrix;
 pub(crate) use binary::{DROPPED, for_common};
 pub use cells::{Cells, Values};

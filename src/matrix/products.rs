@@ -3,6 +3,8 @@
 //! faer runs on one thread, on pieces that are cut by size alone. So the number of threads never
 //! changes a result.
 
+use std::ops::Range;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, MatMut, MatRef, Par};
 use rayon::prelude::*;
@@ -10,6 +12,7 @@ use rayon::prelude::*;
 use super::float::{Float, dot};
 use super::table::RowMajor;
 use crate::runtime::memory::collect;
+use crate::runtime::parallel::reduce;
 use crate::runtime::{Control, Result};
 
 /// A task is this many rows of a product.
@@ -37,14 +40,37 @@ impl<T: Float> RowMajor<T> {
     /// Takes from each column its part in the span of an orthonormal `basis`.
     pub(crate) fn project_out(&mut self, basis: &Self, control: &Control) -> Result<()> {
         let coordinates = product(basis.view().transpose(), self.view(), control)?;
-        let (height, width) = (self.height(), self.width());
-        let values = MatMut::from_row_major_slice_mut(self.values_mut(), height, width);
-        matmul(values, Accum::Add, basis.view(), coordinates.view(), T::rounded(-1.0), Par::Seq);
+        self.subtract_product(basis, &coordinates);
         Ok(())
+    }
+
+    pub(crate) fn subtract_product(&mut self, left: &Self, right: &Self) {
+        let width = self.width().max(1);
+        let tasks = self.values_mut().par_chunks_mut(ROWS_PER_TASK * width);
+        tasks.enumerate().for_each(|(task, values)| {
+            let height = values.len() / width;
+            let out = MatMut::from_row_major_slice_mut(values, height, width);
+            let rows = left.view().subrows(task * ROWS_PER_TASK, height);
+            matmul(out, Accum::Add, rows, right.view(), T::rounded(-1.0), Par::Seq);
+        });
     }
 }
 
 pub(crate) fn product<T: Float>(
+    left: MatRef<T>,
+    right: MatRef<T>,
+    control: &Control,
+) -> Result<RowMajor<T>> {
+    // A product with few rows has too few tasks, unless its long sums are cut too.
+    let part = |run: Range<usize>| {
+        let (start, len) = (run.start, run.len());
+        product_by_rows(left.subcols(start, len), right.subrows(start, len), control)
+    };
+    let grain = 4 * left.nrows().max(ROWS_PER_TASK);
+    reduce(0..left.ncols(), grain, control, &part, &RowMajor::plus)
+}
+
+fn product_by_rows<T: Float>(
     left: MatRef<T>,
     right: MatRef<T>,
     control: &Control,
@@ -71,9 +97,9 @@ mod tests {
     fn a_product_spans_several_tasks() {
         let uneven = |i: usize, j: usize| ((i * i * 7 + j * j * i + j) % 13) as f32 - 6.0;
         let [left, right] =
-            [(1200, 5), (5, 3)].map(|(h, w)| Table32::from_fn(h, w, uneven).unwrap());
+            [(1200, 5000), (5000, 3)].map(|(h, w)| Table32::from_fn(h, w, uneven).unwrap());
         let found = product(left.view(), right.view(), &Control::default()).unwrap();
-        let cell = |i: usize, j| (0..5).map(|k| left[i][k] * right[k][j]).sum();
+        let cell = |i: usize, j| (0..5000).map(|k| left[i][k] * right[k][j]).sum();
         assert_eq!(found, Table32::from_fn(1200, 3, cell).unwrap());
     }
 }

@@ -8,7 +8,7 @@ use super::axis::Axis;
 use super::binary::BinaryMatrix;
 use super::cells::{Cells, widen, with_values};
 use crate::kernels::Real;
-use crate::runtime::memory::with_capacity;
+use crate::runtime::memory::{slots, with_capacity};
 use crate::runtime::parallel::{grain, reduce};
 use crate::runtime::{Control, Result};
 
@@ -152,20 +152,30 @@ impl Cells<'_> {
         Ok(if self.major == Axis::Rows { [holes, crosswise] } else { [crosswise, holes] })
     }
 
-    /// Shows `see` each cell that is not 0, with its row and column. Whatever the layout, the cells
-    /// of any one row or column come in ascending order.
-    pub(crate) fn for_each_nonzero(
+    /// Shows `see` each of some `rows`, with the ascending columns of its cells that are not 0, and
+    /// a copy of those cells. So the layout makes no difference.
+    pub(crate) fn for_each_row(
         &self,
+        rows: Range<usize>,
         control: &Control,
-        mut see: impl FnMut([usize; 2], f64),
+        mut see: impl FnMut(usize, &[u32], &mut [f64]) -> Result<()>,
     ) -> Result<()> {
-        for fiber in 0..self.n_fibers {
+        let (mut columns, mut values) = (Vec::new(), Vec::new());
+        for row in rows {
             control.check()?;
-            self.visit_fiber(fiber, |at, cell| {
-                if cell != 0.0 {
-                    see(if self.major == Axis::Rows { [fiber, at] } else { [at, fiber] }, cell);
-                }
-            });
+            let pattern = self.pattern.filter(|_| self.major == Axis::Rows);
+            let most = pattern.map_or(self.len(Axis::Columns), |pattern| pattern.span(row).len());
+            let (columns, values) = (slots(&mut columns, most)?, slots(&mut values, most)?);
+            let mut len = 0;
+            let mut keep = |column: usize, cell: f64| {
+                (columns[len], values[len]) = (column as u32, cell);
+                len += usize::from(cell != 0.0);
+            };
+            match self.major {
+                Axis::Rows => self.visit_fiber(row, keep),
+                Axis::Columns => (0..most).for_each(|column| keep(column, self.get([row, column]))),
+            }
+            see(row, &columns[..len], &mut values[..len])?;
         }
         Ok(())
     }

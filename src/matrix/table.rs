@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::float::{Float, normalise};
-use crate::runtime::memory::{collect, with_capacity, zeros};
+use crate::runtime::memory::{collect, lazy_zeros, with_capacity};
+use crate::runtime::parallel::grain;
 use crate::runtime::{Control, Error, Result};
 
 /// A table in double precision.
@@ -34,7 +35,7 @@ impl<T: Float> RowMajor<T> {
 
     /// It may have no columns.
     pub(crate) fn zeros(height: usize, width: usize) -> Result<Self> {
-        let values = zeros(height.checked_mul(width).ok_or(Error::OutOfMemory)?)?;
+        let values = lazy_zeros(height.checked_mul(width).ok_or(Error::OutOfMemory)?)?;
         Ok(Self { height, width, values })
     }
 
@@ -50,9 +51,22 @@ impl<T: Float> RowMajor<T> {
         Ok(table)
     }
 
+    /// As [`Self::from_fn`], on all the threads.
+    pub(crate) fn par_from_fn(
+        height: usize,
+        width: usize,
+        cell: impl Fn(usize, usize) -> T + Sync,
+    ) -> Result<Self> {
+        let mut table = Self::zeros(height, width)?;
+        table.par_rows_mut().enumerate().for_each(|(i, row)| {
+            row.iter_mut().enumerate().for_each(|(j, value)| *value = cell(i, j));
+        });
+        Ok(table)
+    }
+
     /// These `columns`, each of this `height`, side by side.
     pub(crate) fn from_columns(height: usize, columns: &[&[T]]) -> Result<Self> {
-        Self::from_fn(height, columns.len(), |i, j| columns[j][i])
+        Self::par_from_fn(height, columns.len(), |i, j| columns[j][i])
     }
 
     /// The number of rows.
@@ -87,6 +101,10 @@ impl<T: Float> RowMajor<T> {
         self.values.chunks_exact_mut(self.width.max(1))
     }
 
+    pub(crate) fn par_rows_mut(&mut self) -> impl IndexedParallelIterator<Item = &mut [T]> {
+        self.values.par_chunks_exact_mut(self.width.max(1)).with_min_len(grain(4 * self.width))
+    }
+
     pub(crate) fn map(&self, change: impl Fn(T) -> T) -> Result<Self> {
         Self::new(collect(self.values.iter().map(|&value| change(value)))?, self.width)
     }
@@ -113,18 +131,29 @@ impl<T: Float> RowMajor<T> {
 
     /// The first columns, each times its factor.
     pub(crate) fn scaled_columns(&self, factors: &[T]) -> Result<Self> {
-        Self::from_fn(self.height, factors.len(), |i, j| self[i][j] * factors[j])
+        Self::par_from_fn(self.height, factors.len(), |i, j| self[i][j] * factors[j])
     }
 
-    pub(crate) fn scale_rows(&mut self, factors: impl IntoIterator<Item = T>) {
-        for (row, factor) in self.rows_mut().zip(factors) {
-            row.iter_mut().for_each(|value| *value *= factor);
-        }
+    pub(crate) fn scale_rows(&mut self, factors: &[T]) {
+        let rows = self.par_rows_mut().zip(factors);
+        rows.for_each(|(row, &factor)| row.iter_mut().for_each(|value| *value *= factor));
+    }
+
+    pub(crate) fn divide_rows(&mut self, divisors: &[T]) {
+        let rows = self.par_rows_mut().zip(divisors);
+        rows.for_each(|(row, &divisor)| row.iter_mut().for_each(|value| *value /= divisor));
     }
 
     /// Gives each row a length of 1, unless it is all zeros.
     pub(crate) fn normalise_rows(&mut self) {
-        self.rows_mut().for_each(normalise);
+        self.par_rows_mut().for_each(normalise);
+    }
+
+    /// These rows, and then those of a table as wide.
+    pub(crate) fn above(mut self, other: &Self) -> Result<Self> {
+        self.values.try_reserve(other.values.len())?;
+        self.values.extend(&other.values);
+        Ok(Self { height: self.height + other.height, ..self })
     }
 
     /// Adds a table of the same shape.

@@ -149,8 +149,8 @@ fn nearest<T: Float>(
             (0..).zip(costs).fold((0, f64::INFINITY), better).0
         }
         Metric::Cosine => {
-            let cosines = (0..).zip(products.iter().map(|&x| -> f64 { x.into() }));
-            cosines.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0)
+            let better = |best: (u32, T), (at, &own)| if own >= best.1 { (at, own) } else { best };
+            (0..).zip(products).fold((0, products[0]), better).0
         }
     };
     let mut labels = zeros(points.height())?;

@@ -49,7 +49,8 @@ impl<T: Float> Svd<T> {
             Some(known) if j < known.width() => known[i][j],
             _ => T::from(rng.random_range(-1f32..1.0)),
         })?;
-        for _ in (0..n_iterations.max(1)).filter(|_| !is_exact) {
+        let has_time = |&at: &usize| !is_exact && (at == 0 || !control.is_late());
+        for _ in (0..n_iterations.max(1)).take_while(has_time) {
             basis = matrix.gram_times(short, &basis)?.orthonormal()?;
         }
         let image = matrix.times(short.other(), &basis)?;
@@ -69,7 +70,7 @@ impl<T: Float> Svd<T> {
         self.values.len()
     }
 
-    pub fn truncated(&self, rank: usize) -> Result<Self> {
+    pub fn truncated(self, rank: usize) -> Result<Self> {
         let cut = |axis: Axis| self.vectors[axis].scaled_columns(&vec![T::rounded(1.0); rank]);
         let vectors = [cut(Axis::Rows)?, cut(Axis::Columns)?];
         Ok(Self { values: self.values[..rank].to_vec(), vectors })

@@ -5,6 +5,9 @@ use crate::matrix::{Table32, product};
 use crate::runtime::memory::collect;
 use crate::runtime::{Control, Result};
 
+/// So many values fill a line of the cache.
+const PADDING: usize = 16;
+
 /// Ward's tree over some of the points, each of which has a length of 1.
 pub(crate) struct Tree {
     leaves: Table32,
@@ -16,33 +19,45 @@ impl Tree {
     /// By the nearest-neighbour chain. Time and memory are quadratic in the `leaves`.
     pub fn new(leaves: Table32, control: &Control) -> Result<Self> {
         let len = leaves.height();
-        let mut distances = product(leaves.view(), leaves.view().transpose(), control)?;
+        // Rows a power of two apart would all compete for the same few lines of the cache.
+        let padded = leaves.clone().above(&Table32::zeros(PADDING, leaves.width())?)?;
+        let mut distances = product(leaves.view(), padded.view().transpose(), control)?;
         distances.values_mut().iter_mut().for_each(|cosine| *cosine = 1.0 - *cosine);
         // Rounding must not make the distances asymmetric, or the chain could circle.
-        (0..len).for_each(|a| (0..a).for_each(|b| distances[b][a] = distances[a][b]));
+        for first in (0..len).step_by(PADDING) {
+            for b in 0..len.min(first + PADDING) {
+                for a in first.max(b + 1)..len.min(first + PADDING) {
+                    distances[b][a] = distances[a][b];
+                }
+            }
+        }
         let (mut sizes, mut live) = (vec![1.0f32; len], collect(0..len)?);
-        let (mut chain, mut merges) = (Vec::<usize>::new(), Vec::new());
+        // Added to a row of distances, this hides the clusters that have been joined to others.
+        let mut hidden = vec![0.0f32; len];
+        let (mut chain, mut merges, mut joined) = (Vec::<usize>::new(), Vec::new(), Vec::new());
         while live.len() > 1 {
             control.check()?;
             let last = chain.pop().unwrap_or(live[0]);
             let (row, previous) = (&distances[last], chain.last().copied());
-            let others = previous.into_iter().chain(live.iter().copied().filter(|&at| at != last));
-            let nearest = others.min_by(|&a, &b| row[a].total_cmp(&row[b])).expect("two are live");
-            if Some(nearest) != previous {
+            hidden[last] = f32::INFINITY;
+            let nearest = first_least(row, &hidden);
+            let Some(nearest) = previous.filter(|&at| row[at] <= row[nearest]) else {
+                hidden[last] = 0.0;
                 chain.extend([last, nearest]);
                 continue;
-            }
+            };
             chain.pop();
-            let height = row[nearest];
+            let (height, [a, b]) = (row[nearest], [last, nearest].map(|at| sizes[at]));
             merges.push((height, [last, nearest]));
             live.retain(|&at| at != last);
-            for &other in live.iter().filter(|&&other| other != nearest) {
-                let [a, b, c] = [last, nearest, other].map(|at| sizes[at]);
-                let joined = (a + c) * distances[last][other] + (b + c) * distances[nearest][other];
-                let distance = (joined - c * height) / (a + b + c);
-                (distances[nearest][other], distances[other][nearest]) = (distance, distance);
-            }
-            sizes[nearest] += sizes[last];
+            let others = row.iter().zip(&distances[nearest]).zip(&sizes);
+            joined.clear();
+            joined.extend(
+                others.map(|((x, y), c)| ((a + c) * x + (b + c) * y - c * height) / (a + b + c)),
+            );
+            distances[nearest][..len].copy_from_slice(&joined);
+            live.iter().for_each(|&other| distances[other][nearest] = joined[other]);
+            sizes[nearest] += a;
         }
         merges.sort_by(|a, b| a.0.total_cmp(&b.0));
         Ok(Self { leaves, merges: merges.into_iter().map(|merge| merge.1).collect() })
@@ -84,6 +99,21 @@ impl Tree {
             .map(|at| roots.partition_point(|&other| other < root(&parents, at)) as u32)
             .collect()
     }
+}
+
+/// Where the sum of the two is least, among those that `hidden` leaves finite.
+fn first_least(values: &[f32], hidden: &[f32]) -> usize {
+    let mut best = (f32::INFINITY, hidden.iter().position(|&x| x == 0.0).unwrap_or(0));
+    for (run, (values, hidden)) in values.chunks(64).zip(hidden.chunks(64)).enumerate() {
+        let sums = || values.iter().zip(hidden).map(|(value, hidden)| value + hidden);
+        // Without a branch, this test of a whole run is vectorised. Few runs pass it.
+        if sums().fold(false, |is_less, sum| is_less | (sum < best.0)) {
+            for (at, sum) in (64 * run..).zip(sums()) {
+                best = if sum < best.0 { (sum, at) } else { best };
+            }
+        }
+    }
+    best.1
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@
 //! imports only from those before it, and from `tuning` and `settings`.
 //!
 //! ```
-//! use gingham::overlap::{Pattern, Settings, fit};
+//! use gingham::overlap::{Pattern, Prepared, Settings, fit};
 //! use gingham::kernels::Simd;
 //! use gingham::matrix::{Cells, Table, Values};
 //! use gingham::runtime::Control;
@@ -22,13 +22,15 @@
 //! let values: Vec<f64> = (0..40 * 30).map(cell).collect();
 //! let (cells, control) = (Cells::dense(Values::F64(&values), 30, Simd::best())?, Control::default());
 //! let (patterns, design) = (vec![Pattern::named("constant")?], Table::new(vec![0.025f64.sqrt(); 40], 1)?);
-//! let settings = Settings { divergence: None, patterns, overlap: None, max_layers: 9, seed: 0, restart: 0 };
-//! let found = fit(cells, cells.summarise(&control)?, &design, &settings, &control)?;
+//! let settings = Settings { patterns, overlap: None, max_layers: 9, seed: 0, restart: 0 };
+//! let (prepared, summary) = (Prepared::new(cells, None, &control)?, cells.summarise(&control)?);
+//! let found = fit(&prepared, Some((cells, summary)), &design, &settings, &control)?;
 //! assert_eq!((found.kind.name(), found.findings.len()), ("bernoulli", 1));
 //! assert_eq!(found.findings[0].layer.sides[1].members, [0, 1, 2, 3, 4, 5]);
 //! # Ok::<(), gingham::runtime::Error>(())
 //! ```
 
+pub mod distributed;
 mod findings;
 mod likelihood;
 mod model;
@@ -44,6 +46,7 @@ mod tuning;
 
 pub use findings::factors::{Discriminant, Factors};
 pub use findings::finding::Finding;
+pub use findings::projection::project;
 pub use likelihood::Kind;
 pub use model::background::{Background, Margin};
 pub use model::blocks::Blocks;
@@ -52,16 +55,17 @@ pub use model::density::Density;
 pub use model::layer::{Layer, Pattern, Side};
 pub use model::ties::Ties;
 pub use model::view::Overlap;
-pub use model::working::project;
+pub use model::working::Prepared;
 pub use settings::Settings;
 
 use crate::matrix::{Axis, Cells, Summary, Table};
+use crate::numeric::svd::Operator;
 use crate::runtime::memory::collect;
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Error, Result};
-use likelihood::{CellStats, Likelihood};
+use likelihood::Likelihood;
 use model::data::Data;
-use model::working::Working;
+use tuning::TUNING;
 
 /// What the layers are.
 #[derive(Debug, Clone)]
@@ -91,41 +95,38 @@ pub struct Fit {
     pub is_cut_short: bool,
 }
 
-/// Finds the co-clusters of `cells`, which must lie in the divergence's domain.
+/// Finds the co-clusters of a `prepared` matrix. Blocks are sought only if its `cells` are given.
 ///
 /// The `design` has orthonormal columns: a constant, and then any covariates of the rows.
 pub fn fit(
-    cells: Cells,
-    summary: Summary,
+    prepared: &Prepared,
+    cells: Option<(Cells, Summary)>,
     design: &Table,
     settings: &Settings,
     control: &Control,
 ) -> Result<Fit> {
-    if settings.max_layers == 0 || design.height() != cells.len(Axis::Rows) {
+    let (working, kind) = (prepared.working(control), prepared.scale.kind);
+    if settings.max_layers == 0 || design.height() != working.shape()[Axis::Rows] {
         return Err(Error::Invalid("a search needs room for a layer, and a design".into()));
     }
-    let stats = CellStats::new(cells, control)?;
-    let kind = match &settings.divergence {
-        Some(name) => Kind::fit(name, &stats)?,
-        None => Kind::recognise(&stats),
-    };
     let mut settings = settings.clone();
     if settings.patterns.is_empty() {
         // On a logarithmic link a shift already multiplies.
         settings.patterns = Pattern::NAMED.map(|named| named.1).to_vec();
         settings.patterns.retain(|pattern| kind.has_free_noise() || !pattern.has_slopes);
     }
-    let (working, rng) =
-        (Working::new(cells, kind, &stats, control)?, &mut stream(settings.seed, settings.restart));
-    let low_rank = refit::low_rank::fit(&working, design, rng)?;
+    let rng = &mut stream(settings.seed, settings.restart);
+    let low_rank =
+        control.within(TUNING.time_for_trends, || refit::low_rank::fit(&working, design, rng))?;
     control.advance(0.2);
     let selection = search::find_factors(&low_rank, &settings, rng)?;
     control.advance(0.1);
-    let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
-    let means = collect(working.means.iter().copied())?;
+    let means = collect(working.scale.means.iter().copied())?;
 
-    if let Some(found) =
-        search::find_blocks((cells, summary), design, &low_rank, &factors, &settings, rng)?
+    let is_worth_reading = prepared.is_full_enough() || settings.overlap == Some(Overlap::Replace);
+    if let Some(cells) = cells.filter(|_| is_worth_reading)
+        && let Some(found) =
+            search::find_blocks(cells, design, &low_rank, &selection, &settings, rng)?
     {
         let search::FoundBlocks { blocks, savings, belongings, history, is_cut_short } = found;
         let findings =

@@ -6,8 +6,6 @@ use super::model::view::Overlap;
 /// What to look for.
 #[derive(Debug, Clone)]
 pub struct Settings {
-    /// The `Kind::name` of the cells. By default, whichever they look like.
-    pub divergence: Option<String>,
     /// The patterns that a layer may have. If there are none, all that suit the kind of cell.
     pub patterns: Vec<Pattern>,
     /// By default, whichever gives the shorter description.

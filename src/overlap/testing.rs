@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::likelihood::{CellStats, Kind};
+use super::likelihood::Kind;
 use super::model::data::{Data, Frame};
 use super::model::layer::{Layer, Pattern, Rectangle};
 use super::model::low_rank::LowRank;
 use super::model::view::Overlap;
-use super::model::working::Working;
+use super::model::working::{Prepared, Working};
 use super::moves::state::Model;
 use super::objective::length::total_length;
 use super::objective::submatrix::Submatrix;
@@ -23,7 +23,6 @@ use crate::testing::normal;
 
 static CONTROL: LazyLock<Control> = LazyLock::new(Control::default);
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
-    divergence: None,
     patterns: Pattern::NAMED.map(|named| named.1).to_vec(),
     overlap: None,
     max_layers: usize::MAX,
@@ -40,8 +39,8 @@ fn values([n_rows, n_columns]: [u32; 2], cell: impl Fn(u32, u32, &mut Rng) -> f6
 pub fn working(shape: [u32; 2], cell: impl Fn(u32, u32, &mut Rng) -> f64) -> Working<'static> {
     let values = values(shape, cell);
     let cells = Cells::dense(Values::F64(&values), shape[1] as usize, Simd::best()).unwrap();
-    let kind = Kind::named("euclidean", [0.0; 2]).unwrap();
-    Working::new(cells, kind, &CellStats::new(cells, &CONTROL).unwrap(), &CONTROL).unwrap()
+    let prepared = Prepared::new(cells, Some("euclidean"), &CONTROL).unwrap();
+    Box::leak(Box::new(prepared)).working(&CONTROL)
 }
 
 /// A design without covariates.

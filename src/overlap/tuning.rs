@@ -16,6 +16,13 @@ pub(crate) struct Tuning {
     /// There is at most one trend for this many columns. The noise is what is left by at most one
     /// for this many rows.
     pub fibers_per_trend: usize,
+    /// There is at most one trend for this many non-zero cells of a usual row, so that the time and
+    /// the memory of the trends stay below those of the cells.
+    pub cells_per_trend: usize,
+    /// But this many are always allowed. With their spare vectors, they fill four sparse products.
+    pub affordable_trends: usize,
+    /// Under a time limit, the trends may take this share of it.
+    pub time_for_trends: f64,
     /// Iterations before the fibers are weighted by their noise, and after.
     pub n_power_iterations: [usize; 2],
     /// A decomposition is widened if more than this share of it is signal, as its tail is inexact.
@@ -178,6 +185,8 @@ pub(crate) struct Tuning {
     pub seed_size: usize,
     /// A local search starts with at most this share of the fibers, so that a block can stand out.
     pub widest_seed: f64,
+    /// Nor does any seed start with more fibers on a side. These are enough to find the rest.
+    pub longest_seed: usize,
     /// The fewest and the most local searches in a round. Between them, one for two fibers of the
     /// shorter side.
     pub n_searches: [usize; 2],
@@ -227,10 +236,17 @@ pub(crate) struct Tuning {
     /// Layers that share more than this of their cells may have misled each other, so other
     /// strategies are tried.
     pub shared_cells: f64,
+    /// In a round, the seeds that do not pay yet may read this many cells in each of their turns.
+    pub speculative_reads: usize,
+    /// A layer is tight if its noise is below this share of the background's.
+    pub tight_noise: f32,
     /// Splits and merges tried in a round. Each costs as much as growing several seeds.
     pub n_trials: usize,
 
     // The search for blocks.
+    /// A matrix with more cells is first tried from its factors alone. Smaller ones can afford
+    /// every strategy, and their trends show their blocks less plainly.
+    pub many_cells: usize,
     /// One start drops offsets below this share of the noise, which may only stand for layers.
     pub slight_offsets: f32,
     /// The most rounds of each half of a strategy. It gives up if so many like the last would not
@@ -256,6 +272,9 @@ pub(crate) const TUNING: Tuning = Tuning {
     least_dispersion: 1e-3,
     variance_floors: [1.0, 0.6],
     fibers_per_trend: 3,
+    cells_per_trend: 6,
+    affordable_trends: 112,
+    time_for_trends: 0.6,
     n_power_iterations: [2, 4],
     used_width: 0.9,
     first_trend: 1.05,
@@ -324,6 +343,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     same_seed: 0.4,
     seed_size: 4,
     widest_seed: 0.33,
+    longest_seed: 512,
     n_searches: [64, 192],
     n_held_steps: 5,
     weak_fiber: 1.5,
@@ -344,7 +364,10 @@ pub(crate) const TUNING: Tuning = Tuning {
     shared_side: 0.5,
     hidden_share: 0.8,
     shared_cells: 0.005,
+    speculative_reads: 1 << 22,
+    tight_noise: 0.9,
     n_trials: 6,
+    many_cells: 1 << 20,
     slight_offsets: 0.5,
     n_warm_up_rounds: 4,
     n_full_rounds: 2,

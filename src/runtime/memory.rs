@@ -1,6 +1,8 @@
 //! Allocations that return an error where `Vec` would abort the process.
 
-use super::error::Result;
+use bytemuck::Zeroable;
+
+use super::error::{Error, Result};
 
 /// An empty vector with room for `capacity` values.
 pub(crate) fn with_capacity<T>(capacity: usize) -> Result<Vec<T>> {
@@ -19,6 +21,12 @@ pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Result<Vec<T>> {
     let mut values = with_capacity(len)?;
     values.resize(len, T::default());
     Ok(values)
+}
+
+/// A vector of `len` zeros, whose pages the system makes only as they are written. So the threads
+/// that fill it share that cost.
+pub(crate) fn lazy_zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory)
 }
 
 /// A vector of all the `values`.
@@ -57,11 +65,11 @@ fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runtime::error::Error;
 
     #[test]
     fn an_impossible_request_is_an_error() {
         assert_eq!(zeros::<u64>(1 << 58), Err(Error::OutOfMemory));
+        assert_eq!(lazy_zeros::<u64>(1 << 58), Err(Error::OutOfMemory));
         assert_eq!(slots(&mut vec![0u64], 1 << 58), Err(Error::OutOfMemory));
     }
 }

@@ -130,6 +130,11 @@ impl Cells {
     }
 }
 
+#[pyfunction]
+pub fn join_digests(shards: Vec<u64>, shape: [usize; 2]) -> u64 {
+    gingham::matrix::join_digests(&shards, shape)
+}
+
 /// Copies an array of any layout.
 pub fn to_table(array: &PyReadonlyArray2<f64>) -> PyResult<Table> {
     Table::new(copy(array)?, array.shape()[1]).map_err(to_python)

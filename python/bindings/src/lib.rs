@@ -3,16 +3,18 @@
 
 mod binary;
 mod bregman;
+mod bregman_shards;
 mod cells;
-mod distributed;
 mod errors;
 mod itemsets;
 mod mixture;
 mod overlap;
 mod partition;
 mod parts;
+mod prepared;
 mod runner;
 mod text;
+mod workers;
 
 #[pyo3::pymodule]
 mod _core {
@@ -21,9 +23,9 @@ mod _core {
     #[pymodule_export]
     use crate::bregman::{fit_bregman, predict_bregman};
     #[pymodule_export]
-    use crate::cells::Cells;
+    use crate::bregman_shards::{BlockState, answer_bregman, join_bregman_replies, lead_bregman};
     #[pymodule_export]
-    use crate::distributed::{BlockState, answer_bregman, join_replies, lead_bregman};
+    use crate::cells::{Cells, join_digests};
     #[pymodule_export]
     use crate::itemsets::{Miner, Search, Words};
     #[pymodule_export]
@@ -34,6 +36,8 @@ mod _core {
     use crate::partition::{choose_chain, fit_partition};
     #[pymodule_export]
     use crate::parts::Root;
+    #[pymodule_export]
+    use crate::prepared::{Prepared, ShardCache, answer_overlap, join_overlap_replies};
     #[pymodule_export]
     use crate::runner::{Runner, available_cpus, instruction_sets};
     #[pymodule_export]

@@ -11,6 +11,7 @@ use pyo3::types::{PyDict, PyTuple};
 use crate::binary::copy;
 use crate::cells::{Cells, into_array, to_table};
 use crate::errors::to_python;
+use crate::prepared::Prepared;
 use crate::runner::Runner;
 
 #[derive(FromPyObject)]
@@ -28,7 +29,6 @@ impl ScaleIn<'_> {
 
 #[derive(FromPyObject)]
 pub struct SettingsIn {
-    divergence: Option<String>,
     patterns: Vec<String>,
     overlap: Option<String>,
     max_layers: Option<usize>,
@@ -123,7 +123,8 @@ impl BlocksIn<'_> {
 #[pyfunction]
 pub fn fit_overlap<'py>(
     py: Python<'py>,
-    cells: &Cells,
+    prepared: &Prepared,
+    cells: Option<&Cells>,
     design: PyReadonlyArray2<f64>,
     settings: SettingsIn,
     restart: u64,
@@ -131,16 +132,18 @@ pub fn fit_overlap<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let patterns = settings.patterns.iter().map(|name| Pattern::named(name));
     let settings = Settings {
-        divergence: settings.divergence,
         patterns: patterns.collect::<gingham::runtime::Result<_>>().map_err(to_python)?,
         overlap: settings.overlap.as_deref().map(Overlap::named).transpose().map_err(to_python)?,
         max_layers: settings.max_layers.unwrap_or(usize::MAX),
         seed: settings.seed,
         restart,
     };
-    let (summary, design) = (cells.summary(), to_table(&design)?);
-    let fit = cells.run(py, runner, |cells, control| {
-        overlap::fit(cells, summary, &design, &settings, control)
+    let (matrix, design) = (&prepared.matrix, to_table(&design)?);
+    let fit = prepared.explain(match cells.map(|cells| (cells, cells.summary())) {
+        Some((cells, summary)) => cells.run(py, runner, |cells, control| {
+            overlap::fit(matrix, Some((cells, summary)), &design, &settings, control)
+        }),
+        None => runner.run(py, |control| overlap::fit(matrix, None, &design, &settings, control)),
     })?;
     let fields = PyDict::new(py);
     fields

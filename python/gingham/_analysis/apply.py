@@ -1,13 +1,16 @@
 """Scores new samples with the co-clusters of a saved result."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from gingham import _core
 from gingham._data.features import locate_features
 from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.names import as_names
 from gingham._data.preprocess import Preparation
+from gingham._data.values import Floats
 from gingham._methods.overlap.model import BITS_PER_NAT
 from gingham._methods.overlap.scorer import Scorer
 from gingham._results.biclusters import Biclusters, ResultLike, from_record, record_of
@@ -54,7 +57,7 @@ def apply(
     >>> gh.apply(gh.load("result.json"), X[150:]).activities.shape
     (50, 5)
     """
-    record, matrix, runner = record_of(result), as_matrix(X), Call(n_jobs).runner
+    record, matrix, call = record_of(result), as_matrix(X), Call(n_jobs)
     if record.scoring is None:
         raise ValueError(
             "this result cannot score new samples: only a fit of overlapping co-clusters can, "
@@ -65,18 +68,15 @@ def apply(
         scorer = Scorer.from_fields(fields["overlap"])
         fitted = as_names(fields.get("columns", record.columns.names))
         prepared = Preparation(*fields.get("preparation", ())).apply(matrix, fitted)
-        rows = scorer.read(prepared, covariates, runner)
-        activities, evidence = (
-            scorer.find_activities(rows)[:, used],
-            scorer.find_evidence(rows)[:, used],
-        )
+        both = scorer.score(prepared, covariates, partial(_find_both, scorer), call)
+        activities, evidence = both[:, :, used]
     except (LookupError, AttributeError) as error:
         raise ValueError(f"the saved result is damaged ({error!r}); fit it again") from None
     owners, members = np.nonzero(evidence.T > 0)
     indptr = np.searchsorted(owners, np.arange(len(used) + 1))
     strengths = BITS_PER_NAT * evidence[members, owners]
     origin = replace(
-        record.origin, traces={}, source={}, matrix_hash=hash_values(matrix.values, runner)
+        record.origin, traces={}, source={}, matrix_hash=hash_values(matrix.values, call.runner)
     )
     applied = replace(
         _on_columns_of(matrix, record),
@@ -86,6 +86,12 @@ def apply(
         scoring=None,
     )
     return from_record(applied)
+
+
+def _find_both(scorer: Scorer, cells: _core.Cells, design: Floats, runner: _core.Runner) -> Floats:
+    return np.array(
+        [find(cells, design, runner) for find in (scorer.find_activities, scorer.find_evidence)]
+    )
 
 
 def _on_columns_of(matrix: Matrix, record: Record) -> Record:

@@ -17,7 +17,7 @@ from gingham._analysis.traits import MAX_Q, Trait, check_testable, list_traits
 from gingham._cli.folder import Folder
 from gingham._cli.messages import is_terminal, note
 from gingham._cli.ownership import RESULT_FILES
-from gingham._cli.reading import Source, find_traits, read_file
+from gingham._cli.reading import Source, find_traits, open_on_workers, read_file
 from gingham._cli.scheduler import connect
 from gingham._cli.tables import list_writers, print_result
 from gingham._data.matrix import Matrix
@@ -25,8 +25,10 @@ from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._io.items.gmt import GeneSet, as_gene_sets
 from gingham._io.traits import as_traits
+from gingham._report.shown import Shown, sample_rows_to_show
 from gingham._results.biclusters import record_of
 from gingham._results.record import Record
+from gingham._runtime.call import Call
 from gingham._util.errors import DataWarning, muting
 from gingham._util.extras import require
 
@@ -60,11 +62,14 @@ class Job:
         tables: Sequence[str] = (),
         inputs: Sequence[Path] = (),
         features: Names | None = None,
+        *,
+        fits_in_blocks: bool = False,
     ) -> Job:
         """Take the shared options out of ``options``. What can fail does so now, before the fit.
 
         ``tables`` are the names of the method's own, and ``inputs`` any files of the command's own.
-        ``features`` are as for ``read_file``.
+        ``features`` are as for ``read_file``. If the method ``fits_in_blocks``, a cluster may read
+        the file itself.
         """
         out, xlsx, top = options.pop("out"), options.pop("xlsx", False), options.pop("top", 0)
         if xlsx and out is None:
@@ -84,13 +89,14 @@ class Job:
         )
         sets = [] if gene_sets is None else as_gene_sets(gene_sets)
         client = connect(options.pop("scheduler", None))
-        job = cls(read_file(options, features), folder, top, xlsx, sets, client)
+        source = open_on_workers(options, client) if client and fits_in_blocks else None
+        job = cls(source or read_file(options, features), folder, top, xlsx, sets, client)
         job.wants_stability = options.pop("stability", False)
         if sets:
-            choose_axis(job.matrix.row_names, job.matrix.column_names, sets, None)
+            choose_axis(job.source.matrix.row_names, job.source.matrix.column_names, sets, None)
         if annotations is not None:
             job.sheet = as_traits(
-                find_traits(annotations, file), job.matrix.row_names, "annotation"
+                find_traits(annotations, file), job.source.matrix.row_names, "annotation"
             )
             job.traits = list_traits(job.sheet)
             check_testable(job.traits)
@@ -98,6 +104,7 @@ class Job:
 
     @property
     def matrix(self) -> Matrix:
+        assert isinstance(self.source.matrix, Matrix)
         return self.source.matrix
 
     def test(self, record: Record) -> Findings:
@@ -106,7 +113,9 @@ class Job:
         if (terms := findings.terms) is not None:
             note(f"{terms.n_matched} of {terms.n_names} names matched the gene sets")
         if self.sheet is not None:
-            note(f"{len(self.sheet)} of {self.matrix.shape[0]} names matched the annotations")
+            note(
+                f"{len(self.sheet)} of {self.source.matrix.shape[0]} names matched the annotations"
+            )
         tests = findings.associations
         if tests is not None and len(tests) and tests["q_value"].min() > MAX_Q:
             best = tests.sort_values("p_value", kind="stable").iloc[0]
@@ -137,9 +146,18 @@ class Job:
             record = replace(record, stability=self._find_stability(fitted, record.origin.seed))
         findings = self.test(record)
         if self.out is not None:
-            self.out.write(list_writers(record, self.matrix, findings, tables or {}, self.xlsx))
+            shown = self._choose_shown(record)
+            self.out.write(list_writers(record, shown, findings, tables or {}, self.xlsx))
         print_first()
         print_result(record, findings, self.top, score_title)
+
+    def _choose_shown(self, record: Record) -> Shown:
+        if isinstance(matrix := self.source.matrix, Matrix):
+            return Shown(matrix)
+        from gingham._runtime.rounds import gather_rows
+
+        rows = sample_rows_to_show(record)
+        return Shown(gather_rows(matrix, rows, Call(client=self.client)), rows)
 
     def _find_stability(self, estimator: Any, seed: int | None) -> Floats:
         from gingham._analysis.stability import stability  # It loads scikit-learn, which is slow.

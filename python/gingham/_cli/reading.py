@@ -1,24 +1,30 @@
 """The options that say how to read and prepare a file, and the reading of it."""
 
+from __future__ import annotations
+
 import csv
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 import pandas as pd
 
 from gingham._cli.messages import is_terminal, note
 from gingham._cli.options import Decorator, Setting, together
+from gingham._data.lazy import LazyMatrix
 from gingham._data.matrix import Matrix
 from gingham._data.names import Names, are_positions, find_names
 from gingham._data.preprocess import Preparation, prepare
-from gingham._io.formats import FORMATS, Format
-from gingham._io.omics.anndata import holds_anndata, read_obs
+from gingham._io.formats import FORMATS, Format, format_by_name
+from gingham._io.omics.anndata import holds_anndata, open_lazily, read_obs
 from gingham._io.progress import showing_progress
 from gingham._io.read import read_with_format
 from gingham._util.wording import counted, listed
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 READING = (
     "format",
@@ -40,7 +46,7 @@ _SWITCHES = ("gene_symbols", "log", "standardize")
 
 
 class Source(NamedTuple):
-    matrix: Matrix
+    matrix: Matrix | LazyMatrix
     record: dict[str, Any]
     """The file's name under ``file``, and the options that were given, as plain JSON values."""
     format: Format | None = None
@@ -124,6 +130,31 @@ def read_file(options: dict[str, Any], features: Names | None = None) -> Source:
     return Source(matrix, record, found, preparation)
 
 
+def open_on_workers(options: dict[str, Any], client: Client) -> Source | None:
+    """As ``read_file``, for an h5ad or Zarr file whose cells only the workers read. If they cannot,
+    it says why, and leaves ``options`` as they are."""
+    path, given = options["file"], _take_given(dict(options), READING + PREPARING)
+    found = FORMATS[given["format"]] if "format" in given else format_by_name(path)
+    if found not in (FORMATS["h5ad"], FORMATS["zarr"]) or not path.exists():
+        return None
+    wanted = [name for name, value in given.items() if name not in ("format", "layer") and value]
+    wanted += ["stability"] * options.get("stability", False)
+    wanted += ["overlap replace"] * (options.get("overlap") == "replace")
+    if wanted:
+        reason = f"--{wanted[0].replace('_', '-')} needs it here"
+    elif not all(client.run(os.path.exists, path.resolve()).values()):
+        reason = f"a worker cannot see {path.resolve()}"
+    elif matrix := open_lazily(path, given.get("layer"), max(1, sum(client.nthreads().values()))):
+        for name in ("file", *READING, *PREPARING):
+            options.pop(name, None)
+        note(f"Opened {describe_shape(matrix)}, for the workers to read")
+        return Source(matrix, {"file": path.name or path.resolve().name, **given}, found)
+    else:
+        reason = "its values are not stored row by row"
+    note(f"Reading the whole file, since {reason}")
+    return None
+
+
 def _has_in_rows(matrix: Matrix, features: Names) -> bool:
     in_rows, in_columns = (
         0 if are_positions(names) else (find_names(names, features) >= 0).sum()
@@ -158,6 +189,6 @@ def _take_given(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, An
     }
 
 
-def describe_shape(matrix: Matrix) -> str:
+def describe_shape(matrix: Matrix | LazyMatrix) -> str:
     sides = zip(matrix.shape, ("sample", "feature"), strict=True)
     return " × ".join(counted(count, noun).replace(",", "") for count, noun in sides)

@@ -9,7 +9,7 @@ from gingham._analysis.findings import Findings
 from gingham._cli.folder import Writer
 from gingham._cli.messages import note
 from gingham._cli.output import print_table
-from gingham._data.matrix import Matrix
+from gingham._report.shown import Shown
 from gingham._results.biclusters import from_record
 from gingham._results.export import (
     find_unfit_for_gmt,
@@ -31,13 +31,13 @@ _MAX_SHEET_VALUES = 2_000_000
 
 
 def list_writers(
-    record: Record, matrix: Matrix, findings: Findings, own: Mapping[str, pd.DataFrame], xlsx: bool
+    record: Record, drawn: Shown, findings: Findings, own: Mapping[str, pd.DataFrame], xlsx: bool
 ) -> dict[str, Writer]:
     from gingham._report.page import render  # It loads matplotlib, which is slow.
 
     tables, profiles = _tabulate(record, findings, own), _tabulate_profiles(record)
     writers: dict[str, Writer] = {
-        "report.html": lambda file: file.write(render(record, matrix, findings)),
+        "report.html": lambda file: file.write(render(record, drawn, findings)),
         "result.json": lambda file: file.write(to_json(record)),
     }
     writers |= {f"{name}.tsv": partial(write_table, table) for name, table in tables.items()}

@@ -1,11 +1,13 @@
 """Puts the columns of new rows in the order of a fit, by their names."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from gingham._data.lazy import LazyMatrix
 from gingham._data.matrix import Matrix
 from gingham._data.names import Names, are_positions, as_names, find_names
 from gingham._data.values import Values
@@ -31,25 +33,44 @@ def locate_features(names: Names, fitted: Names) -> NDArray[np.intp]:
 
 def match_features(matrix: Matrix, fitted: Names) -> Matrix:
     """The matrix with just the ``fitted`` columns. Those that it lacks are missing."""
-    places = locate_features(matrix.column_names, fitted)
-    values, is_absent = matrix.values, places < 0
-    # Baskets name only the items that somebody took, so the others are known to be absent.
-    are_baskets = sparse.issparse(values) and values.dtype == bool
+    places = _check_features(matrix.column_names, fitted, _are_baskets(matrix.values))
+    return Matrix(take_features(matrix.values, places), matrix.row_names, fitted)
+
+
+def match_lazily(matrix: LazyMatrix, fitted: Names) -> LazyMatrix:
+    """As ``match_features``, but each block is matched when it is read."""
+    places = _check_features(matrix.column_names, fitted, _are_baskets(matrix.values._meta))
+    return replace(matrix, column_names=fitted, places=places)
+
+
+def take_features(values: Values, places: NDArray[np.intp]) -> Values:
+    """The columns at these ``places``, and a blank one for each -1."""
+    if not np.array_equal(places, np.arange(values.shape[1])):
+        values = values[:, np.maximum(places, 0)]
+    if (is_absent := places < 0).any():
+        return _blank(values, is_absent, is_missing=not _are_baskets(values))
+    return values
+
+
+def _are_baskets(values: Values) -> bool:
+    """Baskets name only the items that somebody took, so the others are known to be absent."""
+    return sparse.issparse(values) and values.dtype == bool
+
+
+def _check_features(names: Names, fitted: Names, are_baskets: bool) -> NDArray[np.intp]:
+    places = locate_features(names, fitted)
+    is_absent = places < 0
     if is_absent.all() or (is_absent.mean() > 1 - _LEAST_SHARE and not are_baskets):
         raise ValueError(
             f"X has {(~is_absent).sum():,} of the {len(fitted):,} fitted features: its columns are "
-            f"like {listed(matrix.column_names.tolist(), 2)}, and the fit's like "
+            f"like {listed(names.tolist(), 2)}, and the fit's like "
             f"{listed(fitted.tolist(), 2)}; use the same kind of names, with features in columns"
         )
-    if not np.array_equal(places, np.arange(matrix.shape[1])):
-        values = values[:, np.maximum(places, 0)]
-    if is_absent.any():
-        values = _blank(values, is_absent, is_missing=not are_baskets)
-        if not are_baskets:
-            absent = fitted[is_absent].tolist()
-            lacking = f"{len(absent):,} of the {len(fitted):,} fitted features"
-            warn(DataWarning, f"X lacks {lacking}, so they count as missing: {listed(absent)}")
-    return Matrix(values, matrix.row_names, fitted)
+    if is_absent.any() and not are_baskets:
+        absent = fitted[is_absent].tolist()
+        lacking = f"{len(absent):,} of the {len(fitted):,} fitted features"
+        warn(DataWarning, f"X lacks {lacking}, so they count as missing: {listed(absent)}")
+    return places
 
 
 def _number_repeats(names: Names) -> Names:

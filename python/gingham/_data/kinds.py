@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,9 +55,22 @@ class Magnitudes(NamedTuple):
             1 if is_constant else sizes.size,
         )
 
-    def check_new(self, values: Values, *, allows_for_depth: bool) -> None:
-        """Refuse ``values`` that are plainly on another scale than these."""
-        new = Magnitudes.of(values)
+    @classmethod
+    def join(cls, parts: Iterable[Magnitudes]) -> Self:
+        """Those of a matrix, from those of its blocks of rows."""
+        if not (known := [part for part in parts if part.n_values]):
+            return cls([], 0.0, True, 0)
+        least, usual, greatest = zip(*(part.peaks for part in known), strict=True)
+        counts = [part.n_values for part in known]
+        return cls(
+            [min(least), float(np.median(usual)), max(greatest)],
+            float(np.average([part.mean for part in known], weights=counts)),
+            all(part.are_whole for part in known),
+            sum(counts) if max(counts) > 1 else 1,
+        )
+
+    def check_new(self, new: Magnitudes, *, allows_for_depth: bool) -> None:
+        """Refuse ``new`` values that are plainly on another scale than these."""
         if min(self.n_values, new.n_values) < _LEAST_VALUES:
             return
         (least, usual, greatest), peak = self.peaks, new.peaks[1]

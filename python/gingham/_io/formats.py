@@ -101,7 +101,7 @@ def format_by_name(path: Path) -> Format | None:
 
 
 def _format_of_folder(folder: Path) -> Format:
-    if any((folder / name).exists() for name in ("zarr.json", ".zgroup")):
+    if any((folder / name).exists() for name in ("zarr.json", ".zgroup", ".zarray")):
         return FORMATS["zarr"]
     # Cell Ranger's folders for tissue slides hold Parquet files too.
     is_parquet = not any(folder.glob("*.mtx*")) and not any(folder.glob("*_bc_matri*"))

@@ -16,12 +16,14 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gingham._data.features import match_features
+from gingham._data.features import match_features, match_lazily
+from gingham._data.lazy import LazyMatrix
 from gingham._data.matrix import Matrix, as_matrix, snapshot
 from gingham._data.names import Names, are_positions
 from gingham._data.values import Floats, Values
 from gingham._results.biclusters import Biclusters, from_record
 from gingham._results.record import Origin, Record, plain
+from gingham._runtime.call import Call
 from gingham._util.parameters import check_index
 from gingham._util.types import MatrixLike
 
@@ -51,6 +53,16 @@ class Estimator(BaseEstimator):
             self._check_width(matrix.column_names)
             return matrix
         return match_features(matrix, self._column_names)
+
+    def _read_new_rows_anywhere(self, X: MatrixLike, call: Call) -> Matrix | LazyMatrix:
+        """As ``_read_new_rows``, but a Dask array stays one."""
+        check_is_fitted(self)
+        if not (lazy := call.find_lazy(X)):
+            return self._read_new_rows(X)
+        if are_positions(lazy.column_names) or are_positions(self._column_names):
+            self._check_width(lazy.column_names)
+            return lazy
+        return match_lazily(lazy, self._column_names)
 
     def _check_width(self, names: Names) -> None:
         validate_data(self, _stand_in(names), reset=False, skip_check_array=True)

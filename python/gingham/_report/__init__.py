@@ -8,7 +8,7 @@ from gingham._analysis.traits import list_traits
 from gingham._data.matrix import as_matrix
 from gingham._io.items.gmt import as_gene_sets
 from gingham._io.traits import as_traits
-from gingham._report.page import render
+from gingham._report.shown import Shown
 from gingham._results.biclusters import ResultLike, record_of
 from gingham._util.atomic import writing
 from gingham._util.errors import DataWarning, warn
@@ -38,11 +38,13 @@ def write_report(
     annotations : optional
         Traits of the samples, as for :func:`associate`. The page shows each activity by them.
     """
+    from gingham._report.page import render  # It loads matplotlib, which is slow.
+
     record, matrix = record_of(result), as_matrix(X)
     sets = [] if gene_sets is None else as_gene_sets(gene_sets)
     sheet = None if annotations is None else as_traits(annotations, record.rows.names, "annotation")
     findings = gather_findings(record, sets, sheet, [] if sheet is None else list_traits(sheet))
-    page = render(record, matrix, findings, is_of_cells=is_anndata(X))
+    page = render(record, Shown(matrix), findings, is_of_cells=is_anndata(X))
     if not is_fitted_matrix(record, matrix):
         warn(DataWarning, "X does not hold the values that were fitted; the pictures show X")
     with writing(path) as file:

@@ -7,10 +7,10 @@ import jinja2
 import numpy as np
 
 from gingham._analysis.findings import Best, Findings
-from gingham._data.matrix import Matrix
 from gingham._data.names import are_positions
 from gingham._data.values import stored
 from gingham._report.pictures import describe_scale, draw_bicluster, draw_overview
+from gingham._report.shown import Shown
 from gingham._report.tables import list_leading, list_terms, list_traits
 from gingham._report.words import Nouns, choose_nouns, describe_finding
 from gingham._results.biclusters import from_record
@@ -26,8 +26,9 @@ _EXPLANATIONS = {
 }
 
 
-def render(whole: Record, matrix: Matrix, findings: Findings, *, is_of_cells: bool = False) -> str:
-    record, cells = whole.first(_MAX_LISTED), ScaledMatrix(matrix, whole)
+def render(whole: Record, shown: Shown, findings: Findings, *, is_of_cells: bool = False) -> str:
+    matrix, record = shown.matrix, whole.first(_MAX_LISTED)
+    cells = ScaledMatrix(matrix, shown.restrict(whole))
     count, nouns = len(record.scores), choose_nouns(whole, matrix, findings, is_of_cells)
     used = [np.unique(side.indices) for side in (record.rows, record.columns)]
     enriched = {
@@ -42,9 +43,12 @@ def render(whole: Record, matrix: Matrix, findings: Findings, *, is_of_cells: bo
     )
     leaders = record.name_top_columns(4)
     details = []
-    for at, found in enumerate(from_record(record)):
-        picture = draw_bicluster(cells, found, count, nouns)
+    pairs = zip(from_record(record), from_record(shown.restrict(record)), strict=True)
+    for at, (found, drawn) in enumerate(pairs):
+        picture = draw_bicluster(cells, drawn, count, nouns)
         rows, columns = picture.pop("members")
+        if shown.rows is not None:
+            rows = found.rows[np.argsort(-found.row_strengths, kind="stable")]
         own_best = {title: of_each[at] for title, of_each in best.items() if at in of_each}
         led_by = None if are_positions(record.columns.names) else leaders[at]
         details.append(
@@ -73,8 +77,8 @@ def render(whole: Record, matrix: Matrix, findings: Findings, *, is_of_cells: bo
         origin=whole.origin,
         nouns=nouns,
         n_left_out=len(whole.scores) - count,
-        facts=_list_facts(whole, matrix, findings, nouns),
-        figures=draw_overview(whole, matrix, findings),
+        facts=_list_facts(whole, shown, findings, nouns),
+        figures=draw_overview(whole, shown, findings),
         columns=_tabulate(record, leaders, best, nouns),
         explanations=explanations,
         count=count,
@@ -133,14 +137,17 @@ def _list_measures(record: Record) -> list[tuple[str, list[str]]]:
 
 
 def _list_facts(
-    record: Record, matrix: Matrix, findings: Findings, nouns: Nouns
+    record: Record, shown: Shown, findings: Findings, nouns: Nouns
 ) -> dict[str, dict[str, str]]:
-    origin, (n_rows, n_columns) = record.origin, matrix.shape
+    origin, (n_rows, n_columns) = record.origin, (len(record.rows.names), len(record.columns.names))
     read = {
         **origin.source,
         "shape": f"{counted(n_rows, nouns.row)} × {counted(n_columns, nouns.column)}",
-        "missing": counted(int(np.isnan(stored(matrix.values)).sum()), "value"),
     }
+    if shown.rows is None:
+        read["missing"] = counted(int(np.isnan(stored(shown.matrix.values)).sum()), "value")
+    else:
+        read["in the pictures"] = counted(len(shown.rows), nouns.row)
     for title, found in (("gene sets", findings.terms), ("annotations", findings.labels)):
         if found is not None and found.n_names:
             read[title] = f"{found.n_matched:,} of {found.n_names:,} names matched"

@@ -18,7 +18,7 @@ from gingham import plot
 from gingham._analysis.comparison import count_shared_cells
 from gingham._analysis.findings import Findings
 from gingham._analysis.traits import MAX_Q
-from gingham._data.matrix import Matrix
+from gingham._report.shown import Shown
 from gingham._report.words import Nouns
 from gingham._results.biclusters import Bicluster, from_record
 from gingham._results.record import Record
@@ -31,14 +31,18 @@ _MAX_VIEWS, _MAX_BARS, _MAX_LEVELS = 6, 3, 20
 _ALL_PIXELS, _MAX_SHAPE = 4_000_000, (200, 400)
 
 
-def draw_overview(record: Record, matrix: Matrix, findings: Findings) -> Iterator[tuple[str, str]]:
+def draw_overview(record: Record, shown: Shown, findings: Findings) -> Iterator[tuple[str, str]]:
     """The caption and the picture of each plot that has something to show."""
     result, best = from_record(record), record.first(30)
-    traits = _choose_traits(findings, matrix.shape[0])
-    bars = None if traits.columns.empty else traits
+    matrix, traits = shown.matrix, _choose_traits(findings, len(record.rows.names))
+    bars = traits if shown.rows is None else traits.iloc[shown.rows].reset_index(drop=True)
+    heatmap = partial(plot.heatmap, from_record(shown.restrict(record)), matrix, top=6)
+    is_part = matrix.shape[0] < len(record.rows.names)
     yield (
-        "The matrix, reordered",
-        _draw(partial(plot.heatmap, result, matrix, top=6, annotations=bars), (11, 6.5)),
+        f"{matrix.shape[0]:,} of the matrix's rows, reordered"
+        if is_part
+        else "The matrix, reordered",
+        _draw(partial(heatmap, annotations=None if traits.columns.empty else bars), (11, 6.5)),
     )
     for title in traits.columns[:2] if len(record.scores) else ():
         dots = partial(plot.activities, result, traits[title], top=12)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 from gingham import _core
+from gingham._data.lazy import LazyMatrix, as_lazy
 from gingham._util.errors import CutShortWarning, ParameterError, ParameterTypeError, warn
 from gingham._util.extras import require
 from gingham._util.parameters import check_number, is_integer
@@ -70,6 +71,14 @@ class Call:
             runner = self._make_runner(on_progress=show, seconds=share * self.seconds_left)
             yield runner
         self.was_late |= runner.was_late
+
+    def find_lazy(self, X: object) -> LazyMatrix | None:
+        """``X``, if it lies in a Dask array. A call without a client then takes the current one."""
+        if lazy := as_lazy(X):
+            distributed = require("distributed", "dask", "a Dask array")
+            with suppress(ValueError):
+                self.client = self.client or distributed.Client.current()
+        return lazy
 
     def warn_if_late(self, result: str = "the best so far") -> None:
         if self.was_late:

@@ -68,5 +68,8 @@ def hash_values(values: Values, runner: _core.Runner) -> str:
 
 
 def _as_floats(values: NDArray[Any]) -> NDArray[Any]:
-    dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
-    return np.require(values, dtype, ["C", "A"])
+    is_exact = np.can_cast(values.dtype, np.float32) or (
+        values.dtype.kind in "iu"
+        and max(int(values.max(initial=0)), -int(values.min(initial=0))) <= 2**24
+    )
+    return np.require(values, np.float32 if is_exact else np.float64, ["C", "A"])

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::protocol::{Columns, Held, Message, Reply, Request, Step, Workers};
+use super::protocol::{Columns, Message, Reply, Request, Step};
 use crate::bregman::model::divergence::Divergence;
 use crate::bregman::model::problem::Problem;
 use crate::bregman::start::embed::Scaling;
@@ -13,9 +13,9 @@ use crate::bregman::steps::solver::Solver;
 use crate::bregman::steps::state::State;
 use crate::matrix::{Axis, Table};
 use crate::numeric::svd::Operator;
-use crate::runtime::Result;
 use crate::runtime::message::encode;
 use crate::runtime::rng::Rng;
+use crate::runtime::{Held, Messages, Result, Workers};
 
 /// The shards of rows, as the leader reaches them.
 #[derive(Clone, Copy)]
@@ -35,8 +35,9 @@ impl Shards<'_> {
         let to_message =
             |request| encode(&Message { metadata: problem.metadata, request: request? });
         let messages = requests.into_iter().map(|request: Result<_>| to_message(request));
-        let (held, replies) =
-            self.workers.ask(held, messages.collect::<Result<_>>()?, problem.control)?;
+        let mut own: Vec<_> = messages.collect::<Result<_>>()?;
+        let common = if own.len() == 1 { own.remove(0) } else { Vec::new() };
+        let (held, replies) = self.workers.ask(held, Messages { common, own }, problem.control)?;
         Ok((held, Reply::of_all(&replies)?))
     }
 }

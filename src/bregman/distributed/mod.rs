@@ -10,7 +10,7 @@ mod shard;
 
 use std::ops::Range;
 
-pub use protocol::{Held, Workers, join_replies};
+pub use protocol::join_replies;
 pub use shard::ShardState;
 
 use super::fit::{check_room, search};
@@ -23,7 +23,7 @@ use super::start::labels::Starter;
 use super::steps::state::effects_from_means;
 use crate::kernels::Simd;
 use crate::matrix::{Axis, Cells, Summary, Table};
-use crate::runtime::{Control, Result};
+use crate::runtime::{Control, Result, Workers};
 use leader::{DistributedOperator, Leader, Shards};
 use protocol::Request;
 use shard::answer as answer_with;

@@ -1,8 +1,5 @@
 //! What the leader asks of each shard of rows, and what the shards answer.
 
-use std::any::Any;
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use crate::bregman::model::effects::Moments;
@@ -10,8 +7,8 @@ use crate::bregman::model::problem::Metadata;
 use crate::bregman::start::embed::Scaling;
 use crate::bregman::steps::side::{Memberships, plus};
 use crate::matrix::{Axis, Table};
+use crate::runtime::Result;
 use crate::runtime::message::{decode, encode};
-use crate::runtime::{Control, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Message {
@@ -105,19 +102,4 @@ impl Reply {
 /// One reply for some shards that follow each other.
 pub fn join_replies(replies: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
     encode(&Reply::of_all(replies)?)
-}
-
-/// The workers' handle on what the shards hold after a round.
-pub type Held = Arc<dyn Any + Send + Sync>;
-
-/// Whatever carries messages to the shards.
-pub trait Workers: Sync {
-    /// Has each shard `answer` its own message, or the only one, from what it `held`. The replies
-    /// come in the order of the rows, and neighbours may have been through [`join_replies`].
-    fn ask(
-        &self,
-        held: Option<&Held>,
-        messages: Vec<Vec<u8>>,
-        control: &Control,
-    ) -> Result<(Held, Vec<Vec<u8>>)>;
 }

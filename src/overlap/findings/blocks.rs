@@ -44,7 +44,7 @@ pub(crate) fn report(
     if findings.is_empty() {
         return Ok(findings);
     }
-    profiles.scale_rows(matrix.weights[0].iter().copied());
+    profiles.scale_rows(&matrix.weights[0]);
     profiles.project_out(&matrix.bases[0], control)?;
     let weights = matrix.uncentred_times(Axis::Columns, profiles.over_gram(1.0, control)?)?;
     let mut loadings = Table32::zeros(n_columns, layers.len())?;
@@ -55,7 +55,7 @@ pub(crate) fn report(
     loadings.project_out(&matrix.bases[1], control)?;
     let readers = loadings.over_gram(1.0, control)?;
     let mut activities = matrix.times(Axis::Rows, &readers)?;
-    activities.scale_rows(matrix.weights[0].iter().map(|weight| weight.recip()));
+    activities.divide_rows(&matrix.weights[0]);
     let usual_row = matrix.weights[0].iter().sum::<f32>() / n_rows as f32;
     for (at, finding) in findings.iter_mut().enumerate() {
         finding.activities = activities.column(at)?;

@@ -1,5 +1,7 @@
 //! What is reported of a layer, in one form for blocks and for factors.
 
+use rayon::prelude::*;
+
 use crate::matrix::{Axis, Table, Table32, dot, product};
 use crate::numeric::svd::Operator;
 use crate::overlap::model::layer::Layer;
@@ -33,28 +35,26 @@ pub(super) fn complete(findings: &mut [Finding], working: &Working, design: &Tab
     let ([n_rows, n_columns], control) = (working.shape(), working.control);
     let basis = Table32::from_fn(n_rows, design.width(), |i, k| design[i][k] as f32)?;
     let is_member = |i: usize, at: usize| f32::from(findings[at].evidence[0][i] > 0.0);
-    let mut contrasts = Table32::from_fn(n_rows, findings.len(), is_member)?;
+    let mut contrasts = Table32::par_from_fn(n_rows, findings.len(), is_member)?;
     contrasts.project_out(&basis, control)?;
     let sums = working.times(Axis::Columns, &contrasts)?;
     let projections =
-        Table32::from_fn(n_columns, findings.len(), |j, at| findings[at].projection[j] as f32)?;
-    let mut baselines = working.times(Axis::Rows, &projections)?;
-    for (at, finding) in findings.iter_mut().enumerate() {
-        let contrast = contrasts.column(at)?;
-        let scale = working.unit / f64::from(dot(&contrast, &contrast).max(f32::EPSILON));
+        Table32::par_from_fn(n_columns, findings.len(), |j, at| findings[at].projection[j] as f32)?;
+    // The design's share of X·P is (Xᵀ·design)ᵀ·P, which needs only a thin product.
+    let effects = working.times(Axis::Columns, &basis)?;
+    let baselines = product(projections.view().transpose(), effects.view(), control)?;
+    let totals = design.weighted_sum(std::iter::repeat(1.0));
+    findings.par_iter_mut().enumerate().try_for_each(|(at, finding)| {
+        let (scale, contrast) = (working.scale, contrasts.column(at)?);
+        let per_sum = scale.unit / f64::from(dot(&contrast, &contrast).max(f32::EPSILON));
         let columns = finding.layer.members()[1].iter();
-        finding.differences = collect(columns.map(|&j| scale * f64::from(sums[j as usize][at])))?;
-        finding.projection.iter_mut().for_each(|weight| *weight /= working.unit);
-        let of_column =
-            |(j, weight): (usize, &f64)| (working.centre(j) - working.means[j]) * weight;
-        let shift = finding.projection.iter().enumerate().map(of_column).sum::<f64>() as f32;
-        for (row, activity) in baselines.rows_mut().zip(&finding.activities) {
-            row[at] += shift - activity;
-        }
-    }
-    let coefficients = product(baselines.view().transpose(), basis.view(), control)?;
-    for (finding, row) in findings.iter_mut().zip(coefficients.rows()) {
-        finding.baseline = row.iter().copied().map(f64::from).collect();
-    }
-    Ok(())
+        finding.differences = collect(columns.map(|&j| per_sum * f64::from(sums[j as usize][at])))?;
+        finding.projection.iter_mut().for_each(|weight| *weight /= scale.unit);
+        let of_column = |(j, weight): (usize, &f64)| (scale.centre(j) - scale.means[j]) * weight;
+        let shift: f64 = finding.projection.iter().enumerate().map(of_column).sum();
+        let own = design.weighted_sum(finding.activities.iter().copied().map(f64::from));
+        let baseline = |k: usize| f64::from(baselines[at][k]) + shift * totals[k] - own[k];
+        finding.baseline = (0..design.width()).map(baseline).collect();
+        Ok(())
+    })
 }

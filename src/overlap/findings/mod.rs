@@ -3,3 +3,4 @@
 pub(super) mod blocks;
 pub(super) mod factors;
 pub(super) mod finding;
+pub(super) mod projection;

@@ -1,11 +1,13 @@
 //! Cells that are 0 or 1, by Bernoulli's law.
 
+use serde::{Deserialize, Serialize};
+
 use super::law::{Likelihood, Reweighted};
 use super::stats::CellStats;
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 
 /// The model gives the log odds. The working scale is the cell itself.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Binary;
 
 impl Binary {

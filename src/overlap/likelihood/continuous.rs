@@ -1,11 +1,13 @@
 //! Any numbers, on their own scale.
 
+use serde::{Deserialize, Serialize};
+
 use super::law::{Likelihood, Reweighted};
 use super::student;
 use crate::kernels::lanes::{Lanes, lanes};
 
 /// Cells that scatter about the model's value by Student's law.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Continuous;
 
 impl Likelihood for Continuous {

@@ -1,14 +1,17 @@
 //! Counts, by the negative binomial law. A cell's precision is the law's size: its variance is
 //! μ + μ² / size.
 
+use serde::{Deserialize, Serialize};
+
 use super::law::{Likelihood, Reweighted};
 use super::stats::CellStats;
+use crate::kernels;
 use crate::kernels::lanes::{Lanes, at_least, exp, lanes, ln};
 use crate::numeric::median::median;
 use crate::overlap::tuning::TUNING;
 
 /// The model gives the logarithm of the mean. The working scale is `ln(1 + count / depth)`.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     pub(super) usual_total: f64,
 }
@@ -42,15 +45,26 @@ impl Likelihood for Counts {
         if total > 0.0 { total / self.usual_total } else { 1.0 }
     }
 
-    fn to_working(&self, cell: f64, depth: f64) -> f64 {
-        (cell / depth).ln_1p()
+    /// The last term gives back what the sum rounded away, and keeps a missing cell missing.
+    #[inline(always)]
+    fn to_working(&self, cell: f64) -> f64 {
+        let sum = 1.0 + cell;
+        kernels::ln(sum) + (cell - (sum - 1.0)) / sum
+    }
+
+    #[inline(always)]
+    fn convert_row(&self, cells: &mut [f64]) {
+        let depth = self.depth(cells.iter().filter(|&&cell| cell > 0.0).sum());
+        for cell in cells {
+            *cell = self.to_working(*cell / depth);
+        }
     }
 
     /// As if every count above zero had the mean of those.
     fn working_mean(&self, value: f64, depth: f64) -> f64 {
         let mean = value.clamp(-100.0, 100.0).exp();
         let nonzero = -(-mean).exp_m1();
-        nonzero * self.to_working(mean / nonzero, depth)
+        nonzero * self.to_working(mean / nonzero / depth)
     }
 
     fn link(&self, mean: f64, n_cells: usize) -> f64 {

@@ -1,5 +1,7 @@
 //! Skewed positive numbers, such as fluorescence or TPM, whose logarithms are continuous.
 
+use serde::{Deserialize, Serialize};
+
 use super::continuous::Continuous;
 use super::law::{Likelihood, Reweighted};
 use super::stats::CellStats;
@@ -7,7 +9,7 @@ use crate::kernels::lanes::Lanes;
 use crate::overlap::tuning::TUNING;
 
 /// A cell is seen as the logarithm of `(cell + pseudocount) / floor`, or as 0 below the floor.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Intensities {
     pub(super) floor: f64,
     pub(super) pseudocount: f64,

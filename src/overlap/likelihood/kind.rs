@@ -1,5 +1,7 @@
 //! The choice among the likelihoods.
 
+use serde::{Deserialize, Serialize};
+
 use super::binary::Binary;
 use super::continuous::Continuous;
 use super::counts::Counts;
@@ -10,7 +12,7 @@ use crate::kernels::lanes::Lanes;
 use crate::runtime::{Error, Result};
 
 /// One of the likelihoods, with its parameters.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
     /// Any numbers.
     Continuous(Continuous),
@@ -24,7 +26,7 @@ pub enum Kind {
 
 impl Kind {
     /// The kind that the cells look like.
-    pub(crate) fn recognise(stats: &CellStats) -> Self {
+    fn recognise(stats: &CellStats) -> Self {
         if Binary::suits(stats) {
             Self::Binary(Binary)
         } else if Counts::suits(stats) {
@@ -36,8 +38,9 @@ impl Kind {
         }
     }
 
-    /// The kind that has this [`Self::name`], fitted to the cells.
-    pub(crate) fn fit(name: &str, stats: &CellStats) -> Result<Self> {
+    /// The kind that has this [`Self::name`], or else the one recognised, fitted to the cells.
+    pub(crate) fn choose(name: Option<&str>, stats: &CellStats) -> Result<Self> {
+        let Some(name) = name else { return Ok(Self::recognise(stats)) };
         Ok(match Self::named(name, [1.0; 2])? {
             Self::Intensities(_) => Self::Intensities(Intensities::new(stats)),
             Self::Counts(_) => Self::Counts(Counts::new(stats)),
@@ -97,7 +100,8 @@ impl Likelihood for Kind {
         has_free_noise() -> bool;
         observe(cell: f64) -> f64;
         depth(total: f64) -> f64;
-        to_working(cell: f64, depth: f64) -> f64;
+        to_working(cell: f64) -> f64;
+        convert_row(cells: &mut [f64]) -> ();
         working_mean(value: f64, depth: f64) -> f64;
         link(mean: f64, n_cells: usize) -> f64;
         cost(x: &Lanes, model: &Lanes, precision: &Lanes) -> Lanes;

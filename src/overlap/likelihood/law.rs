@@ -34,8 +34,16 @@ pub(crate) trait Likelihood {
         1.0
     }
 
-    fn to_working(&self, cell: f64, _depth: f64) -> f64 {
+    /// A `cell` of a row of the usual depth, on the working scale.
+    #[inline(always)]
+    fn to_working(&self, cell: f64) -> f64 {
         self.observe(cell)
+    }
+
+    /// Brings the non-zero `cells` of one row to the working scale.
+    #[inline(always)]
+    fn convert_row(&self, cells: &mut [f64]) {
+        cells.iter_mut().for_each(|cell| *cell = self.to_working(*cell));
     }
 
     /// The mean on the working scale of a cell with this `value` on the link scale.

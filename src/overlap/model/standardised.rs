@@ -2,6 +2,7 @@
 //!
 //! It is never formed: centring a sparse matrix would fill it.
 
+use super::store::Centring;
 use super::working::Working;
 use crate::matrix::{Axis, Table, Table32, dot, product};
 use crate::numeric::svd::Operator;
@@ -15,6 +16,8 @@ pub(crate) struct Standardised<'a> {
     /// Orthonormal columns for what is taken out: on the rows' side the columns' means and the
     /// covariates, and on the columns' side the rows' offsets.
     pub bases: [Table32; 2],
+    /// For the fibers of each axis, the weighted matrix times the other side's basis.
+    images: [Table32; 2],
 }
 
 impl<'a> Standardised<'a> {
@@ -24,7 +27,13 @@ impl<'a> Standardised<'a> {
         let design =
             Table32::from_fn(rows.len(), design.width(), |i, k| rows[i] * design[i][k] as f32);
         let offsets = Table32::from_columns(columns.len(), &[columns])?;
-        Ok(Self { working, bases: [design?.orthonormal()?, offsets.orthonormal()?], weights })
+        let bases = [design?.orthonormal()?, offsets.orthonormal()?];
+        let mut matrix = Self { working, images: bases.clone(), bases, weights };
+        for axis in Axis::BOTH {
+            matrix.images[axis] =
+                matrix.uncentred_times(axis, matrix.bases[axis.other()].clone())?;
+        }
+        Ok(matrix)
     }
 
     /// The dimensions that the background leaves on a side.
@@ -35,24 +44,31 @@ impl<'a> Standardised<'a> {
 
     /// The weighted matrix times `factors`, with nothing taken out.
     pub fn uncentred_times(&self, axis: Axis, mut factors: Table32) -> Result<Table32> {
-        factors.scale_rows(self.weights[axis.other()].iter().copied());
+        factors.scale_rows(&self.weights[axis.other()]);
         let mut sums = self.working.times(axis, &factors)?;
-        sums.scale_rows(self.weights[axis].iter().copied());
+        sums.scale_rows(&self.weights[axis]);
         Ok(sums)
     }
 
-    /// The sum of squares of each fiber of `axis`.
-    pub fn squares(&self, axis: Axis) -> Result<Vec<f32>> {
+    /// The sum of squares of each row, and of each column.
+    pub fn squares(&self) -> Result<[Vec<f32>; 2]> {
+        let (Working { products, control, .. }, [rows, columns]) = (self.working, &self.weights);
+        let raw = products.squares([rows, columns], control)?;
+        Ok([
+            self.centre_squares(Axis::Rows, &raw[0])?,
+            self.centre_squares(Axis::Columns, &raw[1])?,
+        ])
+    }
+
+    fn centre_squares(&self, axis: Axis, raw: &[f64]) -> Result<Vec<f32>> {
         // With G the Gram matrix of the fibers, once centred along their length, and B this side's
         // basis, these are the diagonal of (I − BBᵀ) G (I − BBᵀ).
         let (control, basis, across) = (self.working.control, &self.bases[axis], axis.other());
-        let along = self.uncentred_times(axis, self.bases[across].clone())?;
-        let mut image = self.uncentred_times(across, basis.clone())?;
+        let (along, mut image) = (&self.images[axis], self.images[across].clone());
         image.project_out(&self.bases[across], control)?;
         let inner = product(image.view().transpose(), image.view(), control)?;
         let (twice, cross) =
             (product(basis.view(), inner.view(), control)?, self.uncentred_times(axis, image)?);
-        let raw = self.working.squares(axis, &self.weights[across])?;
         collect(raw.iter().zip(&self.weights[axis]).enumerate().map(|(at, (&raw, weight))| {
             let own = weight * weight * raw as f32 - dot(&along[at], &along[at]);
             (own - 2.0 * dot(&basis[at], &cross[at]) + dot(&basis[at], &twice[at])).max(0.0)
@@ -70,6 +86,21 @@ impl Operator<f32> for Standardised<'_> {
         factors.project_out(&self.bases[axis.other()], self.working.control)?;
         let mut sums = self.uncentred_times(axis, factors)?;
         sums.project_out(&self.bases[axis], self.working.control)?;
+        Ok(sums)
+    }
+
+    fn gram_times(&self, axis: Axis, factors: &Table32) -> Result<Table32> {
+        if axis == Axis::Rows {
+            return self.times(axis, &self.times(axis.other(), factors)?);
+        }
+        let (Working { products, control, .. }, mut factors) = (self.working, factors.clone());
+        factors.project_out(&self.bases[axis], control)?;
+        let coordinates = &product(self.images[axis].view().transpose(), factors.view(), control)?;
+        factors.scale_rows(&self.weights[axis]);
+        let rows = Centring { weights: &self.weights[0], basis: &self.bases[0], coordinates };
+        let mut sums = products.gram_times(&factors, rows, control)?;
+        sums.scale_rows(&self.weights[axis]);
+        sums.project_out(&self.bases[axis], control)?;
         Ok(sums)
     }
 }
@@ -94,7 +125,12 @@ mod tests {
                 let len = matrix.shape()[axis.other()];
                 let identity = Table32::from_fn(len, len, |i, j| f32::from(i == j)).unwrap();
                 let formed = matrix.times(axis, &identity).unwrap();
-                for (fiber, square) in formed.rows().zip(matrix.squares(axis).unwrap()) {
+                let twice = matrix.times(axis.other(), &formed).unwrap();
+                let gram = matrix.gram_times(axis.other(), &identity).unwrap();
+                assert!(
+                    gram.values().iter().zip(twice.values()).all(|(a, b)| (a - b).abs() < 1e-2)
+                );
+                for (fiber, square) in formed.rows().zip(&matrix.squares().unwrap()[axis]) {
                     assert!((dot(fiber, fiber) / square - 1.0).abs() < 1e-3);
                     assert!(dot(fiber, &matrix.weights[axis.other()]).abs() < 1e-3);
                 }

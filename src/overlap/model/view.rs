@@ -14,6 +14,9 @@ use crate::runtime::memory::{collect, zeros};
 use crate::runtime::parallel::{grain, reduce};
 use crate::runtime::{Error, Result};
 
+/// The memory is asked for a fiber's cells this many fibers early.
+const READ_AHEAD: usize = 8;
+
 /// What happens to a cell that lies in several layers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Overlap {
@@ -244,7 +247,11 @@ impl Strip<'_> {
             .map(|ties| [&ties.values, &ties.shares].map(|all| gather(all, places, 0.0)))
             .collect();
         let mut crossings = self.crossings.iter().peekable();
+        let mut coming = self.fibers.iter();
+        let mut expect = |&fiber: &u32| data.planes.expect(across, fiber as usize, places[0]);
+        coming.by_ref().take(READ_AHEAD).for_each(&mut expect);
         for (at, &fiber) in self.fibers.iter().enumerate() {
+            coming.next().into_iter().for_each(&mut expect);
             let x = data.planes.read(across, fiber as usize, places);
             let offset = background.level + background.margins[across].offsets[fiber as usize];
             let inverse_scale = background.inverse_scales[across][fiber as usize];

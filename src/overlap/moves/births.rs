@@ -44,11 +44,29 @@ pub(crate) fn propose(model: &Model, effort: usize, rng: &mut Rng) -> Result<Vec
         }
     }
 
-    let starts = distinct(starts);
-    let grown = starts.into_par_iter().map(|start| settle(&view, start, &model.patterns));
+    grow(model, &view, starts)
+}
+
+/// New layers for `model` from its factors alone, with no search among the cells.
+pub(crate) fn propose_factors(model: &Model) -> Result<Vec<Proposal>> {
+    let view = model.view();
+    let starts = model.factors.par_iter().map(|rectangle| from_rectangle(model, &view, rectangle));
+    grow(model, &view, starts.collect::<Result<_>>()?)
+}
+
+fn grow(model: &Model, view: &View, starts: Vec<Scored>) -> Result<Vec<Proposal>> {
+    let (mut starts, shape) = (distinct(starts), model.data.shape());
+    // Few of the starts that do not pay will come to, and the largest cost most to grow.
+    let mut reads_left = TUNING.speculative_reads;
+    starts.retain(|Scored { layer, saving }| {
+        let of_turn = layer.sides[0].len() * shape[1] + layer.sides[1].len() * shape[0];
+        reads_left = reads_left.saturating_sub(if *saving > 0.0 { 0 } else { of_turn });
+        *saving > 0.0 || reads_left > 0
+    });
+    let grown = starts.into_par_iter().map(|start| settle(view, start, &model.patterns));
     let grown = distinct(grown.collect::<Result<_>>()?);
     let paying = grown.into_par_iter().filter(|scored| scored.saving > 0.0);
-    paying.map(|scored| place(&view, scored)).collect()
+    paying.map(|scored| place(view, scored)).collect()
 }
 
 fn from_rectangle(model: &Model, view: &View, [rows, columns]: &Rectangle) -> Result<Scored> {

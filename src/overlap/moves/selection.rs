@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use rayon::prelude::*;
+
 use crate::matrix::{Axis, Table32, dot, product};
 use crate::overlap::model::factor::Factor;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::objective::factors::{
-    Likeness, echo_saving, empty_length, merit, priority, saving,
+    Likeness, are_copies, echo_saving, empty_length, merit, priority, saving,
 };
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
@@ -98,7 +100,7 @@ fn adopt(
         let (saving, whole) = (saving(factor, &left), &factor.differences);
         if saving <= 0.0
             || dot(&left, &left) <= TUNING.new_share * dot(whole, whole)
-            || adopted.keys().any(|&other| Likeness::new(factor, &candidates[other]).is_copy())
+            || adopted.keys().any(|&other| are_copies(factor, &candidates[other]))
         {
             continue;
         }
@@ -138,10 +140,10 @@ fn rank(candidates: &[Factor], adopted: &Savings) -> Vec<usize> {
     {
         let (listed, ..) = waiting.remove(best);
         ranking.push(listed);
-        for (at, _, novelty) in &mut waiting {
+        waiting.par_iter_mut().for_each(|(at, _, novelty)| {
             let beside = Likeness::new(&candidates[*at], &candidates[listed]).novelty();
             novelty.iter_mut().zip(beside).for_each(|(least, own)| *least = least.min(own));
-        }
+        });
     }
     ranking
 }

@@ -41,6 +41,9 @@ impl Model<'_> {
         }
         for at in 0..self.layers.len() {
             let (others, layer) = (self.view().without(at), &self.layers[at]);
+            if layer.noise > TUNING.tight_noise * others.usual_noise() {
+                continue;
+            }
             let before = saving(&others, layer)?;
             let submatrix = Submatrix::new(&others, layer.members())?;
             let free = self.patterns.par_iter().filter(|pattern| pattern.is_affine());

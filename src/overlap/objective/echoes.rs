@@ -2,7 +2,7 @@
 //!
 //! Where it has none, its layers are blocks, and can be fitted exactly, cell by cell.
 
-use crate::kernels::lanes::WIDTH;
+use crate::kernels::lanes::{WIDTH, lanes};
 use crate::matrix::{Axis, Table32, dot};
 use crate::numeric::median::median;
 use crate::overlap::likelihood::Likelihood;
@@ -22,7 +22,7 @@ const NORMAL_MEDIAN: f32 = 0.6745;
 pub(crate) fn departure(low_rank: &LowRank) -> Result<f32> {
     let (svd, matrix) = (&low_rank.svd, &low_rank.matrix);
     let rows = evenly(&collect((0..low_rank.len(Axis::Rows)).map(|_| 1.0))?);
-    let columns = evenly(&matrix.working.fullness);
+    let columns = evenly(&matrix.working.scale.fullness);
     let weight = |i: usize, j: usize| matrix.weights[0][rows[i]] * matrix.weights[1][columns[j]];
     let mut fitted = Table32::from_fn(rows.len(), columns.len(), |i, j| {
         let (row, column) = (rows[i], columns[j]);
@@ -79,28 +79,40 @@ pub(crate) fn explained(low_rank: &LowRank, view: &View, max_layers: usize) -> R
         return Ok(1.0);
     }
     // For each trend, uᵀ·E·v, where E is what the model expects of the standardised cells.
+    let (scale, per_unit) = (working.scale, working.scale.unit.recip());
     let part = |strip: &Strip, rows: &[u32]| {
         let mut products = vec![0.0f64; svd.rank()];
         for rows in rows.chunks(WIDTH) {
-            let mut sums = vec![0.0f32; rows.len() * svd.rank()];
-            strip.scan_inline(rows, |column, cells| {
-                let lanes = rows.iter().zip(cells.model()).zip(sums.chunks_exact_mut(svd.rank()));
-                for ((&row, value), sums) in lanes {
-                    let value = frame.centre + frame.unit * f64::from(value);
-                    let mean = working.kind.working_mean(value, working.depths[row as usize]);
-                    let x = ((mean - working.means[column]) / working.unit) as f32;
-                    let x = if working.fullness[column] > 0.0 {
-                        x * matrix.weights[1][column]
-                    } else {
-                        0.0
-                    };
-                    sums.iter_mut().zip(&right[column]).for_each(|(sum, v)| *sum += x * v);
-                }
+            let mut sums = vec![[0.0; WIDTH]; svd.rank()];
+            let depths: [f64; WIDTH] = std::array::from_fn(|k| {
+                rows.get(k).map_or(1.0, |&row| working.depths[row as usize])
             });
-            for (&row, sums) in rows.iter().zip(sums.chunks_exact(svd.rank())) {
+            strip.scan(
+                rows,
+                #[inline(always)]
+                |column, cells| {
+                    let (model, weight) = (cells.model(), matrix.weights[1][column]);
+                    let mut values =
+                        model.map(|value| frame.centre + frame.unit * f64::from(value));
+                    if !scale.kind.has_free_noise() {
+                        let pairs = values.iter_mut().zip(&depths);
+                        pairs.for_each(|(value, &depth)| {
+                            *value = scale.kind.working_mean(*value, depth)
+                        });
+                    }
+                    if weight > 0.0 {
+                        let mean = scale.means[column];
+                        let x = lanes!(|k| ((values[k] - mean) * per_unit) as f32 * weight);
+                        for (sum, v) in sums.iter_mut().zip(&right[column]) {
+                            *sum = lanes!(|k| sum[k] + x[k] * v);
+                        }
+                    }
+                },
+            );
+            for (lane, &row) in rows.iter().enumerate() {
                 let weight = matrix.weights[0][row as usize];
-                for ((product, sum), u) in products.iter_mut().zip(sums).zip(&left[row as usize]) {
-                    *product += f64::from(weight * sum * u);
+                for ((product, sum), u) in products.iter_mut().zip(&sums).zip(&left[row as usize]) {
+                    *product += f64::from(weight * sum[lane] * u);
                 }
             }
         }

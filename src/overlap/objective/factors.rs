@@ -11,6 +11,8 @@ use crate::overlap::model::factor::Factor;
 use crate::overlap::model::layer::n_shared;
 use crate::overlap::model::low_rank::LowRank;
 use crate::overlap::tuning::TUNING;
+use crate::runtime::Result;
+use crate::runtime::memory::collect;
 
 /// The nats for the cells with no factor and no echo.
 pub(crate) fn empty_length(low_rank: &LowRank) -> f64 {
@@ -21,7 +23,8 @@ pub(crate) fn empty_length(low_rank: &LowRank) -> f64 {
     };
     let ((height, of_rows), (width, of_columns)) = (logarithms(rows), logarithms(columns));
     let squares: f64 = low_rank.squares[1].iter().copied().map(f64::from).sum();
-    let per_cell = 0.5 * (std::f64::consts::TAU * noise).ln() + low_rank.matrix.working.unit.ln();
+    let per_cell =
+        0.5 * (std::f64::consts::TAU * noise).ln() + low_rank.matrix.working.scale.unit.ln();
     0.5 * squares / noise + height * width * per_cell - (width * of_rows + height * of_columns)
 }
 
@@ -45,14 +48,27 @@ pub(crate) fn echo_saving(energy: f64, shape: [usize; 2]) -> f64 {
     0.5 * n_coefficients * (ratio - 1.0 - ratio.ln())
 }
 
-/// The nats saved by coding activities in two groups, at this share of the `price` of naming them.
-pub(crate) fn split_saving(separation: f64, n_members: usize, n_rows: usize, price: f64) -> f64 {
-    let within = (1.0 - separation).max(f64::from(f32::EPSILON));
-    -0.5 * n_rows as f64 * within.ln() - price * ln_binomial(n_rows, n_members)
+/// The nats saved by coding activities in two groups, before the price of naming them.
+pub(crate) fn split_saving(separation: f64, n_rows: usize) -> f64 {
+    -0.5 * n_rows as f64 * (1.0 - separation).max(f64::from(f32::EPSILON)).ln()
+}
+
+/// What a cut of activities pays for each number of members.
+pub(crate) fn cut_prices(n_rows: usize) -> Result<Vec<f64>> {
+    collect((0..n_rows).map(|n_members| TUNING.cut_price * ln_binomial(n_rows, n_members)))
 }
 
 pub(crate) fn rows_stand_apart(separation: f64, n_members: usize, n_rows: usize) -> bool {
-    split_saving(separation, n_members, n_rows, TUNING.group_price) > 0.0
+    split_saving(separation, n_rows) > TUNING.group_price * ln_binomial(n_rows, n_members)
+}
+
+/// Whether two factors have nearly the same rows and much the same columns.
+pub(crate) fn are_copies(a: &Factor, b: &Factor) -> bool {
+    // The columns are far quicker to compare.
+    let [own, others] = [a, b].map(|factor| &factor.members[1]);
+    let shared = n_shared(own, others);
+    shared as f64 / (own.len() + others.len() - shared) as f64 > TUNING.same_columns
+        && Likeness::new(a, b).rows > TUNING.same_layer
 }
 
 /// The odds that a factor's rows stand apart, and what it saves on each column if it is alone.
@@ -78,8 +94,6 @@ pub(crate) fn merit(factor: &Factor) -> f64 {
 pub(crate) struct Likeness {
     /// The square of the correlation of their rows' memberships.
     rows: f64,
-    /// The Jaccard index of their columns.
-    columns: f64,
     /// The cosine of their sets of cells.
     cells: f64,
 }
@@ -92,13 +106,8 @@ impl Likeness {
         let covariance = rows - of_a[0] * of_b[0] / a.contrast.len() as f64;
         Self {
             rows: covariance * covariance / (balance(a) * balance(b)),
-            columns: columns / (of_a[1] + of_b[1] - columns),
             cells: rows * columns / (of_a[0] * of_a[1] * of_b[0] * of_b[1]).sqrt(),
         }
-    }
-
-    pub fn is_copy(&self) -> bool {
-        self.rows > TUNING.same_layer && self.columns > TUNING.same_columns
     }
 
     /// What a factor keeps of its merit, for its rows and for its cells, once the other is listed.

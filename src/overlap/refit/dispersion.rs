@@ -20,7 +20,7 @@ pub(crate) fn level_and_dispersions(data: &Data) -> Result<(f32, Vec<f32>)> {
         visit(data, column, |row, x, _| (depths[row], n_known) = (depths[row] + x, n_known + 1))?;
     }
     let mean = depths.iter().sum::<f64>() / n_known.max(1) as f64;
-    let level = kind.link(kind.to_working(mean, 1.0), n_known.max(1)) as f32;
+    let level = kind.link(kind.to_working(mean), n_known.max(1)) as f32;
     let mut dispersions = zeros::<f64>(n_columns)?;
     if !matches!(kind, Kind::Counts(_)) {
         return Ok((level, zeros(n_columns)?));

@@ -3,16 +3,16 @@
 
 use rayon::prelude::*;
 
-use crate::matrix::{Axis, Table32, dot, normalise};
+use crate::matrix::{Axis, Table32, dot, normalise, product};
 use crate::numeric::cut::{balance, best_cut, moments};
 use crate::numeric::median::median;
 use crate::numeric::svd::Operator;
 use crate::overlap::model::factor::{Factor, Seed};
 use crate::overlap::model::low_rank::LowRank;
-use crate::overlap::objective::factors::{rows_stand_apart, split_saving};
+use crate::overlap::objective::factors::{cut_prices, rows_stand_apart, split_saving};
 use crate::overlap::tuning::TUNING;
 use crate::runtime::Result;
-use crate::runtime::memory::collect;
+use crate::runtime::memory::{collect, zeros};
 
 /// Seeds share a product with the matrix this many at a time.
 const BATCH: usize = 64;
@@ -20,10 +20,16 @@ const BATCH: usize = 64;
 /// The factors of those `seeds` that have members. A trend without any is background.
 pub(crate) fn grow(low_rank: &LowRank, mut seeds: Vec<Seed>) -> Result<Vec<Factor>> {
     let (matrix, mut factors) = (&low_rank.matrix, Vec::new());
-    while !seeds.is_empty() {
+    let (control, prices) = (matrix.working.control, cut_prices(low_rank.len(Axis::Rows))?);
+    while !seeds.is_empty() && (factors.is_empty() || !control.is_late()) {
         let batch: Vec<Seed> = seeds.drain(..seeds.len().min(BATCH)).collect();
-        let batch = batch.into_par_iter().map(|seed| with_rows(low_rank, seed));
+        let directions =
+            Table32::from_fn(batch.len(), low_rank.rank(), |i, k| batch[i].direction[k]);
+        let activities = product(directions?.view(), low_rank.scores.view().transpose(), control)?;
+        let batch = batch.into_par_iter().enumerate();
+        let batch = batch.map(|(at, seed)| with_rows(low_rank, seed, &activities[at], &prices));
         let batch: Vec<_> = batch.filter_map(Result::transpose).collect::<Result<_>>()?;
+        drop(activities);
         let contrasts: Vec<&[f32]> = batch.iter().map(|(factor, _)| &factor.contrast[..]).collect();
         let contrasts = Table32::from_columns(low_rank.len(Axis::Rows), &contrasts)?;
         let differences = matrix.times(Axis::Columns, &contrasts)?;
@@ -38,11 +44,16 @@ pub(crate) fn grow(low_rank: &LowRank, mut seeds: Vec<Seed>) -> Result<Vec<Facto
 }
 
 /// A factor that has its rows, which are the minority, and no columns yet.
-fn with_rows(low_rank: &LowRank, mut seed: Seed) -> Result<Option<(Factor, Seed)>> {
-    let (matrix, activities) = (&low_rank.matrix, low_rank.scores.times(&seed.direction)?);
+fn with_rows(
+    low_rank: &LowRank,
+    mut seed: Seed,
+    activities: &[f32],
+    prices: &[f64],
+) -> Result<Option<(Factor, Seed)>> {
+    let matrix = &low_rank.matrix;
     matrix.working.control.check()?;
-    let threshold = seed.threshold.map_or_else(|| best_threshold(&activities), Ok)?;
-    let rows = above(&activities, threshold)?;
+    let threshold = seed.threshold.map_or_else(|| best_threshold(activities, prices), Ok)?;
+    let rows = above(activities, threshold)?;
     let (n_rows, n_members) = (activities.len(), rows.len());
     let mut contrast = Table32::zeros(n_rows, 1)?;
     rows.iter().for_each(|&row| contrast[row as usize][0] = matrix.weights[0][row as usize]);
@@ -54,12 +65,12 @@ fn with_rows(low_rank: &LowRank, mut seed: Seed) -> Result<Option<(Factor, Seed)
         return Ok(None);
     }
     normalise(&mut contrast);
-    let (mean, squares) = moments(&activities);
+    let (mean, squares) = moments(activities);
     let excess: f64 = rows.iter().map(|&row| f64::from(activities[row as usize]) - mean).sum();
     let mut factor = Factor {
         direction: std::mem::take(&mut seed.direction),
         separation: excess * excess / (balance(n_members, n_rows) * squares).max(f64::MIN_POSITIVE),
-        activities,
+        activities: collect(activities.iter().copied())?,
         threshold,
         members: [rows, Vec::new()],
         contrast,
@@ -129,18 +140,22 @@ fn reverse(factor: &mut Factor) -> Result<()> {
 }
 
 fn above(activities: &[f32], threshold: f32) -> Result<Vec<u32>> {
-    let mut rows = collect(0..activities.len() as u32)?;
-    rows.retain(|&row| activities[row as usize] > threshold);
-    rows.shrink_to_fit();
+    let count = activities.iter().filter(|&&activity| activity > threshold).count();
+    let (mut rows, mut len) = (zeros(count + 1)?, 0);
+    for (row, &activity) in (0..).zip(activities) {
+        rows[len] = row;
+        len += usize::from(activity > threshold);
+    }
+    rows.pop();
     Ok(rows)
 }
 
 /// The threshold between the two groups that describe the `activities` best.
-fn best_threshold(activities: &[f32]) -> Result<f32> {
+fn best_threshold(activities: &[f32], prices: &[f64]) -> Result<f32> {
     let (n_rows, squares) = (activities.len(), moments(activities).1.max(f64::MIN_POSITIVE));
     let mut sorted = collect(activities.iter().copied())?;
     sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-    let saving = |size, between| split_saving(between / squares, size, n_rows, TUNING.cut_price);
+    let saving = |size: usize, between| split_saving(between / squares, n_rows) - prices[size];
     let cut = best_cut(&sorted, 1, saving);
     Ok(cut.map_or(f32::INFINITY, |(size, _)| sorted[size - 1].midpoint(sorted[size])))
 }
@@ -166,13 +181,14 @@ mod tests {
         let mut activities: Vec<f32> = (0..200).map(|at| at as f32 / 100.0 - 1.0).collect();
         activities.extend([4.0, 4.5, 5.0]);
         assert_eq!(
-            above(&activities, best_threshold(&activities).unwrap()).unwrap(),
+            above(&activities, best_threshold(&activities, &cut_prices(203).unwrap()).unwrap())
+                .unwrap(),
             [200, 201, 202]
         );
     }
 
     #[test]
     fn equal_activities_have_no_members() {
-        assert_eq!(above(&[1.0; 9], best_threshold(&[1.0; 9]).unwrap()).unwrap(), []);
+        assert_eq!(above(&[1.0; 9], best_threshold(&[1.0; 9], &[0.0; 9]).unwrap()).unwrap(), []);
     }
 }

@@ -1,6 +1,6 @@
 //! Fits the low-rank term, and the weights that make the noise about it even.
 
-use crate::matrix::{Axis, Table};
+use crate::matrix::{Axis, Table, Table32};
 use crate::numeric::median::median;
 use crate::numeric::svd::{Operator, Svd};
 use crate::overlap::model::low_rank::LowRank;
@@ -18,27 +18,31 @@ const FIRST_WIDTH: usize = 32;
 const SHORT_SIDE: usize = 256;
 
 pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Result<LowRank<'a>> {
-    let [n_rows, _] = working.shape();
-    let even = collect((0..n_rows).map(|_| 1.0))?;
-    let raw = working.squares(Axis::Columns, &even)?;
+    let [n_rows, n_columns] = working.shape();
+    let [even, ones] = [n_rows, n_columns].map(|len| collect((0..len).map(|_| 1.0)));
+    let (even, control) = (even?, working.control);
+    let [_, raw] = working.products.squares([&even, &ones?], control)?;
     let variances = collect(raw.iter().enumerate().map(|(j, square)| {
-        let mean = (working.means[j] - working.centre(j)) / working.unit;
+        let mean = (working.scale.means[j] - working.scale.centre(j)) / working.scale.unit;
         (square / n_rows as f64 - mean * mean).max(0.0) as f32
     }))?;
-    let least = TUNING.finest_background.powi(2) * usual(&variances, &working.fullness)?;
+    let least = TUNING.finest_background.powi(2) * usual(&variances, &working.scale.fullness)?;
     let column_weights = |variances: &[f32]| {
-        let floor = TUNING.variance_floors[1] * usual(variances, &working.fullness)? + least;
+        let floor = TUNING.variance_floors[1] * usual(variances, &working.scale.fullness)? + least;
         let weight = |(variance, &fullness): (&f32, &f32)| match fullness > 0.0 {
             true => (variance + floor).max(f32::MIN_POSITIVE).sqrt().recip(),
             false => 0.0,
         };
-        collect(variances.iter().zip(&working.fullness).map(weight))
+        collect(variances.iter().zip(&working.scale.fullness).map(weight))
     };
 
     // A fiber's whole variance includes its signal. So a first fit only serves to find its noise.
     let matrix = Standardised::new(working, design, [even, column_weights(&variances)?])?;
-    let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
+    let squares = matrix.squares()?;
     let (svd, spectrum) = decompose(&matrix, &squares, None, rng)?;
+    if control.is_late() {
+        return complete(matrix, squares, svd, spectrum);
+    }
     let rank = spectrum.rank.min(n_rows / TUNING.fibers_per_trend);
     let [mut rows, mut columns] = residual_squares(&svd, rank, &squares)?;
     for (square, weight) in columns.iter_mut().zip(&matrix.weights[1]).filter(|(_, w)| **w > 0.0) {
@@ -51,12 +55,25 @@ pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Re
     rows.iter_mut().for_each(|x| *x = (*x / usual_row + TUNING.variance_floors[0]).sqrt().recip());
 
     let matrix = Standardised::new(working, design, [rows, column_weights(&columns)?])?;
-    let squares = [matrix.squares(Axis::Rows)?, matrix.squares(Axis::Columns)?];
-    let (svd, Spectrum { rank, signals, is_cut_short }) =
-        decompose(&matrix, &squares, Some(&svd), rng)?;
-    let svd = svd.truncated(rank)?;
-    let mut scores = matrix.times(Axis::Rows, &svd.vectors[1])?;
-    scores.scale_rows(matrix.weights[0].iter().map(|weight| weight.recip()));
+    let squares = matrix.squares()?;
+    let (svd, spectrum) = decompose(&matrix, &squares, Some(svd), rng)?;
+    complete(matrix, squares, svd, spectrum)
+}
+
+/// Keeps the trends, and measures the noise that they leave.
+fn complete<'a>(
+    matrix: Standardised<'a>,
+    squares: [Vec<f32>; 2],
+    svd: Svd<f32>,
+    Spectrum { rank, signals, is_cut_short, .. }: Spectrum,
+) -> Result<LowRank<'a>> {
+    let ([n_rows, n_columns], svd) = (matrix.shape(), svd.truncated(rank)?);
+    // The longer side's vectors are the image of the others already.
+    let mut scores = match n_rows > n_columns {
+        true => svd.vectors[0].scaled_columns(&svd.values)?,
+        false => matrix.times(Axis::Rows, &svd.vectors[1])?,
+    };
+    scores.divide_rows(&matrix.weights[0]);
 
     let residual_squares = residual_squares(&svd, rank, &squares)?;
     let [total, left] = [&squares, &residual_squares].map(|squares| sum(&squares[1]));
@@ -85,7 +102,7 @@ pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Re
 fn decompose(
     matrix: &Standardised,
     squares: &[Vec<f32>; 2],
-    earlier: Option<&Svd<f32>>,
+    earlier: Option<Svd<f32>>,
     rng: &mut Rng,
 ) -> Result<(Svd<f32>, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
@@ -103,14 +120,20 @@ fn decompose(
             control,
         )
     };
-    let mut svd = leading(earlier.map_or(FIRST_WIDTH, Svd::rank), earlier)?;
+    let mut svd = leading(earlier.as_ref().map_or(FIRST_WIDTH, Svd::rank), earlier.as_ref())?;
+    drop(earlier);
+    let row_len = matrix.working.scale.n_nonzero as usize / n_rows;
+    let limit = (row_len / TUNING.cells_per_trend).max(TUNING.affordable_trends);
+    let widest = ((limit + 1) as f32 / TUNING.used_width) as usize + 1;
     loop {
-        let spectrum = judge(&svd, squares, freedom)?;
+        let spectrum = judge(&svd, squares, freedom, limit, control)?;
         let has_room = (spectrum.rank as f32) < TUNING.used_width * svd.rank() as f32;
         if has_room || svd.rank() >= n_rows.min(n_columns) || control.is_late() {
             return Ok((svd, spectrum));
         }
-        let width = (3 * svd.rank() / 2).next_multiple_of(FIRST_WIDTH);
+        // Where even the last triplet is far above the noise, many more are to come.
+        let growth = if spectrum.ends_strong { 4 } else { 2 };
+        let width = (growth * svd.rank()).min(widest).next_multiple_of(FIRST_WIDTH);
         svd = leading(width, Some(&svd))?;
     }
 }
@@ -118,10 +141,12 @@ fn decompose(
 /// What the first `rank` triplets leave of the fibers' `squares`.
 fn residual_squares(svd: &Svd<f32>, rank: usize, squares: &[Vec<f32>; 2]) -> Result<[Vec<f32>; 2]> {
     let of_axis = |axis: Axis| {
-        collect(squares[axis].iter().enumerate().map(|(fiber, square)| {
+        let left = Table32::par_from_fn(squares[axis].len(), 1, |fiber, _| {
             let terms = svd.vectors[axis][fiber].iter().zip(&svd.values[..rank]);
-            (square - terms.map(|(x, value)| (x * value).powi(2)).sum::<f32>()).max(0.0)
-        }))
+            (squares[axis][fiber] - terms.map(|(x, value)| (x * value).powi(2)).sum::<f32>())
+                .max(0.0)
+        });
+        left.map(Table32::into_values)
     };
     Ok([of_axis(Axis::Rows)?, of_axis(Axis::Columns)?])
 }

@@ -6,7 +6,7 @@ use crate::overlap::likelihood::Likelihood;
 use crate::overlap::model::data::Data;
 use crate::overlap::model::layer::{Layer, Pattern, Rectangle, n_shared};
 use crate::overlap::model::view::Overlap;
-use crate::overlap::moves::births::propose;
+use crate::overlap::moves::births::{propose, propose_factors};
 use crate::overlap::moves::exchanges::{Failures, split_and_merge};
 use crate::overlap::moves::state::Model;
 use crate::overlap::refit::background;
@@ -28,31 +28,61 @@ const STRATEGIES: [Strategy; 5] = [
     (Overlap::Replace, |pattern| pattern == Pattern::CONSTANT),
 ];
 
+/// How well a model must explain the trends.
+#[derive(Clone, Copy)]
+pub(super) enum Bar {
+    /// After one round, for the search to be worth going on with.
+    Promising,
+    /// For nothing plain to be left.
+    Complete,
+}
+
 /// The best model found, and whether the budget ran out while rounds were still adding layers. None
-/// if one round from the `factors` fails the `trial`.
+/// if it `has_trial`, and its first round from the `factors` is not promising.
 pub(super) fn search<'a>(
     data: &'a Data,
     settings: &'a Settings,
     factors: &'a [Rectangle],
-    trial: Option<impl Fn(&Model) -> Result<bool>>,
+    has_trial: bool,
+    meets: impl Fn(&Model, Bar) -> Result<bool>,
     rng: &mut Rng,
 ) -> Result<Option<(Model<'a>, bool)>> {
     let [mut best, lean] = starts::empty(data, settings)?;
     let (baseline, lean) = (best.length(), Model { factors, ..lean });
     data.control.advance(0.05);
-    if data.shape().iter().any(|&len| len < 2) {
+    let [n_rows, n_columns] = data.shape();
+    if n_rows.min(n_columns) < 2 {
         return Ok(Some((best, false)));
     }
-    let starts = starts::variants(lean, rng)?;
-    if let Some(is_promising) = trial {
-        let mut model = Model { overlap: Overlap::Add, ..starts[0].clone() };
-        model.adopt(propose(&model, 1, rng)?)?;
-        if !is_promising(&model)? {
+    let mut of_factors = None;
+    if n_rows * n_columns > TUNING.many_cells && !factors.is_empty() {
+        let mut model = Model { overlap: Overlap::Add, ..lean.clone() };
+        model.adopt(propose_factors(&model)?)?;
+        if has_trial && !meets(&model, Bar::Promising)? {
             return Ok(None);
         }
+        let is_whole = polish(&mut model, settings, rng)? && meets(&model, Bar::Complete)?;
+        of_factors = Some((model, is_whole));
     }
-    let mut model = multistart(starts, settings, rng)?;
-    let is_cut_short = finish(&mut model, rng)?;
+    let (model, is_cut_short) = match of_factors {
+        Some((model, is_whole)) if is_whole || data.control.is_late() => (model, false),
+        _ => {
+            let starts = starts::variants(lean, rng)?;
+            if has_trial && of_factors.is_none() {
+                let mut model = Model { overlap: Overlap::Add, ..starts[0].clone() };
+                model.adopt(propose(&model, 1, rng)?)?;
+                if !meets(&model, Bar::Promising)? {
+                    return Ok(None);
+                }
+            }
+            let mut model = multistart(starts, settings, rng)?;
+            if let Some((other, _)) = of_factors.filter(|other| other.0.length() < model.length()) {
+                model = other;
+            }
+            let is_cut_short = finish(&mut model, rng)?;
+            (model, is_cut_short)
+        }
+    };
     if model.length() < baseline && !model.layers.is_empty() {
         best = model;
     }
@@ -60,6 +90,41 @@ pub(super) fn search<'a>(
     best.history.retain(|&length| length < baseline);
     best.history.insert(0, baseline);
     Ok(Some((best, is_cut_short)))
+}
+
+/// Refits the added layers that the factors gave, and lets them replace each other if that is
+/// shorter. Returns whether a search among the cells then finds nothing that they missed.
+fn polish(model: &mut Model, settings: &Settings, rng: &mut Rng) -> Result<bool> {
+    let control = model.data.control;
+    model.refit_background()?;
+    if settings.overlap.is_none() && !control.is_late() {
+        let other = converted(model, Overlap::Replace)?;
+        if other.length() < model.length() {
+            *model = other;
+        }
+    }
+    let (n_layers, failures) = (model.layers.len(), &mut Failures::new());
+    for _ in (0..TUNING.n_warm_up_rounds).take_while(|_| !control.is_late()) {
+        if !round(model, 1, failures, rng)? {
+            model.widen()?;
+            return Ok(true);
+        }
+        if model.layers.len() > n_layers {
+            break;
+        }
+    }
+    model.prune()?;
+    Ok(false)
+}
+
+/// The layers that were `found`, refitted to another way of overlapping.
+fn converted<'a>(found: &Model<'a>, overlap: Overlap) -> Result<Model<'a>> {
+    let other = Model { overlap, ..found.clone() };
+    let mut model =
+        other.moved_to(background::fit(&other.view(), Plan::update(Sample::Uncovered))?)?;
+    model.history.insert(0, found.history[0].max(model.length()));
+    model.sweep(true)?;
+    Ok(model)
 }
 
 /// The shortest model that the strategies reach. The first is tried from all the `starts`, and the
@@ -86,12 +151,8 @@ fn multistart<'a>(
         if let Some(found) =
             best.as_mut().filter(|found| tried.len() == 1 && found.overlap != overlap)
         {
-            let added = Model { overlap, ..found.clone() };
             let mut model =
-                added.moved_to(background::fit(&added.view(), Plan::update(Sample::Uncovered))?)?;
-            model.history.insert(0, found.history[0].max(model.length()));
-            model.patterns = tried[0].1.clone();
-            model.sweep(true)?;
+                converted(&Model { patterns: tried[0].1.clone(), ..found.clone() }, overlap)?;
             warm_up(&mut model, Some(found.length()), rng)?;
             if model.length() < found.length() {
                 *found = model;
@@ -218,13 +279,7 @@ mod tests {
     fn a_search_is_cut_short_only_if_its_last_round_added_layers() {
         for (height, is_cut_short) in [(3.0, true), (0.0, false)] {
             let data = planted(&[(0..20, 0..15, height)]);
-            let found = search(
-                &data,
-                &SETTINGS,
-                &[],
-                None::<fn(&Model) -> Result<bool>>,
-                &mut stream(0, 0),
-            );
+            let found = search(&data, &SETTINGS, &[], false, |_, _| Ok(true), &mut stream(0, 0));
             assert!(!found.unwrap().unwrap().1);
             data.count_reads(TUNING.least_reads as usize);
             let mut model = model(&data, Overlap::Add, Pattern::CONSTANT, &[]);

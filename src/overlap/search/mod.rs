@@ -7,7 +7,6 @@ use super::likelihood::Likelihood;
 use super::model::blocks::Blocks;
 use super::model::column_ties::ColumnTies;
 use super::model::data::{Data, Frame};
-use super::model::layer::Rectangle;
 use super::model::low_rank::LowRank;
 use super::model::view::Overlap;
 use super::moves::selection::{Selection, select};
@@ -21,6 +20,7 @@ use super::tuning::TUNING;
 use crate::matrix::{Cells, Summary, Table, dot};
 use crate::runtime::Result;
 use crate::runtime::rng::Rng;
+use descent::Bar;
 
 /// The blocks that a search found, with what it learned of them.
 pub(super) struct FoundBlocks {
@@ -43,9 +43,11 @@ pub(super) fn find_factors(
         seeds = rotation::seeds(low_rank)?;
     }
     // One trend has no direction but its own.
-    if seeds.len() > 1 {
-        seeds.extend(row_clusters::seeds(low_rank, rng)?);
-        seeds.extend(column_clusters::seeds(low_rank)?);
+    if seeds.len() > 1 && !low_rank.matrix.working.control.is_late() {
+        let (of_rows, of_columns) =
+            rayon::join(|| row_clusters::seeds(low_rank, rng), || column_clusters::seeds(low_rank));
+        seeds.extend(of_rows?);
+        seeds.extend(of_columns?);
     }
     select(low_rank, factors::grow(low_rank, seeds)?, settings.max_layers)
 }
@@ -56,7 +58,7 @@ pub(super) fn find_blocks(
     (cells, summary): (Cells, Summary),
     design: &Table,
     low_rank: &LowRank,
-    factors: &[Rectangle],
+    selection: &Selection,
     settings: &Settings,
     rng: &mut Rng,
 ) -> Result<Option<FoundBlocks>> {
@@ -70,19 +72,24 @@ pub(super) fn find_blocks(
     if has_many_trends && seems_to_echo && !is_asked_for {
         return Ok(None);
     }
-    let mut data = Data::new(cells, Frame::measure(cells, summary, working.kind), working.control)?;
+    let mut data =
+        Data::new(cells, Frame::measure(cells, summary, working.scale.kind), working.control)?;
     let mut covariate_effects = None;
     if design.width() > 1 {
-        let effects = covariates::effects(&data, design, &working.depths)?;
+        let effects = covariates::effects(&data, design, working.depths)?;
         data.add_covariates(design, covariate_effects.insert(effects))?;
     }
+    let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
     let explains = |model: &Model, share: f32| {
         let explained = echoes::explained(low_rank, &model.view(), settings.max_layers)?;
         Ok(is_asked_for || factors.is_empty() || explained >= share)
     };
     let [early, at_last, despite_echoes] = TUNING.explained_shares;
-    let trial = has_many_trends.then_some(|model: &Model| explains(model, early));
-    let found = descent::search(&data, settings, factors, trial, rng)?;
+    let meets = |model: &Model, bar| match bar {
+        Bar::Promising => explains(model, early),
+        Bar::Complete => explains(model, despite_echoes),
+    };
+    let found = descent::search(&data, settings, &factors, has_many_trends, meets, rng)?;
     let Some((model, is_cut_short)) = found else { return Ok(None) };
     if !explains(&model, if seems_to_echo { despite_echoes } else { at_last })? {
         return Ok(None);
@@ -93,12 +100,11 @@ pub(super) fn find_blocks(
     Ok(Some(FoundBlocks { blocks, savings, belongings, history, is_cut_short }))
 }
 
-/// Whether a search that reads every cell is affordable and sound.
+/// Whether a search that reads every cell is sound, and has time.
 fn may_have_blocks(cells: Cells, low_rank: &LowRank, design: &Table) -> bool {
     let working = low_rank.matrix.working;
     let leverage = design.rows().map(|row| dot(&row[1..], &row[1..])).fold(0.0, f64::max);
-    working.n_cells() <= (TUNING.cells_per_nonzero * working.n_nonzero).max(TUNING.few_cells)
-        && working.fullness.iter().any(|&share| share > 0.0)
+    working.scale.fullness.iter().any(|&share| share > 0.0)
         && leverage <= TUNING.most_leverage
         && !is_normalised_counts(cells, low_rank)
         && !working.control.is_late()
@@ -110,8 +116,8 @@ fn is_normalised_counts(cells: Cells, low_rank: &LowRank) -> bool {
     let working = low_rank.matrix.working;
     let [whole, left] =
         [&low_rank.squares, &low_rank.residual_squares].map(|of| of[1].iter().sum::<f32>());
-    working.kind.has_free_noise()
-        && !working.is_whole
+    working.scale.kind.has_free_noise()
+        && !working.scale.is_whole
         && 2.0 * left > whole
         && ColumnTies::sample(cells).at_floor >= TUNING.floor_share
 }

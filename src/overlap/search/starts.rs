@@ -46,7 +46,7 @@ pub(crate) fn uncorrected<'a>(data: &'a Data, settings: &'a Settings) -> Result<
         layers: Vec::new(),
         history: Vec::new(),
     };
-    on(&model, fit(&model, Scope::None)?)
+    model.moved_to(fit(&model, Scope::None)?)
 }
 
 /// The best model without layers, and the best that corrects fibers only where all need it.

@@ -166,7 +166,9 @@ impl<'a> Pool<'a> {
             Relation::RatioOfDifferences => (Pattern::affine(across), 3),
         };
         let mut sides: [Side; 2] = Default::default();
-        for at in (0..keys.len()).filter(|&at| spike.keys.contains(&keys[at])) {
+        let places = (0..keys.len()).filter(|&at| spike.keys.contains(&keys[at]));
+        let step = places.clone().count().div_ceil(TUNING.longest_seed).max(1);
+        for at in places.step_by(step) {
             let (shift, slope) = match spike.relation {
                 Relation::Difference => (first[at], 0.0),
                 Relation::Ratio => (0.0, first[at]),

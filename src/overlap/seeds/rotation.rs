@@ -14,7 +14,7 @@ pub(crate) fn seeds(low_rank: &LowRank) -> Result<Vec<Seed>> {
     let loadings = svd.vectors[1].scaled_columns(&emphases)?;
     let mut rotation = varimax(&loadings, TUNING.n_rotations, control)?;
     let weights = product(loadings.view(), rotation.view(), control)?;
-    rotation.scale_rows(emphases.iter().map(|emphasis| emphasis.recip()));
+    rotation.divide_rows(&emphases);
     let seed = |at: usize| {
         let (direction, weights) = (rotation.column(at)?, Some(weights.column(at)?));
         Ok(Seed { direction, threshold: None, weights, is_partial: true })

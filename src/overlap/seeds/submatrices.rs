@@ -47,7 +47,7 @@ impl Searcher {
         let quotas = Axis::BOTH.map(|axis| {
             let len = sketch.len(axis);
             let least = TUNING.seed_size as f64;
-            let most = (TUNING.widest_seed * len as f64).max(least);
+            let most = (TUNING.widest_seed * len as f64).clamp(least, TUNING.longest_seed as f64);
             ((least * (most / least).powf(rng.random_range(0.0..1.0))) as usize).min(len)
         });
         let mut sides: [Weights; 2] = Default::default();

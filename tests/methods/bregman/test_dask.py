@@ -20,7 +20,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham import _core
-from gingham._methods.bregman import rounds
+from gingham._runtime import rounds
 from tests.support.cluster import (
     COUNTS,
     assert_same_grid,

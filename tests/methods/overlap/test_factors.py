@@ -10,7 +10,7 @@ from scipy import sparse
 
 import gingham as gh
 from gingham._cli import main
-from gingham._methods.overlap import restarts
+from gingham._methods.overlap import fitting
 from tests.support.known_groups import correlations
 from tests.support.simulated import make_cells, make_documents
 
@@ -221,9 +221,9 @@ def test_the_command_says_what_it_chose_and_reads_covariates(tmp_path, monkeypat
 
 
 def test_a_search_that_the_engine_cut_short_says_so(monkeypatch):
-    whole = restarts.fit_model
+    whole = fitting.fit_model
     monkeypatch.setattr(
-        restarts, "fit_model", lambda *given: whole(*given)._replace(is_cut_short=True)
+        fitting, "fit_model", lambda *given: whole(*given)._replace(is_cut_short=True)
     )
     with pytest.warns(UserWarning, match="cut short by its budget of work.* these 3 co-clusters"):
         fit(X, 3)

@@ -65,9 +65,9 @@ def bregman(seed: int, **options: Any) -> None:
     Each co-cluster is one cluster of samples on one cluster of features. They are ranked by how
     far they stand out.
     """
-    job = Job.start(options)
+    job = Job.start(options, fits_in_blocks=True)
     model = gingham.BregmanCoclustering(**options, random_state=seed, verbose=is_terminal())
-    model.fit(job.matrix, client=job.client)
+    model.fit(job.source.matrix, client=job.client)
     if "auto" in (model.divergence, model.basis):
         kind = " for these counts or intensities" * (
             model.divergence == "auto" and model.divergence_ == "kl"

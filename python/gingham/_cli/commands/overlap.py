@@ -65,11 +65,11 @@ def overlap(seed: int, **options: Any) -> None:
     Give it the data as they are: it recognises counts, intensities and 0/1 data. It chooses how
     many co-clusters there are, lists the most distinct first, and finds none in noise.
     """
-    file, job = options["file"], Job.start(options)
+    file, job = options["file"], Job.start(options, fits_in_blocks=True)
     covariates = (given := options.pop("covariates")) and find_traits(given, file)
     verbose = is_terminal()
     model = gingham.OverlappingCoclustering(**options, random_state=seed, verbose=verbose)
-    report_layers(model.fit(job.matrix, covariates=covariates, client=job.client), job)
+    report_layers(model.fit(job.source.matrix, covariates=covariates, client=job.client), job)
 
 
 def report_layers(model: gingham.OverlappingCoclustering, job: Job) -> None:

@@ -16,6 +16,7 @@ from gingham._cli.options import enrichment_options, out_option
 from gingham._cli.ownership import digest, find_own
 from gingham._cli.reading import PREPARING, READING, find_result, reading_options
 from gingham._io.files import naming
+from gingham._report.shown import Shown
 from gingham._results.export import unescape
 from gingham._results.storage import read_record
 
@@ -65,7 +66,7 @@ def report(result: Path, **options: Any) -> None:
         table = _read_table(saved.with_name("associations.tsv"), ["trait", "level"], ["effect"])
         levels = pd.Series([level or None for level in table["level"]], dtype=object)
         findings = findings._replace(associations=table.assign(level=levels))
-    page = render(record, job.matrix, findings)
+    page = render(record, Shown(job.matrix), findings)
     folder.write({"report.html": lambda file: file.write(page)})
 
 

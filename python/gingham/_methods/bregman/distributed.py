@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import pairwise
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from dask.array import Array
-from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from gingham import _core
 from gingham._data.kinds import Magnitudes
-from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.lazy import LazyMatrix
+from gingham._data.matrix import Matrix
 from gingham._data.values import Floats
-from gingham._methods.bregman.blocks import RowBlock, cut_matrix, read_array
 from gingham._methods.bregman.degenerate import find_blanks, merge_copies
 from gingham._methods.bregman.model import Fitted, Model, refuse_all_missing
-from gingham._methods.bregman.rounds import Executor, Round, executing, finish
 from gingham._methods.bregman.settings import Settings, choose_settings
 from gingham._methods.weights import Moments, sum_moments
 from gingham._results.profiles import has_room
+from gingham._runtime.blocks import (
+    BlockSummary,
+    Description,
+    RowBlock,
+    Survey,
+    cut_matrix,
+    read_array,
+)
 from gingham._runtime.call import Call
-from gingham._runtime.cells import format_digest, stays_sparse
+from gingham._runtime.cells import stays_sparse
+from gingham._runtime.rounds import Executor, Round, add_up, executing, finish
 from gingham._runtime.task import defer, make_runner
 
-# Workers add up runs of so many replies, until the leader gets only so many.
-_FAN_IN, _MAX_REPLIES = 8, 4
-
-# Of a block's known cells: the count, least, greatest, sum, squares and a part of the digest.
-_Description = tuple[int, float, float, float, float, int]
 # What a block holds, and its reply.
 _Answer = tuple[_core.BlockState | None, bytes]
 
@@ -44,19 +43,19 @@ class BlockLayout:
 
     starts: list[int]
     n_columns: int
-    descriptions: list[_Description]
+    descriptions: list[Description]
     is_sparse: bool
 
 
 class _Inspection(NamedTuple):
-    description: _Description
+    summary: BlockSummary
     is_sparse: bool
     # The blank rows and columns, under each of the possible settings.
     blanks: list[tuple[NDArray[np.intp], NDArray[np.intp]]]
 
 
-def fit_distributed(X: Array | Matrix, options: list[Settings], call: Call) -> Fitted:
-    domain, shape = options[0].divergence, (int(X.shape[0]), int(X.shape[1]))
+def fit_distributed(X: LazyMatrix | Matrix, options: list[Settings], call: Call) -> Fitted:
+    domain, shape = options[0].divergence, X.shape
     with executing(call, "co-clustering") as executor:
         cut = (
             cut_matrix(X, domain, executor.n_slots)
@@ -69,12 +68,13 @@ def fit_distributed(X: Array | Matrix, options: list[Settings], call: Call) -> F
             defer(partial(_inspect, start, models))(block)
             for block, start in zip(blocks, starts, strict=False)
         )
-        descriptions, are_sparse, blanks = zip(*finish(executor, list(inspections)), strict=True)
+        summaries, are_sparse, blanks = zip(*finish(executor, list(inspections)), strict=True)
+        descriptions, matrix_hash, magnitudes = Survey.of(summaries, shape)
         refuse_all_missing(min(d[1] for d in descriptions), max(d[2] for d in descriptions))
         chosen = choose_settings(options, descriptions)
         settings, (divergence, basis) = options[chosen], models[chosen]
-        layout = BlockLayout(starts, shape[1], list(descriptions), any(are_sparse))
-        fields, digest = _core.lead_bregman(
+        layout = BlockLayout(starts, shape[1], descriptions, any(are_sparse))
+        fields = _core.lead_bregman(
             layout, partial(_ask, executor, blocks, divergence), settings, executor.runner
         )
         model = merge_copies(Model(divergence, basis, **fields))
@@ -82,8 +82,7 @@ def fit_distributed(X: Array | Matrix, options: list[Settings], call: Call) -> F
         weights = _correlate(executor, blocks, starts, model) if is_small else None
     rows, columns = zip(*(own[chosen] for own in blanks), strict=True)
     merged = np.concatenate(rows), reduce(np.intersect1d, columns)
-    magnitudes = Magnitudes.of(X.values) if isinstance(X, Matrix) else None
-    return Fitted(model, settings, format_digest(digest), merged, weights, magnitudes)
+    return Fitted(model, settings, matrix_hash, merged, weights, magnitudes)
 
 
 def _correlate(executor: Executor, blocks: list[object], starts: list[int], model: Model) -> Floats:
@@ -92,18 +91,20 @@ def _correlate(executor: Executor, blocks: list[object], starts: list[int], mode
         defer(partial(_sum_moments, own, model.find_centres()))(block)
         for own, block in zip(shares, blocks, strict=True)
     ]
-    parts = finish(executor, _add_up(sums, partial(reduce, Moments.add)))
+    parts = finish(executor, add_up(sums, partial(reduce, Moments.add)))
     return reduce(Moments.add, parts).correlate()  # type: ignore[no-any-return]
 
 
-def predict_distributed(X: Array, model: Model, call: Call) -> tuple[Floats, float]:
-    """As ``model.predict``."""
+def predict_distributed(
+    X: LazyMatrix, model: Model, call: Call
+) -> tuple[Floats, float, Magnitudes]:
     nobody = np.empty((0, 0))
     predict = partial(_predict, replace(model, row_memberships=nobody, row_effects=nobody))
     with executing(call, None) as executor:
         blocks = read_array(X, model.divergence).blocks
         predicted = finish(executor, [defer(predict)(block) for block in blocks])
-    return np.vstack([shares for shares, _ in predicted]), sum(inertia for _, inertia in predicted)
+    shares, inertias, magnitudes = zip(*predicted, strict=True)
+    return np.vstack(shares), sum(inertias), Magnitudes.join(magnitudes)
 
 
 def _ask(
@@ -111,34 +112,26 @@ def _ask(
     blocks: list[object],
     divergence: str,
     earlier: Round | None,
-    messages: list[bytes],
+    common: bytes,
+    own: list[bytes],
 ) -> Round:
     held = [(None, b"")] * len(blocks) if earlier is None else earlier.kept
-    own = messages * len(blocks) if len(messages) == 1 else messages
     answers = [
         defer(partial(_answer, message, divergence))(block, before)
-        for message, block, before in zip(own, blocks, held, strict=True)
+        for message, block, before in zip(own or [common] * len(blocks), blocks, held, strict=True)
     ]
     # A reply is taken out where it was made, so that what the block holds stays there.
     replies = [defer(itemgetter(1))(answer) for answer in answers]
-    return executor.start(_add_up(replies, _core.join_replies), answers)
-
-
-def _add_up(replies: list[Delayed], join: Callable[[Any], object]) -> list[Delayed]:
-    while (n_replies := len(replies)) > _MAX_REPLIES:
-        n_runs = max(2, -(-n_replies // _FAN_IN))
-        ends = (at * n_replies // n_runs for at in range(n_runs + 1))
-        replies = [defer(join)(replies[start:end]) for start, end in pairwise(ends)]
-    return replies
+    return executor.start(add_up(replies, _core.join_bregman_replies), answers)
 
 
 def _inspect(first_row: int, models: list[tuple[str, int]], block: RowBlock) -> _Inspection:
-    values = as_matrix(block.matrix).values
+    values, summary = block.matrix.values, block.summarise(first_row)
     blanks = [
         (first_row + find_blanks(values, *model, 0), find_blanks(values, *model, 1))
         for model in models
     ]
-    return _Inspection(block.cells.describe(first_row, make_runner()), stays_sparse(values), blanks)
+    return _Inspection(summary, stays_sparse(values), blanks)
 
 
 def _answer(message: bytes, divergence: str, block: RowBlock, before: _Answer) -> _Answer:
@@ -149,5 +142,6 @@ def _sum_moments(shares: Floats, centres: Floats | None, block: RowBlock) -> Mom
     return sum_moments(block.cells, shares, centres, make_runner())
 
 
-def _predict(model: Model, block: RowBlock) -> tuple[Floats, float]:
-    return model.predict(as_matrix(block.matrix), make_runner())
+def _predict(model: Model, block: RowBlock) -> tuple[Floats, float, Magnitudes]:
+    matrix = block.check()
+    return *model.predict(matrix, make_runner()), Magnitudes.of(matrix.values)

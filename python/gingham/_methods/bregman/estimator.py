@@ -12,11 +12,11 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham._data.divergences import DivergenceName
-from gingham._data.names import Names, are_positions
+from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.bregman.degenerate import warn_of_collapse
 from gingham._methods.bregman.distinct import count_distinct
-from gingham._methods.bregman.fitting import find_lazy, fit_anywhere, predict_anywhere
+from gingham._methods.bregman.fitting import fit_anywhere, predict_anywhere
 from gingham._methods.bregman.model import Fitted
 from gingham._methods.convergence import warn_of_no_convergence
 from gingham._methods.estimator import Coclustering, choose_rows
@@ -258,20 +258,11 @@ class BregmanCoclustering(Coclustering):
         return {}
 
     def _predict(self, X: MatrixLike) -> tuple[Floats, float]:
-        check_is_fitted(self)
         call = Call(self.n_jobs)
-        if lazy := find_lazy(X, call):
-            cells, (_, names) = lazy
-            if are_positions(names) or are_positions(self._column_names):
-                self._check_width(names)
-            elif not names.equals(self._column_names):
-                raise ValueError("a Dask array must have the fitted features, in their order")
-            return predict_anywhere(cells, self._model, call)
-        matrix, model = self._read_new_rows(X), self._model
-        predicted = predict_anywhere(matrix, model, call)
-        if self._magnitudes is not None:
-            self._magnitudes.check_new(matrix.values, allows_for_depth=model.allows_for_depth)
-        return predicted
+        matrix = self._read_new_rows_anywhere(X, call)
+        shares, inertia, magnitudes = predict_anywhere(matrix, self._model, call)
+        self._magnitudes.check_new(magnitudes, allows_for_depth=self._model.allows_for_depth)
+        return shares, inertia
 
     def _keep_blocks(
         self, names: tuple[Names, Names], fitted: Fitted, threshold: float, seed: int

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gingham._data.kinds import Magnitudes
+from gingham._data.lazy import LazyMatrix
 from gingham._data.matrix import Matrix, as_matrix
-from gingham._data.names import Names, check_names
+from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.bregman.degenerate import find_blanks, merge_copies
 from gingham._methods.bregman.model import Fitted, Model
@@ -16,38 +16,15 @@ from gingham._methods.weights import sum_moments
 from gingham._results.profiles import has_room
 from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_cells, read_cells
-from gingham._util.extras import is_anndata, is_dask_array, require
 from gingham._util.types import MatrixLike
-
-if TYPE_CHECKING:
-    from dask.array import Array
-
-
-def find_lazy(X: MatrixLike, call: Call) -> tuple[Array, tuple[Names, Names]] | None:
-    """A Dask array and its names. A ``call`` without a client then takes the default one."""
-    cells, rows, columns = (X.X, X.obs_names, X.var_names) if is_anndata(X) else (X, None, None)
-    if not is_dask_array(cells):
-        return None
-    distributed = require("distributed", "dask", "fitting a Dask array")
-    from gingham._methods.bregman.blocks import check_shape
-
-    with suppress(ValueError):
-        call.client = call.client or distributed.Client.current()
-    n_rows, n_columns = check_shape(cells)
-    return cells, (check_names("X", rows, n_rows), check_names("X", columns, n_columns))
 
 
 def fit_anywhere(
     X: MatrixLike, parameters: dict[str, Any], call: Call
 ) -> tuple[Fitted, tuple[Names, Names]]:
     """The fit, and the names of ``X``."""
-    matrix: Matrix | Array
-    if lazy := find_lazy(X, call):
-        matrix, names = lazy
-    else:
-        matrix = as_matrix(X)
-        names = matrix.row_names, matrix.column_names
-    shape = len(names[0]), len(names[1])
+    matrix = call.find_lazy(X) or as_matrix(X)
+    names, shape = (matrix.row_names, matrix.column_names), matrix.shape
     options = list_settings(parameters, shape)
     if not isinstance(matrix, Matrix) or call.client is not None:
         from gingham._methods.bregman.distributed import fit_distributed
@@ -71,9 +48,12 @@ def fit_anywhere(
     return Fitted(model, settings, matrix_hash, blanks, weights, magnitudes), names
 
 
-def predict_anywhere(X: Matrix | Array, model: Model, call: Call) -> tuple[Floats, float]:
+def predict_anywhere(
+    X: Matrix | LazyMatrix, model: Model, call: Call
+) -> tuple[Floats, float, Magnitudes]:
+    """The rows' memberships, their inertia, and how large their values are."""
     if isinstance(X, Matrix):
-        return model.predict(X, call.runner)
+        return *model.predict(X, call.runner), Magnitudes.of(X.values)
     from gingham._methods.bregman.distributed import predict_distributed
 
     return predict_distributed(X, model, call)

@@ -96,4 +96,4 @@ class Fitted(NamedTuple):
     blanks: tuple[NDArray[np.intp], NDArray[np.intp]]
     # Each column's correlation with each row cluster, unless those are too many.
     weights: Floats | None
-    magnitudes: Magnitudes | None
+    magnitudes: Magnitudes

@@ -234,7 +234,7 @@ class ItemsetBiclustering(Coclustering):
         """
         matrix = self._read_new_rows(X)
         if self._magnitudes is not None:
-            self._magnitudes.check_new(matrix.values, allows_for_depth=False)
+            self._magnitudes.check_new(Magnitudes.of(matrix.values), allows_for_depth=False)
         return self._hand_on(self._share_held(self._binarizer.apply(matrix)))
 
     def _share_held(self, items: Items) -> NDArray[np.float64]:

@@ -11,16 +11,14 @@ from scipy.special import expit
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.estimator import Coclustering, choose_rows
-from gingham._methods.overlap.covariates import Design
 from gingham._methods.overlap.details import describe_layers
+from gingham._methods.overlap.fitting import find_only_values, fit_anywhere
 from gingham._methods.overlap.layers import Finding, keep_strongest, stack_columns
 from gingham._methods.overlap.model import BITS_PER_NAT, Blocks, Fit
-from gingham._methods.overlap.restarts import find_best_fit
-from gingham._methods.overlap.scorer import NewRows, Scorer
+from gingham._methods.overlap.scorer import Scorer
 from gingham._methods.overlap.settings import DivergenceName, OverlapName, PatternName, Settings
 from gingham._results.members import Members
 from gingham._results.profiles import Profiles
@@ -156,13 +154,14 @@ class OverlappingCoclustering(Coclustering):
         Text, and a few repeated whole numbers, are levels. Other numbers act linearly.
 
         Setting ``cancel`` from another thread raises ``concurrent.futures.CancelledError`` here.
-        Given a Dask ``client``, each of the ``n_init`` searches is a task.
+        A Dask array is never gathered: its blocks of rows stay where they lie, on ``client`` or
+        else on the current one. For any other ``X``, each of the ``n_init`` searches is a task of
+        the ``client``.
         """
         call = Call(self.n_jobs, self.verbose, cancel, self.max_time, client)
-        matrix = as_matrix(X)
         settings = Settings.check(vars(self))
-        design = Design.fit(covariates, matrix.row_names)
-        fit, matrix_hash = find_best_fit(matrix, design.of_fitted_rows(), settings, call)
+        found = fit_anywhere(X, covariates, settings, call)
+        fit, design, (row_names, column_names) = found.fit, found.design, found.names
         call.warn_if_late()
         if fit.is_cut_short and not call.was_late:
             warn(
@@ -176,13 +175,13 @@ class OverlappingCoclustering(Coclustering):
             ranked = _partition(ranked, int(self.overlap == "partition-columns"))
         findings = list(ranked.values())
         self._fit, self._design, self._findings = fit, design, findings
-        self._scorer = Scorer.of(fit, ranked, design, matrix, self.overlap == "partition-rows")
+        self._scorer = Scorer.of(found, ranked, self.overlap == "partition-rows")
         if isinstance(model, Blocks):
             self._blank_values = [
-                _only_values(matrix, side, margin.blanks)
+                find_only_values(X, side, margin.blanks)
                 for side, margin in enumerate((model.rows, model.columns))
             ]
-        n_rows, n_columns = matrix.shape
+        n_rows, n_columns = len(row_names), len(column_names)
         self.n_clusters_, self.divergence_ = len(findings), fit.scale.divergence
         self.overlap_ = model.overlap if self.overlap == "auto" else self.overlap
         self.activities_ = stack_columns([finding.activities for finding in findings], n_rows)
@@ -190,14 +189,14 @@ class OverlappingCoclustering(Coclustering):
         self.patterns_ = [finding.layer.pattern for finding in findings]
         self.effects_ = model.unit * np.array([f.layer.row_effects().mean() for f in findings])
         self.bits_saved_ = BITS_PER_NAT * np.array([finding.saving for finding in findings])
-        self.row_membership_, rows = _list_members(matrix.row_names, findings, 0)
-        self.column_membership_, columns = _list_members(matrix.column_names, findings, 1)
+        self.row_membership_, rows = _list_members(row_names, findings, 0)
+        self.column_membership_, columns = _list_members(column_names, findings, 1)
         self.row_offsets_, self.column_offsets_ = model.offsets
         self.objective_history_ = BITS_PER_NAT * fit.history
         names = ["n_clusters", "divergence", "overlap", "patterns", "effects"]
         fitted = {name: getattr(self, f"{name}_") for name in names}
         origin = self._make_origin(
-            matrix_hash=matrix_hash,
+            matrix_hash=found.matrix_hash,
             fitted=fitted if covariates is None else fitted | {"covariates": design.describe()},
             seed=settings.seed,
             traces={"objective": self.objective_history_},
@@ -226,7 +225,7 @@ class OverlappingCoclustering(Coclustering):
     ) -> Floats:
         """Fit, and give the :meth:`transform` of the same rows with the same covariates."""
         self.fit(X, covariates=covariates, cancel=cancel, client=client)
-        return self.transform(X, covariates=covariates)
+        return self._find_memberships(X, covariates, Call(self.n_jobs, client=client))
 
     def transform(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
         """The probability that each new row belongs to each co-cluster.
@@ -235,16 +234,19 @@ class OverlappingCoclustering(Coclustering):
         If the fit had ``covariates``, give the new rows' too. Without them, or at a level that the
         fit had not, a row counts as average.
         """
-        rows = self._read_with_covariates(X, covariates)
-        return self._hand_on(expit(self._scorer.find_evidence(rows)))
+        return self._find_memberships(X, covariates, Call(self.n_jobs))
 
-    def predict_activities(self, X: MatrixLike, *, covariates: Annotations | None = None) -> Floats:
+    def predict_activities(
+        self, X: MatrixLike, *, covariates: Annotations | None = None, client: Client | None = None
+    ) -> Floats:
         """How strongly each co-cluster acts in each new row, on the scale of ``activities_``.
 
         A missing cell counts as its column's mean. ``covariates`` are as for :meth:`transform`.
+        A Dask array is scored block by block, on ``client`` or else on the current one.
         """
-        rows = self._read_with_covariates(X, covariates)
-        return self._scorer.find_activities(rows)
+        call = Call(self.n_jobs, client=client)
+        matrix = self._read_new_rows_anywhere(X, call)
+        return self._scorer.score(matrix, covariates, self._scorer.find_activities, call)
 
     def get_effect(self, i: int) -> Floats:
         """What co-cluster ``i`` adds to the background, on its rows and columns."""
@@ -275,9 +277,12 @@ class OverlappingCoclustering(Coclustering):
     def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
         return {"covariates": self._design.take(rows)} if hasattr(self, "_design") else {}
 
-    def _read_with_covariates(self, X: MatrixLike, covariates: Annotations | None) -> NewRows:
-        matrix = self._read_new_rows(X)
-        return self._scorer.read(matrix, covariates, Call(self.n_jobs).runner)
+    def _find_memberships(
+        self, X: MatrixLike, covariates: Annotations | None, call: Call
+    ) -> Floats:
+        matrix = self._read_new_rows_anywhere(X, call)
+        evidence = self._scorer.score(matrix, covariates, self._scorer.find_evidence, call)
+        return self._hand_on(expit(evidence))
 
 
 def fit_of(estimator: OverlappingCoclustering) -> tuple[Fit, Floats]:
@@ -294,13 +299,6 @@ def _partition(ranked: dict[int, Finding], side: int) -> dict[int, Finding]:
         for (at, finding), own in zip(ranked.items(), evidence, strict=True)
         if (own > 0).any()
     }
-
-
-def _only_values(matrix: Matrix, side: int, positions: Any) -> Floats:
-    """The one value of each of some blank rows (0) or columns (1)."""
-    cells = matrix.values[:, positions].T if side else matrix.values[positions]
-    dense = cells if isinstance(cells, np.ndarray) else cells.toarray()
-    return np.asarray(np.fmax.reduce(dense, axis=1), float)
 
 
 def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Floats, Members]:

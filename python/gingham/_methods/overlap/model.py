@@ -136,9 +136,14 @@ class Fit(NamedTuple):
 
 
 def fit_model(
-    cells: _core.Cells, design: Floats, settings: Settings, restart: int, runner: _core.Runner
+    prepared: _core.Prepared,
+    cells: _core.Cells | None,
+    design: Floats,
+    settings: Settings,
+    restart: int,
+    runner: _core.Runner,
 ) -> Fit:
-    fit = _core.fit_overlap(cells, design, settings, restart, runner)
+    fit = _core.fit_overlap(prepared, cells, design, settings, restart, runner)
     model = Blocks.from_fields(fit["blocks"]) if fit.get("blocks") else Factors(**fit["factors"])
     findings = [Finding(Layer.from_engine(layer), *rest) for layer, *rest in fit["findings"]]
     history = np.array(fit["history"])

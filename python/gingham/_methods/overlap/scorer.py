@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
 from gingham import _core
 from gingham._data.kinds import Magnitudes
+from gingham._data.lazy import LazyMatrix
 from gingham._data.matrix import Matrix
 from gingham._data.values import Floats
 from gingham._methods.overlap.covariates import Design
+from gingham._methods.overlap.fitting import Fitted, read
 from gingham._methods.overlap.layers import Finding, keep_strongest, stack_columns
-from gingham._methods.overlap.model import Blocks, Fit, Scale
-from gingham._methods.overlap.restarts import read
-
-
-class NewRows(NamedTuple):
-    cells: _core.Cells
-    design: Floats
-    runner: _core.Runner
+from gingham._methods.overlap.model import Blocks, Scale
+from gingham._runtime.call import Call
 
 
 @dataclass(frozen=True)
@@ -38,20 +36,14 @@ class Scorer:
     is_partition: bool
 
     @classmethod
-    def of(
-        cls,
-        fit: Fit,
-        ranked: dict[int, Finding],
-        design: Design,
-        matrix: Matrix,
-        is_partition: bool,
-    ) -> Self:
-        model, findings = fit.model, ranked.values()
+    def of(cls, fitted: Fitted, ranked: dict[int, Finding], is_partition: bool) -> Self:
+        fit, design, findings = fitted.fit, fitted.design, ranked.values()
+        model = fit.model
         return cls(
             fit.scale,
             design,
-            Magnitudes.of(matrix.values),
-            stack_columns([finding.projection for finding in findings], matrix.shape[1]),
+            fitted.magnitudes,
+            stack_columns([finding.projection for finding in findings], len(fit.scale.means)),
             stack_columns([finding.baseline for finding in findings], design.width),
             model if isinstance(model, Blocks) else np.array([model.thresholds, model.precisions]),
             [*ranked],
@@ -73,28 +65,40 @@ class Scorer:
         }
         return cls(**fields | parts)
 
-    def read(self, matrix: Matrix, covariates: Any, runner: _core.Runner) -> NewRows:
-        """``matrix`` has the fitted columns."""
+    def score(
+        self,
+        matrix: Matrix | LazyMatrix,
+        covariates: Any,
+        score: Callable[[_core.Cells, Floats, _core.Runner], Floats],
+        call: Call,
+    ) -> Floats:
+        """What one of the methods below makes of a ``matrix`` that has the fitted columns."""
         divergence = self.scale.divergence
-        cells = read(matrix, divergence, runner)
-        self.magnitudes.check_new(matrix.values, allows_for_depth=divergence == "kl")
-        return NewRows(cells, self.design.of_new_rows(covariates, matrix.row_names), runner)
+        design = self.design.of_new_rows(covariates, matrix.row_names)
+        check = partial(self.magnitudes.check_new, allows_for_depth=divergence == "kl")
+        if isinstance(matrix, Matrix):
+            cells = read(matrix, divergence, call.runner)
+            check(Magnitudes.of(matrix.values))
+            return score(cells, design, call.runner)
+        from gingham._methods.overlap.distributed import score_blocks
 
-    def find_activities(self, rows: NewRows) -> Floats:
+        table, magnitudes = score_blocks(matrix, divergence, design, score, call)
+        check(magnitudes)
+        return table
+
+    def find_activities(self, cells: _core.Cells, design: Floats, runner: _core.Runner) -> Floats:
         if not self.layers:
-            return np.zeros((len(rows.design), 0))
-        sums = _core.project_in_overlap(rows.cells, self.scale, self.projection, rows.runner)
+            return np.zeros((len(design), 0))
+        sums = _core.project_in_overlap(cells, self.scale, self.projection, runner)
         # Unlike a matrix product, this rounds each row alike whatever rows come with it.
-        return np.asarray(sums - np.einsum("ic,ck->ik", rows.design, self.baselines))
+        return np.asarray(sums - np.einsum("ic,ck->ik", design, self.baselines))
 
-    def find_evidence(self, rows: NewRows) -> Floats:
+    def find_evidence(self, cells: _core.Cells, design: Floats, runner: _core.Runner) -> Floats:
         """The log odds that each row belongs to each co-cluster."""
         if isinstance(self.rule, Blocks):
-            placed = _core.place_in_overlap(
-                rows.cells, rows.design, self.scale, self.rule, rows.runner
-            )
-            evidence = stack_columns(placed, len(rows.design))[:, self.layers]
+            placed = _core.place_in_overlap(cells, design, self.scale, self.rule, runner)
+            evidence = stack_columns(placed, len(design))[:, self.layers]
         else:
             thresholds, precisions = self.rule[:, self.layers]
-            evidence = (self.find_activities(rows) - thresholds) * precisions
+            evidence = (self.find_activities(cells, design, runner) - thresholds) * precisions
         return keep_strongest(evidence) if self.is_partition else evidence

@@ -263,7 +263,7 @@ class FeaturePartitionMixture(Coclustering):
     def predict_proba(self, X: MatrixLike) -> Floats:
         """Probabilities by row, view and component. Views of fewer components end in zeros."""
         values, evaluated = self._evaluate(X)
-        self._magnitudes.check_new(values, allows_for_depth=False)
+        self._magnitudes.check_new(Magnitudes.of(values), allows_for_depth=False)
         return self._stack([probabilities for probabilities, _ in evaluated], len(values))
 
     def transform(self, X: MatrixLike) -> Floats:

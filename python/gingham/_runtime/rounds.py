@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
 from sys import getsizeof
 from threading import Event
 from typing import Any, Protocol
 
+import numpy as np
 from dask.base import compute
 from dask.delayed import Delayed
 from distributed.system import MEMORY_LIMIT
+from numpy.typing import NDArray
+from scipy import sparse
 
 from gingham import _core
-from gingham._methods.bregman.blocks import RowBlocks
+from gingham._data.lazy import LazyMatrix
+from gingham._data.matrix import Matrix
+from gingham._data.values import Values
+from gingham._runtime.blocks import RowBlock, RowBlocks, read_array
 from gingham._runtime.call import Call
 from gingham._runtime.cluster import POLL_SECONDS, Cluster, distributing
 from gingham._runtime.task import defer
@@ -22,6 +30,8 @@ from gingham._runtime.task import defer
 # Blocks stay in memory until a worker uses this share of its limit, short of where Dask spills, or
 # without workers until they take this share of the machine. The rest are read in every round.
 _WORKER_SHARE, _MACHINE_SHARE = 0.5, 0.25
+# Workers add up runs of so many replies, until the leader gets only so many.
+_FAN_IN, _MAX_REPLIES = 8, 4
 
 
 class Round(Protocol):
@@ -61,6 +71,34 @@ def finish(executor: Executor, tasks: Sequence[Delayed]) -> list[Any]:
     while (results := started.wait()) is None:
         executor.runner.check()
     return results
+
+
+def add_up(replies: list[Delayed], join: Callable[[Any], object]) -> list[Delayed]:
+    """A few tasks that ``join`` runs of neighbouring replies, in their order."""
+    while (n_replies := len(replies)) > _MAX_REPLIES:
+        n_runs = max(2, -(-n_replies // _FAN_IN))
+        ends = (at * n_replies // n_runs for at in range(n_runs + 1))
+        replies = [defer(join)(replies[start:end]) for start, end in pairwise(ends)]
+    return replies
+
+
+def gather_rows(matrix: LazyMatrix, rows: NDArray[np.intp], call: Call) -> Matrix:
+    """A few ascending ``rows``."""
+    with executing(call, None) as executor:
+        cut = read_array(matrix, "euclidean")
+        runs = np.split(rows, np.searchsorted(rows, cut.starts[1:-1]))
+        tasks = [
+            defer(partial(_take_rows, run - start))(block)
+            for block, start, run in zip(cut.blocks, cut.starts, runs, strict=False)
+            if len(run)
+        ]
+        parts = finish(executor, tasks)
+    values = sparse.vstack(parts) if any(map(sparse.issparse, parts)) else np.vstack(parts)
+    return Matrix(values, matrix.row_names[rows], matrix.column_names)
+
+
+def _take_rows(rows: NDArray[np.intp], block: RowBlock) -> Values:
+    return block.matrix.values[rows]
 
 
 def _count_resident(executor: Executor, block: object, room: float) -> int:

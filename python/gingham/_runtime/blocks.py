@@ -2,39 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
-from math import isnan
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from dask.array import Array
 from dask.delayed import Delayed
 from distributed import futures_of
+from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham import _core
-from gingham._data.matrix import Matrix
+from gingham._data.divergences import DIVERGENCES
+from gingham._data.features import take_features
+from gingham._data.kinds import Magnitudes
+from gingham._data.lazy import LazyMatrix
+from gingham._data.matrix import Matrix, as_matrix
 from gingham._data.values import stored
-from gingham._runtime.cells import read_cells, stays_sparse
+from gingham._runtime.cells import format_digest, read_cells, stays_sparse
 from gingham._runtime.task import defer, make_runner
 
 _BLOCK_BYTES = 1 << 27
 
+# Of a block's known cells: the count, least, greatest, sum, squares and a part of the digest.
+Description = tuple[int, float, float, float, float, int]
+BlockSummary = tuple[Description, Magnitudes]
+
 
 class RowBlock:
     """Some rows, which know their place so that an error can name a cell."""
+
+    # The divergences that such an error may suggest.
+    offered: ClassVar[Iterable[str]] = DIVERGENCES
 
     def __init__(self, matrix: Matrix, divergence: str) -> None:
         self.matrix, self.divergence = matrix, divergence
 
     @cached_property
     def cells(self) -> _core.Cells:
-        return read_cells(self.matrix, self.divergence, make_runner())
+        return read_cells(self.matrix, self.divergence, make_runner(), offered=self.offered)
+
+    def check(self) -> Matrix:
+        """Refuses infinite cells. A block may be read in every round, so only the first asks."""
+        return as_matrix(self.matrix)
+
+    def summarise(self, first_row: int) -> BlockSummary:
+        magnitudes = Magnitudes.of(self.check().values)
+        return self.cells.describe(first_row, make_runner()), magnitudes
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowBlock, (self.matrix, self.divergence)
+        return type(self), (self.matrix, self.divergence)
 
     def __sizeof__(self) -> int:
         """Dask goes by this. The engine may need its own copy of the values and of the indices."""
@@ -54,25 +73,30 @@ class RowBlocks(NamedTuple):
     is_placed: bool
 
 
-def check_shape(X: Array) -> tuple[int, int]:
-    if X.ndim != 2:
-        raise ValueError(f"expected a matrix with two dimensions, not {X.ndim}")
-    if any(isnan(side) for side in X.shape):
-        raise ValueError("the sizes of X's chunks are unknown; call X.compute_chunk_sizes() first")
-    if 0 in X.shape:
-        raise ValueError(f"the matrix is empty: its shape is {X.shape}")
-    return int(X.shape[0]), int(X.shape[1])
+class Survey(NamedTuple):
+    """What one pass learns of a matrix in blocks."""
+
+    descriptions: list[Description]
+    matrix_hash: str
+    magnitudes: Magnitudes
+
+    @classmethod
+    def of(cls, summaries: Iterable[BlockSummary], shape: tuple[int, int]) -> Self:
+        descriptions, magnitudes = zip(*summaries, strict=True)
+        digest = _core.join_digests([own[-1] for own in descriptions], shape)
+        return cls(list(descriptions), format_digest(digest), Magnitudes.join(magnitudes))
 
 
-def read_array(X: Array, divergence: str) -> RowBlocks:
+def read_array(X: LazyMatrix, divergence: str, kind: type[RowBlock] = RowBlock) -> RowBlocks:
     """A block for each run of rows, however the columns are chunked."""
-    starts = [0, *accumulate(X.chunks[0])]
+    starts = [0, *accumulate(X.values.chunks[0])]
+    places = None if X.places is None else defer(X.places, traverse=False)
     blocks = [
-        defer(partial(_join_chunks, range(start, end), divergence))(*chunks)
-        for (start, end), chunks in zip(pairwise(starts), X.to_delayed(), strict=True)
+        defer(partial(_join_chunks, kind, range(start, end), divergence))(places, *chunks)
+        for (start, end), chunks in zip(pairwise(starts), X.values.to_delayed(), strict=True)
         if end > start
     ]
-    return RowBlocks(blocks, sorted(set(starts)), True, bool(futures_of(X)))
+    return RowBlocks(blocks, sorted(set(starts)), True, bool(futures_of(X.values)))
 
 
 def cut_matrix(matrix: Matrix, divergence: str, n_slots: int) -> RowBlocks:
@@ -87,15 +111,22 @@ def cut_matrix(matrix: Matrix, divergence: str, n_slots: int) -> RowBlocks:
     return RowBlocks(blocks, starts, False, False)
 
 
-def _join_chunks(rows: range, divergence: str, *chunks: Any) -> RowBlock:
-    """This may run in every round, so the search for infinite cells is left to the first use."""
+def _join_chunks(
+    kind: type[RowBlock],
+    rows: range,
+    divergence: str,
+    places: NDArray[np.intp] | None,
+    *chunks: Any,
+) -> RowBlock:
     # Chunks of the ``sparse`` package are not SciPy's, but can become so.
     parts: list[Any] = [c.tocsr() if _is_foreign(c) else c for c in chunks]
     if len(parts) > 1:
         parts = [Matrix(part).values for part in parts]
         is_dense = all(isinstance(part, np.ndarray) for part in parts)
         parts = [np.hstack(parts) if is_dense else sparse.hstack(parts, format="csr")]
-    return RowBlock(Matrix(parts[0], pd.RangeIndex(rows.start, rows.stop)), divergence)
+    if places is not None:
+        parts = [take_features(Matrix(parts[0]).values, places)]
+    return kind(Matrix(parts[0], pd.RangeIndex(rows.start, rows.stop)), divergence)
 
 
 def _is_foreign(chunk: object) -> bool:
