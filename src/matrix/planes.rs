@@ -145,10 +145,11 @@ impl Plane {
     ) -> Result<Self> {
         let mut values = lazy_zeros(n_fibers * len)?;
         values.par_chunks_mut(WIDTH * n_fibers).enumerate().try_for_each(|(at, runs)| {
+            control.check()?;
             for (fiber, run) in runs.chunks_exact_mut(runs.len() / n_fibers).enumerate() {
                 (at * WIDTH..).zip(run).for_each(|(place, value)| *value = cell(fiber, place));
             }
-            control.check()
+            Result::Ok(())
         })?;
         Ok(Self { values, pattern: None })
     }

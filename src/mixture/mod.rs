@@ -67,7 +67,18 @@ pub fn fit(
     let scales = Scale::of_columns(&distinct, Some(&weights))?;
     let sample = Sample::new(&distinct, &Vec::from_iter(0..table.width()), Some(&weights), simd)?;
     drop(distinct);
-    select(&sample, &scales, plan, &|share| control.advance(share), control)
+    let select = |plan| select(&sample, &scales, plan, &|share| control.advance(share), control);
+    if plan.shapes.len() * plan.counts.len() <= 1 {
+        return select(plan);
+    }
+    match control.strictly(|| select(plan))? {
+        // Some answer is due, however late, and the smallest model is the quickest.
+        None if control.was_late() => {
+            let shapes = plan.shapes[plan.shapes.len() - 1..].to_vec();
+            select(&Plan { shapes, counts: plan.counts[..1].to_vec(), ..plan.clone() })
+        }
+        found => Ok(found),
+    }
 }
 
 /// For each row, its probability in each component and then its log density.

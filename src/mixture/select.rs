@@ -82,7 +82,9 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
         };
         let smaller = latest.take().filter(|latest| latest.count() + 1 == count);
         misses += 1;
-        if let Some(run) = fit_count(problem, plan, count, smaller.as_ref(), goal)? {
+        let fitted = fit_count(problem, plan, count, smaller.as_ref(), goal);
+        let Some(fitted) = problem.control.unless_late(fitted)? else { break };
+        if let Some(run) = fitted {
             let criterion = penalty * n_parameters as f64 - 2.0 * run.moments.log_likelihood;
             let candidate = Candidate {
                 shape: problem.shape,

@@ -89,13 +89,22 @@ pub(super) struct Scores<'a> {
 impl Scores<'_> {
     /// None if the set has too few rows for its width, or is singular and unguarded.
     pub fn fit(&self, subset: Subset) -> Result<Option<Fit>> {
+        Ok(self.select(subset, None)?.filter(|fit| fit.chosen.is_admitted))
+    }
+
+    /// The model that some of the rows chose, fitted to all of them from where it stands.
+    pub fn extend(&self, subset: Subset, of_sample: Fit) -> Result<Option<Fit>> {
+        self.select(subset, Some(of_sample))
+    }
+
+    fn select(&self, subset: Subset, start: Option<Fit>) -> Result<Option<Fit>> {
         let (settings, columns) = (self.settings, Vec::from_iter(members(subset)));
         let sample = Sample::new(self.table, &columns, None, self.simd)?;
         let scales: Vec<Scale> = columns.iter().map(|&column| self.scales[column]).collect();
         // Annealing is slow, and is meant to need no restarts.
         let n_starts = if settings.anneals { self.effort.n_finished } else { self.effort.n_starts };
         let guards_noise = settings.is_guarded && settings.criterion == Criterion::Bic;
-        let plan = Plan {
+        let mut plan = Plan {
             shapes: settings.shapes.clone(),
             counts: (1..=settings.max_components).collect(),
             criterion: settings.criterion,
@@ -107,8 +116,11 @@ impl Scores<'_> {
             effort: Effort { n_starts, ..self.effort },
             seed: subset as u64 ^ ((subset >> 64) as u64).rotate_left(32),
         };
-        let fit = select(&sample, &scales, &plan, &|_| (), self.control)?;
-        Ok(fit.filter(|fit| fit.chosen.is_admitted))
+        if let Some(Fit { chosen, mixture, .. }) = start {
+            (plan.shapes, plan.counts) = (vec![chosen.shape], vec![chosen.n_components]);
+            plan.means = Some(mixture.means);
+        }
+        select(&sample, &scales, &plan, &|_| (), self.control)
     }
 }
 

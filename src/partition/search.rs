@@ -12,7 +12,7 @@ use super::settings::{Schedule, Settings};
 use super::subset::{Subset, Views, members};
 use crate::kernels::Simd;
 use crate::matrix::Table;
-use crate::mixture::Scale;
+use crate::mixture::{Fit, Scale};
 use crate::runtime::memory::collect;
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Error, Result};
@@ -42,10 +42,17 @@ pub(super) fn search(
         cache: Default::default(),
     };
     let careful = &scores(table, CAREFUL);
+    let sample = sample_rows(table, settings.seed)?;
+    let quick = &scores(sample.as_ref().unwrap_or(table), QUICK);
     let finish = |views: &Views, chains| {
-        let mut fitted = fit_views(views, careful);
+        let mut fitted = control.strictly(|| fit_views(views, |view| careful.fit(view)));
         if control.is_late() {
-            fitted = fit_views(views, &scores(table, QUICK));
+            let all_rows = scores(table, QUICK);
+            fitted = fit_views(views, |view| match quick.fit(view)? {
+                Some(of_sample) if sample.is_some() => careful.extend(view, of_sample),
+                None if sample.is_some() => all_rows.fit(view),
+                fit => Ok(fit),
+            });
         }
         let views = fitted?;
         let criterion = views.iter().map(|view| view.fit.chosen.criterion).sum();
@@ -55,8 +62,6 @@ pub(super) fn search(
         let best = control.within(0.9, || search_all(table.width(), careful, control))?;
         return finish(&best, Vec::new());
     };
-    let sample = sample_rows(table, settings.seed)?;
-    let quick = &scores(sample.as_ref().unwrap_or(table), QUICK);
 
     let share = 1.0 / settings.starts.len() as f64;
     let walk = |(number, start): (usize, &Vec<u32>)| {
@@ -110,11 +115,14 @@ fn sample_rows(table: &Table, seed: u64) -> Result<Option<Table>> {
     table.take(&rows[..QUICK_ROWS]).map(Some)
 }
 
-fn fit_views(views: &Views, scores: &Scores) -> Result<Vec<View>> {
+fn fit_views(
+    views: &Views,
+    fit: impl Fn(Subset) -> Result<Option<Fit>> + Sync,
+) -> Result<Vec<View>> {
     let fit_view = |&view: &Subset| {
         let unfit =
             "the search ended on a view that has too few rows, or is singular; raise n_steps";
-        let fit = scores.fit(view)?.ok_or_else(|| Error::Invalid(unfit.into()))?;
+        let fit = fit(view)?.ok_or_else(|| Error::Invalid(unfit.into()))?;
         Ok(View { columns: members(view).collect(), fit })
     };
     views.subsets().par_iter().with_max_len(1).map(fit_view).collect()

@@ -21,6 +21,7 @@ pub struct Control {
     done: AtomicU64,
     deadline: Option<Mutex<Instant>>,
     was_late: AtomicBool,
+    is_strict: AtomicBool,
 }
 
 impl Control {
@@ -54,13 +55,40 @@ impl Control {
         outcome
     }
 
+    /// Runs a `stage` in which [`Self::check`] fails at the deadline too, so that even one long step
+    /// ends on time. Stages must not run side by side.
+    pub fn strictly<T>(&self, stage: impl FnOnce() -> T) -> T {
+        let before = self.is_strict.swap(self.deadline.is_some(), Relaxed);
+        let outcome = stage();
+        self.is_strict.store(before, Relaxed);
+        outcome
+    }
+
+    /// None in place of the failure of a step that the deadline ended.
+    pub fn unless_late<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(Error::Cancelled) if !self.is_cancelled() && self.was_late() => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// What a `stage` gives, or None if it was abandoned at the deadline.
+    pub fn until_late<T>(&self, stage: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        self.unless_late(self.strictly(stage))
+    }
+
     /// Fails once the job has been cancelled. Cheap enough for inner loops.
     #[inline(always)]
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) {
+        if self.is_cancelled() || self.is_strict.load(Relaxed) && self.is_late() {
             return Err(Error::Cancelled);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
     }
 
     pub(super) fn cancel(&self) {

@@ -34,9 +34,10 @@ pub fn run<T: Send>(
             });
             loop {
                 match receiver.recv_timeout(WATCH_INTERVAL) {
-                    Ok(outcome) => return control.check().and(outcome),
+                    Ok(_) if control.is_cancelled() => return Err(Error::Cancelled),
+                    Ok(outcome) => return outcome,
                     Err(RecvTimeoutError::Timeout) => {
-                        if control.check().is_ok() && watch(control.progress()).is_break() {
+                        if !control.is_cancelled() && watch(control.progress()).is_break() {
                             control.cancel();
                         }
                     }
@@ -103,6 +104,15 @@ mod tests {
         assert!(!control.within(0.5, || control.is_late()) && !control.was_late());
         assert!(control.within(0.0, || control.is_late()));
         assert!(!control.is_late() && control.was_late());
+    }
+
+    #[test]
+    fn a_strict_stage_is_abandoned_at_the_deadline_but_a_cancelled_one_fails() {
+        let control = Control::until(Some(Instant::now()));
+        assert_eq!(control.until_late(|| control.check()), Ok(None));
+        assert_eq!(control.check(), Ok(()));
+        control.cancel();
+        assert_eq!(control.until_late(|| control.check()), Err(Error::Cancelled));
     }
 
     #[test]

@@ -16,6 +16,7 @@ Sides: TypeAlias = Literal["both", "rows", "columns"]
 _LEAST_DEVIATION = 1e-13
 # Rounding lets scores that are equal in exact arithmetic fall on one side of a threshold.
 _DECIMALS = 12
+_CELLS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,49 @@ class ZScore:
 
     @classmethod
     def of(cls, values: Floats, axis: int, least_peak: float = 0.0) -> ZScore:
-        known = ~np.isnan(values)
-        count = np.maximum(known.sum(axis, keepdims=True), 1)
-        peak = np.fmax.reduce(np.abs(values), axis, keepdims=True, initial=least_peak)
-        exponent = -np.frexp(peak)[1]
-        work = np.ldexp(values, exponent)
+        top, bottom = (end.reduce(values, axis, keepdims=True) for end in (np.fmax, np.fmin))
+        exponent = -np.frexp(np.fmax(np.fmax(top, -bottom), least_peak))[1]
         # Measured from one of its own values, a constant row or column sums to exactly zero.
-        top = np.fmax.reduce(work, axis, keepdims=True, initial=-1.0)
-        work -= top
-        offset = work.sum(axis, keepdims=True, where=known) / count
-        work -= offset
-        deviation = np.sqrt(np.square(work, out=work).sum(axis, keepdims=True, where=known) / count)
+        top = np.fmax(np.ldexp(top, exponent), -1.0)
+        count, offset, squares = np.zeros((3, *top.shape))
+        for run in _split_rows(values):
+            own = run if axis else slice(None)
+            work = _scale(values[run], exponent[own])
+            work -= top[own]
+            is_missing = np.isnan(work)
+            work[is_missing] = 0
+            count[own] += values[run].shape[axis] - is_missing.sum(axis, keepdims=True)
+            offset[own] += work.sum(axis, keepdims=True)
+        offset /= np.maximum(count, 1)
+        for run in _split_rows(values):
+            own = run if axis else slice(None)
+            work = _scale(values[run], exponent[own])
+            work -= top[own]
+            work -= offset[own]
+            work[np.isnan(work)] = 0
+            squares[own] += np.square(work, out=work).sum(axis, keepdims=True)
+        deviation = np.sqrt(squares / np.maximum(count, 1))
         return cls(
             exponent, top + offset, np.where(deviation < _LEAST_DEVIATION, np.inf, deviation)
         )
 
     def apply(self, values: Floats) -> None:
-        np.ldexp(values, self.exponent, out=values)
+        _scale(values, self.exponent, out=values)
         values -= self.mean
         values /= self.deviation
+
+
+def _split_rows(values: Floats) -> list[slice]:
+    """Runs of rows that stay in the cache, and need no fresh memory."""
+    step = max(1, _CELLS_AT_ONCE // max(1, values.shape[1]))
+    return [slice(start, start + step) for start in range(0, len(values), step)]
+
+
+def _scale(values: Floats, exponent: NDArray[Any], out: Floats | None = None) -> Floats:
+    """As ``np.ldexp``, which is several times slower than a product by the power."""
+    if (np.abs(exponent) < 1000).all():
+        return np.multiply(values, np.ldexp(1.0, exponent), out=out)
+    return np.ldexp(values, exponent, out=out)
 
 
 def standardize(values: Floats, sides: Sides, columns: ZScore | None = None) -> ZScore | None:

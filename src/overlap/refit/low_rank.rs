@@ -56,7 +56,7 @@ pub(crate) fn fit<'a>(working: &'a Working, design: &Table, rng: &mut Rng) -> Re
 
     let matrix = Standardised::new(working, design, [rows, column_weights(&columns)?])?;
     let squares = matrix.squares()?;
-    let (svd, spectrum) = decompose(&matrix, &squares, Some(svd), rng)?;
+    let (svd, spectrum) = decompose(&matrix, &squares, Some((svd, spectrum.rank)), rng)?;
     complete(matrix, squares, svd, spectrum)
 }
 
@@ -98,16 +98,22 @@ fn complete<'a>(
     })
 }
 
-/// Widens the decomposition until its last triplets are noise.
+/// Widens the decomposition until its last triplets are noise. An `earlier` one comes with its
+/// number of trends.
 fn decompose(
     matrix: &Standardised,
     squares: &[Vec<f32>; 2],
-    earlier: Option<Svd<f32>>,
+    earlier: Option<(Svd<f32>, usize)>,
     rng: &mut Rng,
 ) -> Result<(Svd<f32>, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
     let freedom = Axis::BOTH.map(|axis| matrix.freedom(axis));
-    let n_iterations = TUNING.n_power_iterations[usize::from(earlier.is_some())];
+    let row_len = matrix.working.scale.n_nonzero as usize / n_rows;
+    let limit = (row_len / TUNING.cells_per_trend).max(TUNING.affordable_trends);
+    // Where the limit cuts through a crowd of like trends, no iteration would single out the last.
+    let is_final = earlier.as_ref().is_some_and(|&(_, rank)| rank < limit);
+    let earlier = earlier.map(|(svd, _)| svd);
+    let n_iterations = TUNING.n_power_iterations[usize::from(is_final)];
     let mut leading = |width: usize, earlier: Option<&Svd<f32>>| {
         // Iterating on half of the whole space costs more than the exact answer.
         let is_exact = n_rows.min(n_columns) <= (2 * width).max(SHORT_SIDE);
@@ -122,19 +128,20 @@ fn decompose(
     };
     let mut svd = leading(earlier.as_ref().map_or(FIRST_WIDTH, Svd::rank), earlier.as_ref())?;
     drop(earlier);
-    let row_len = matrix.working.scale.n_nonzero as usize / n_rows;
-    let limit = (row_len / TUNING.cells_per_trend).max(TUNING.affordable_trends);
     let widest = ((limit + 1) as f32 / TUNING.used_width) as usize + 1;
     loop {
         let spectrum = judge(&svd, squares, freedom, limit, control)?;
         let has_room = (spectrum.rank as f32) < TUNING.used_width * svd.rank() as f32;
-        if has_room || svd.rank() >= n_rows.min(n_columns) || control.is_late() {
+        if has_room || svd.rank() >= n_rows.min(n_columns) {
             return Ok((svd, spectrum));
         }
         // Where even the last triplet is far above the noise, many more are to come.
         let growth = if spectrum.ends_strong { 4 } else { 2 };
         let width = (growth * svd.rank()).min(widest).next_multiple_of(FIRST_WIDTH);
-        svd = leading(width, Some(&svd))?;
+        match control.until_late(|| leading(width, Some(&svd)))? {
+            Some(wider) => svd = wider,
+            None => return Ok((svd, spectrum)),
+        }
     }
 }
 

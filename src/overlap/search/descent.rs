@@ -38,7 +38,7 @@ pub(super) enum Bar {
 }
 
 /// The best model found, and whether the budget ran out while rounds were still adding layers. None
-/// if it `has_trial`, and its first round from the `factors` is not promising.
+/// if it `has_trial` and its first round is not promising, or if the time ran out before that round.
 pub(super) fn search<'a>(
     data: &'a Data,
     settings: &'a Settings,
@@ -47,42 +47,40 @@ pub(super) fn search<'a>(
     meets: impl Fn(&Model, Bar) -> Result<bool>,
     rng: &mut Rng,
 ) -> Result<Option<(Model<'a>, bool)>> {
-    let [mut best, lean] = starts::empty(data, settings)?;
+    let (control, [n_rows, n_columns]) = (data.control, data.shape());
+    let Some([mut best, lean]) = control.until_late(|| starts::empty(data, settings))? else {
+        return Ok(None);
+    };
     let (baseline, lean) = (best.length(), Model { factors, ..lean });
-    data.control.advance(0.05);
-    let [n_rows, n_columns] = data.shape();
+    control.advance(0.05);
     if n_rows.min(n_columns) < 2 {
         return Ok(Some((best, false)));
     }
-    let mut of_factors = None;
+    let first_round = |start: &Model<'a>, propose: &mut dyn FnMut(&Model) -> Result<_>| {
+        let mut model = Model { overlap: Overlap::Add, ..start.clone() };
+        let is_promising = control.until_late(|| {
+            model.adopt(propose(&model)?)?;
+            Ok(!has_trial || meets(&model, Bar::Promising)?)
+        })?;
+        Result::Ok((is_promising == Some(true)).then_some(model))
+    };
+    let (mut found, mut is_whole, mut is_cut_short) = (None, false, false);
     if n_rows * n_columns > TUNING.many_cells && !factors.is_empty() {
-        let mut model = Model { overlap: Overlap::Add, ..lean.clone() };
-        model.adopt(propose_factors(&model)?)?;
-        if has_trial && !meets(&model, Bar::Promising)? {
+        let Some(mut model) = first_round(&lean, &mut propose_factors)? else { return Ok(None) };
+        is_whole = polish(&mut model, settings, rng)? && meets(&model, Bar::Complete)?;
+        found = Some(model);
+    }
+    if !is_whole && let Some(starts) = control.until_late(|| starts::variants(lean, rng))? {
+        let needs_trial = has_trial && found.is_none();
+        if needs_trial && first_round(&starts[0], &mut |model| propose(model, 1, rng))?.is_none() {
             return Ok(None);
         }
-        let is_whole = polish(&mut model, settings, rng)? && meets(&model, Bar::Complete)?;
-        of_factors = Some((model, is_whole));
+        let model = multistart(starts, settings, rng)?;
+        let mut model = found.filter(|other| other.length() < model.length()).unwrap_or(model);
+        is_cut_short = finish(&mut model, rng)?;
+        found = Some(model);
     }
-    let (model, is_cut_short) = match of_factors {
-        Some((model, is_whole)) if is_whole || data.control.is_late() => (model, false),
-        _ => {
-            let starts = starts::variants(lean, rng)?;
-            if has_trial && of_factors.is_none() {
-                let mut model = Model { overlap: Overlap::Add, ..starts[0].clone() };
-                model.adopt(propose(&model, 1, rng)?)?;
-                if !meets(&model, Bar::Promising)? {
-                    return Ok(None);
-                }
-            }
-            let mut model = multistart(starts, settings, rng)?;
-            if let Some((other, _)) = of_factors.filter(|other| other.0.length() < model.length()) {
-                model = other;
-            }
-            let is_cut_short = finish(&mut model, rng)?;
-            (model, is_cut_short)
-        }
-    };
+    let Some(model) = found else { return Ok(None) };
     if model.length() < baseline && !model.layers.is_empty() {
         best = model;
     }
@@ -96,18 +94,20 @@ pub(super) fn search<'a>(
 /// shorter. Returns whether a search among the cells then finds nothing that they missed.
 fn polish(model: &mut Model, settings: &Settings, rng: &mut Rng) -> Result<bool> {
     let control = model.data.control;
-    model.refit_background()?;
-    if settings.overlap.is_none() && !control.is_late() {
-        let other = converted(model, Overlap::Replace)?;
-        if other.length() < model.length() {
-            *model = other;
+    control.until_late(|| {
+        model.refit_background()?;
+        if settings.overlap.is_none() {
+            let other = converted(model, Overlap::Replace)?;
+            if other.length() < model.length() {
+                *model = other;
+            }
         }
-    }
+        Ok(())
+    })?;
     let (n_layers, failures) = (model.layers.len(), &mut Failures::new());
     for _ in (0..TUNING.n_warm_up_rounds).take_while(|_| !control.is_late()) {
         if !round(model, 1, failures, rng)? {
-            model.widen()?;
-            return Ok(true);
+            return Ok(control.until_late(|| model.widen())?.is_some());
         }
         if model.layers.len() > n_layers {
             break;
@@ -151,8 +151,10 @@ fn multistart<'a>(
         if let Some(found) =
             best.as_mut().filter(|found| tried.len() == 1 && found.overlap != overlap)
         {
-            let mut model =
-                converted(&Model { patterns: tried[0].1.clone(), ..found.clone() }, overlap)?;
+            let early = Model { patterns: tried[0].1.clone(), ..found.clone() };
+            let Some(mut model) = data.control.until_late(|| converted(&early, overlap))? else {
+                break;
+            };
             warm_up(&mut model, Some(found.length()), rng)?;
             if model.length() < found.length() {
                 *found = model;
@@ -250,19 +252,30 @@ fn finish(model: &mut Model, rng: &mut Rng) -> Result<bool> {
     Ok(is_cut_short)
 }
 
-/// Every kind of move once. Returns whether that brought enough to go on.
+/// Every kind of move once. Returns whether that brought enough to go on. A move changes the model
+/// only when it is complete, so the deadline may end one anywhere.
 fn round(model: &mut Model, effort: usize, failures: &mut Failures, rng: &mut Rng) -> Result<bool> {
+    let control = model.data.control;
+    Ok(control.until_late(|| make_moves(model, effort, failures, rng))? == Some(true))
+}
+
+fn make_moves(
+    model: &mut Model,
+    effort: usize,
+    failures: &mut Failures,
+    rng: &mut Rng,
+) -> Result<bool> {
     let (before, n_layers) = (model.length(), model.layers.len());
     model.adopt(propose(model, effort, rng)?)?;
     model.absorb()?;
     model.refit_background()?;
     model.refit_from_outside()?;
     model.sweep(true)?;
-    if effort == TUNING.last_effort && !model.data.control.is_late() {
+    if effort == TUNING.last_effort {
         model.widen()?;
     }
     model.reorder()?;
-    if !model.data.control.is_late() && split_and_merge(model, failures)? > 0 {
+    if split_and_merge(model, failures)? > 0 {
         model.sweep(false)?;
     }
     let is_shorter = TUNING.is_progress(before - model.length(), model.history[0] - model.length());

@@ -43,11 +43,15 @@ pub(super) fn find_factors(
         seeds = rotation::seeds(low_rank)?;
     }
     // One trend has no direction but its own.
-    if seeds.len() > 1 && !low_rank.matrix.working.control.is_late() {
-        let (of_rows, of_columns) =
-            rayon::join(|| row_clusters::seeds(low_rank, rng), || column_clusters::seeds(low_rank));
-        seeds.extend(of_rows?);
-        seeds.extend(of_columns?);
+    if seeds.len() > 1 {
+        let control = low_rank.matrix.working.control;
+        let of_clusters = || {
+            rayon::join(|| row_clusters::seeds(low_rank, rng), || column_clusters::seeds(low_rank))
+        };
+        let (of_rows, of_columns) = control.strictly(of_clusters);
+        for found in [of_rows, of_columns] {
+            seeds.extend(control.unless_late(found)?.into_iter().flatten());
+        }
     }
     select(low_rank, factors::grow(low_rank, seeds)?, settings.max_layers)
 }
@@ -72,13 +76,18 @@ pub(super) fn find_blocks(
     if has_many_trends && seems_to_echo && !is_asked_for {
         return Ok(None);
     }
-    let mut data =
-        Data::new(cells, Frame::measure(cells, summary, working.scale.kind), working.control)?;
-    let mut covariate_effects = None;
-    if design.width() > 1 {
-        let effects = covariates::effects(&data, design, working.depths)?;
-        data.add_covariates(design, covariate_effects.insert(effects))?;
-    }
+    let read = || {
+        let frame = Frame::measure(cells, summary, working.scale.kind);
+        let (mut data, mut covariate_effects) = (Data::new(cells, frame, working.control)?, None);
+        if design.width() > 1 {
+            let effects = covariates::effects(&data, design, working.depths)?;
+            data.add_covariates(design, covariate_effects.insert(effects))?;
+        }
+        Ok((data, covariate_effects))
+    };
+    let Some((data, covariate_effects)) = working.control.until_late(read)? else {
+        return Ok(None);
+    };
     let factors: Vec<_> = selection.factors.iter().map(|pair| pair.0.members.clone()).collect();
     let explains = |model: &Model, share: f32| {
         let explained = echoes::explained(low_rank, &model.view(), settings.max_layers)?;

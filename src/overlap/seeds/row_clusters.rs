@@ -23,11 +23,10 @@ pub(crate) fn seeds(low_rank: &LowRank, rng: &mut Rng) -> Result<Vec<Seed>> {
     let leaves = Table32::from_fn(drawn.len(), points.width(), |i, k| points[drawn[i]][k])?;
     let tree = Tree::new(leaves, control)?;
     let of_resolution = |count: usize| -> Result<Vec<Seed>> {
-        if 2 * count > n_rows || control.is_late() {
+        if 2 * count > n_rows {
             return Ok(Vec::new());
         }
-        let clusters = tree.cluster(&points, count, TUNING.n_kmeans_steps, control)?;
-        discriminants(low_rank, &clusters)
+        discriminants(low_rank, &tree.cluster(&points, count, TUNING.n_kmeans_steps, control)?)
     };
     let seeds = TUNING.row_resolutions.into_par_iter().map(of_resolution);
     Ok(seeds.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())

@@ -32,7 +32,8 @@ pub(super) fn search(
     control: &Control,
 ) -> Result<Partition> {
     let data = &Features::new(table, settings, simd, control)?;
-    let shared = &Shared::new(data, seeds::find_seeds(data, &mut stream(settings.seed, 0))?);
+    let seeds = control.within(0.5, || seeds::find_seeds(data, &mut stream(settings.seed, 0)))?;
+    let shared = &Shared::new(data, seeds);
     let unclustered: f64 = (0..table.width()).map(|feature| data.unclustered(feature)).sum();
     let run = |(number, start): (usize, &Vec<u32>)| {
         let search = LocalSearch::run(shared, start, settings.rng(number))?;

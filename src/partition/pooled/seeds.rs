@@ -48,6 +48,7 @@ pub(super) fn find_seeds(data: &Features, rng: &mut Rng) -> Result<Vec<Seed>> {
         };
         Ok(batch.iter().enumerate().map(of_seed).collect::<Vec<_>>())
     };
-    let batches = drawn.par_chunks(SEEDS_AT_ONCE).map(of_batch).collect::<Result<Vec<_>>>()?;
+    let batches = drawn.par_chunks(SEEDS_AT_ONCE).filter(|_| !data.rules.control.is_late());
+    let batches = batches.map(of_batch).collect::<Result<Vec<_>>>()?;
     Ok(batches.into_iter().flatten().collect())
 }

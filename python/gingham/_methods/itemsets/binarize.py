@@ -178,7 +178,11 @@ class Binarizer:
 
     def _cut(self, values: Values, threshold: float) -> Items:
         cells = stored(values)
-        is_item = ~np.isnan(cells) if self.scheme == "ternary" else np.abs(cells) > threshold
+        is_item = (
+            ~np.isnan(cells)
+            if self.scheme == "ternary"
+            else (cells > threshold) | (cells < -threshold)
+        )
         if isinstance(values, np.ndarray):
             indptr, columns = np.append(0, np.cumsum(is_item.sum(axis=1))), np.nonzero(is_item)[1]
         else:
@@ -200,8 +204,9 @@ def _choose_threshold(values: Values) -> float:
     """Leave an eighth of the cells as items, or more to give a column eight, but at most half."""
     share = min(1 / 2, max(1 / 8, 8 / values.shape[0]))
     threshold = _percentile(values, 100 * (1 - share))
-    magnitudes = np.abs(stored(values))
-    if not (magnitudes > threshold).any():
+    cells = stored(values)
+    if not ((cells > threshold).any() or (cells < -threshold).any()):
+        magnitudes = np.abs(cells)
         # The largest magnitudes are all tied, as in a matrix of zeros and ones.
         return float(magnitudes.max(initial=0.0, where=magnitudes < threshold))
     return threshold
@@ -210,12 +215,13 @@ def _choose_threshold(values: Values) -> float:
 def _percentile(values: Values, percentile: float) -> float:
     """NumPy's percentile of the known magnitudes, counting a sparse matrix's unstored zeros."""
     cells = stored(values)
-    magnitudes = np.abs(cells[~np.isnan(cells)])
+    magnitudes, n_known = np.abs(cells).ravel(), cells.size - np.count_nonzero(np.isnan(cells))
     n_unstored = math.prod(values.shape) - cells.size
-    position = max(0, len(magnitudes) + n_unstored - 1) * percentile / 100 - n_unstored
-    if not len(magnitudes) or position <= -1:
+    position = max(0, n_known + n_unstored - 1) * percentile / 100 - n_unstored
+    if not n_known or position <= -1:
         return 0.0
     below, above = math.floor(position), math.ceil(position)
-    magnitudes.partition([max(0, below), above])
-    low = magnitudes[below] if below >= 0 else 0.0
+    # NaN goes last. NumPy partitions about one place far faster than about two.
+    magnitudes.partition(above)
+    low = magnitudes[: below + 1].max(initial=0.0)
     return float(low + (position - below) * (magnitudes[above] - low))
