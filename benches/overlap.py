@@ -1,27 +1,20 @@
-"""Scores OverlappingCoclustering on planted data and on noise, and times it."""
+"""Scores OverlappingCoclustering on planted data and on noise."""
 
 import time
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.cluster import KMeans
-from threadpoolctl import threadpool_limits
 
 import gingham as gh
 from common import (
-    best_times,
-    in_new_process,
     make_parser,
     prepare_machine,
     print_header,
     print_row,
-    read_peak,
 )
 from tests.support.planted import read_planted
-from tests.support.simulated import Array, make_digits
-from tests.support.yeast import read_yeast
+from tests.support.simulated import make_digits
 
 
 def fit(X: object, seed: int = 0, **options: int) -> gh.OverlappingCoclustering:
@@ -72,42 +65,8 @@ def run_digits(_: Path, seed: int) -> None:
     print_row("None", n_draws, sum(fit(X, seed).n_clusters_ > 0 for X in blanks), "", "")
 
 
-def make_layers(n_rows: int) -> tuple[Array, gh.Biclusters]:
-    """Twenty blocks, two standard deviations high, that each overlap the next."""
-    return gh.datasets.make_overlapping_blocks(
-        (n_rows, 1000), 20, block_shape=(n_rows // 40, 40), signal=2, random_state=0
-    )
-
-
-def measure_memory() -> float:
-    """The process's peak, input and interpreter included, over the input's size."""
-    X = make_layers(20_000)[0]
-    fit(X, n_jobs=2)
-    return read_peak() / X.nbytes
-
-
-def run_speed(data: Path, _: int) -> None:
-    # A child's peak starts from its parent's, so memory goes first.
-    print(f"Peak memory at 20,000 × 1,000: {in_new_process(measure_memory):.1f}× the input")
-    gasch = read_yeast(data, "gasch")
-    genes, peer = np.ascontiguousarray(gasch.values.T), KMeans(30, n_init=10, random_state=0)
-    with threadpool_limits(2):
-        ours, theirs = best_times(3, partial(fit, gasch, n_jobs=2), lambda: peer.fit(genes))
-    print(f"Gasch: {ours:.2f} s, and KMeans {theirs:.2f} s: {ours / theirs:.1f}×")
-    seconds = []
-    for n_rows in (2_000, 20_000):
-        X, truth = make_layers(n_rows)
-        start = time.perf_counter()
-        model = fit(X, n_jobs=2)
-        seconds.append(time.perf_counter() - start)
-        print(
-            f"{n_rows:,} × 1,000: {seconds[-1]:.1f} s, CE {gh.metrics.ce_score(model, truth):.2f}"
-        )
-    print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
-
-
 def main() -> None:
-    kinds = {"planted": run_planted, "noise": run_noise, "digits": run_digits, "speed": run_speed}
+    kinds = {"planted": run_planted, "noise": run_noise, "digits": run_digits}
     parser = make_parser(__doc__)
     parser.add_argument("kind", choices=kinds)
     parser.add_argument("--seed", type=int, default=0)

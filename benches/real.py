@@ -75,11 +75,14 @@ def ward(study: Study) -> Sets:
 
 
 def leiden(study: Study) -> Sets:
-    X = points(study)
+    return as_sets(find_communities(points(study)))
+
+
+def find_communities(X: Any) -> list[int]:
     links = sparse.coo_array(kneighbors_graph(X, min(15, len(X) // 5)))
     random.seed(0)
     graph = igraph.Graph(len(X), np.transpose(links.coords).tolist())
-    return as_sets(graph.community_leiden("modularity").membership)
+    return graph.community_leiden("modularity").membership
 
 
 def nmf(study: Study) -> Sets:

@@ -75,6 +75,10 @@ KILLED = {
     "bregman": (fit(grid, da.from_array(COUNTS, 40)), assert_same_grid),
     "partition": (fit(*SEARCHES["partition"], n_chains=16), assert_same_result),
     "overlap": (fit(*SEARCHES["overlap"], n_init=4), assert_same_result),
+    "overlap in blocks": (
+        fit(gh.OverlappingCoclustering, da.from_array(BLOCKS, 40), random_state=0),
+        assert_same_result,
+    ),
 }
 
 
