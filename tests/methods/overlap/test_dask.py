@@ -40,7 +40,7 @@ def test_chunks_change_no_co_cluster(divergence, chunks):
 
 @pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
 def test_a_tall_matrix_with_covariates_is_iterated_on_in_blocks(wrap):
-    X, batch = make_cells("kl", (900, 300))[0], np.arange(900) % 3
+    X, batch = make_cells("kl", shape=(900, 300))[0], np.arange(900) % 3
     X = X if wrap is np.asarray else np.where(X > 8, X, 0)
     chunked = make().fit(da.from_array(X, (200, -1)).map_blocks(wrap), covariates=batch)
     assert_same_factors(chunked, make().fit(X, covariates=batch))
@@ -111,7 +111,7 @@ def test_the_command_leaves_the_reading_to_the_workers(run, name, tmp_path, monk
     expected = make().fit(gh.read(name))
     monkeypatch.setattr("gingham._cli.job.read_file", None)
     monkeypatch.setattr("gingham._report.shown._N_ROWS", 50)
-    pd.Series(np.arange(240) % 2 == 0, name="even").to_csv("traits.csv", index=False)
+    pd.DataFrame({"kind": ["odd", "even"] * 120}).rename_axis("cell").to_csv("traits.csv")
     assert (
         "for the workers to read" in run(f"overlap {name} --annotations traits.csv --out o").stderr
     )
