@@ -16,11 +16,9 @@ pub(crate) struct Tuning {
     /// There is at most one trend for this many columns. The noise is what is left by at most one
     /// for this many rows.
     pub fibers_per_trend: usize,
-    /// There is at most one trend for this many non-zero cells of a usual row, so that the time and
-    /// the memory of the trends stay below those of the cells.
-    pub cells_per_trend: usize,
-    /// But this many are always allowed. With their spare vectors, they fill four sparse products.
-    pub affordable_trends: usize,
+    /// The most trends of a dense matrix, and of a sparse one, so that time and memory follow the
+    /// cells. With their spare vectors, the second fill four sparse products.
+    pub most_trends: [usize; 2],
     /// Under a time limit, the trends may take this share of it.
     pub time_for_trends: f64,
     /// Iterations before the fibers are weighted by their noise, and after.
@@ -272,8 +270,7 @@ pub(crate) const TUNING: Tuning = Tuning {
     least_dispersion: 1e-3,
     variance_floors: [1.0, 0.6],
     fibers_per_trend: 3,
-    cells_per_trend: 6,
-    affordable_trends: 112,
+    most_trends: [256, 112],
     time_for_trends: 0.6,
     n_power_iterations: [2, 4],
     used_width: 0.9,

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from gingham._data.names import Names, check_list, check_names, encode
+from gingham._data.sparse import Copying
 from gingham._data.values import (
     MAX_SCALE,
     Values,
@@ -62,7 +63,7 @@ class Matrix:
         row_names: Iterable[Hashable] | None,
         column_names: Iterable[Hashable] | None,
         *,
-        copy_indices: bool,
+        copy_indices: Copying,
     ) -> None:
         cells, own_rows, own_columns = (
             (values.values, values.row_names, values.column_names)
@@ -178,19 +179,19 @@ def incidence(rows: NDArray[Any], row_names: Names, items: list[Hashable] | NDAr
     return Matrix(values, row_names, column_names)
 
 
-def snapshot(X: Any) -> Matrix:
+def snapshot(X: Any, copy_indices: Copying = True) -> Matrix:
     """``Matrix(X)`` with indices of its own, which no other thread can send out of bounds.
 
     It still shares the values, which are never used as positions, so it must not outlive the call.
     """
     matrix = Matrix.__new__(Matrix)
-    matrix._fill(X, None, None, copy_indices=True)
+    matrix._fill(X, None, None, copy_indices=copy_indices)
     return matrix
 
 
-def as_matrix(X: Any) -> Matrix:
+def as_matrix(X: Any, copy_indices: Copying = True) -> Matrix:
     """The input layer of every method: any matrix that has cells, none of them infinite."""
-    matrix = snapshot(X)
+    matrix = snapshot(X, copy_indices)
     if 0 in matrix.shape:
         side = "feature" if matrix.shape[0] else "sample"
         raise ValueError(

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 _Rows: TypeAlias = "sparse.csr_array[Any, tuple[int, int]]"
+Copying: TypeAlias = bool | Literal["offsets"]
 _Take: TypeAlias = Callable[[Any], NDArray[Any]]
 
 
-def as_rows(cells: Any, *, copy_indices: bool) -> _Rows:
+def as_rows(cells: Any, *, copy_indices: Copying) -> _Rows:
     """The matrix as canonical CSR. No flag of the caller's object is believed.
 
     With ``copy_indices`` the checks are of a copy, and so stay true whatever other threads write.
+    ``"offsets"`` spares a CSR matrix's columns, for a caller that never follows them in SciPy.
     """
+    spared = cells.indices if copy_indices == "offsets" and cells.format == "csr" else None
 
     def take(given: Any) -> NDArray[Any]:
-        indices = np.array(given) if copy_indices else np.asarray(given)
+        indices = np.array(given) if copy_indices and given is not spared else np.asarray(given)
         if indices.ndim != 1 or (indices.size and indices.dtype.kind not in "iu"):
             raise ValueError("indices must be a flat array of integers")
         return indices

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham._data.names import Names, as_names
-from gingham._data.sparse import as_native, as_rows
+from gingham._data.sparse import Copying, as_native, as_rows
 from gingham._util.extras import is_anndata, is_dask_array
 from gingham._util.wording import shown
 
@@ -61,7 +61,7 @@ def _frame_cells(frame: pd.DataFrame) -> Any:
     return frame.to_numpy()
 
 
-def as_table(cells: Any, *, copy_indices: bool = False) -> Values:
+def as_table(cells: Any, *, copy_indices: Copying = False) -> Values:
     """A two-dimensional array or canonical sparse matrix. The caller's data is never changed."""
     if isinstance(cells, str | bytes) or hasattr(cells, "__fspath__"):
         raise TypeError(f"expected a matrix, not {shown(cells)}; open a file with gingham.read")

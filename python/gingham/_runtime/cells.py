@@ -11,7 +11,7 @@ from scipy import sparse
 from gingham import _core
 from gingham._data.divergences import DIVERGENCES, check_domain
 from gingham._data.matrix import Matrix
-from gingham._data.values import Values
+from gingham._data.values import Values, as_table
 
 
 def to_pattern(values: Values) -> _core.BinaryMatrix:
@@ -48,7 +48,7 @@ def read_cells(
     """The engine's view of a matrix that lies in the divergence's domain."""
     values = matrix.values
     if not isinstance(values, np.ndarray) and (is_shifted or not stays_sparse(values)):
-        values = values.toarray()
+        values = sparse.csr_array(as_table(values, copy_indices=True)).toarray()
     cells = to_cells(values, runner)
     check_domain(matrix, divergence, *cells.range(), offered=offered)
     return cells

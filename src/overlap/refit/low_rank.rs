@@ -108,8 +108,7 @@ fn decompose(
 ) -> Result<(Svd<f32>, Spectrum)> {
     let (control, [n_rows, n_columns]) = (matrix.working.control, matrix.shape());
     let freedom = Axis::BOTH.map(|axis| matrix.freedom(axis));
-    let row_len = matrix.working.scale.n_nonzero as usize / n_rows;
-    let limit = (row_len / TUNING.cells_per_trend).max(TUNING.affordable_trends);
+    let limit = TUNING.most_trends[usize::from(matrix.working.scale.is_sparse)];
     // Where the limit cuts through a crowd of like trends, no iteration would single out the last.
     let is_final = earlier.as_ref().is_some_and(|&(_, rank)| rank < limit);
     let earlier = earlier.map(|(svd, _)| svd);

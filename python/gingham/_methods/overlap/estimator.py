@@ -319,5 +319,6 @@ def _list_members(names: Names, findings: list[Finding], side: int) -> tuple[Flo
 
 def _without_ties(strengths: Floats) -> Floats:
     """Members whose cells are the same rank in their own order, by a few parts in a billion."""
-    ranks = np.argsort(np.argsort(-strengths, kind="stable"))
+    ranks = np.empty(len(strengths))
+    ranks[np.argsort(-strengths, kind="stable")] = np.arange(len(strengths))
     return np.asarray(strengths * (1 - 1e-9 * ranks / len(strengths)))

@@ -38,7 +38,8 @@ def read(matrix: Matrix, divergence: str | None, runner: _core.Runner) -> _core.
 
 
 def fit_anywhere(X: MatrixLike, covariates: Any, settings: Settings, call: Call) -> Fitted:
-    matrix = call.find_lazy(X) or as_matrix(X)
+    # The engine checks its own copy of a sparse matrix's indices.
+    matrix = call.find_lazy(X) or as_matrix(X, copy_indices="offsets")
     design = Design.fit(covariates, matrix.row_names)
     known, terms = (design, (matrix.row_names, matrix.column_names)), design.of_fitted_rows()
     if isinstance(matrix, LazyMatrix):
@@ -53,7 +54,7 @@ def fit_anywhere(X: MatrixLike, covariates: Any, settings: Settings, call: Call)
             fits = cluster.repeat(_search_on_worker, (matrix, terms, settings), settings.n_init)
             return Fitted(_choose(fits), matrix_hash, magnitudes, *known)
 
-    # Each of these has its own copy of a sparse matrix's indices, and goes as soon as it can.
+    # Each of these may hold a copy of a sparse matrix's indices, and goes as soon as it can.
     del matrix
     prepared = _core.Prepared(cells, settings.divergence, call.runner)
     for_blocks = cells if prepared.is_full_enough or settings.overlap == "replace" else None
