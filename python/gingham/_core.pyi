@@ -318,12 +318,14 @@ def place_in_mixture(
 
 def fit_partition(
     values: NDArray[np.float64],
+    laws: list[list[int | list[float] | None]],
     starts: list[list[int]],
     first_chain: int,
     settings: _Fields,
     runner: Runner,
 ) -> dict[str, Any]:
-    """The views, the chains and the criterion, for standardised columns."""
+    """The views, the chains and the criterion, for standardised columns. Each feature has the
+    laws of its columns: None for a Gaussian, a number of categories, or the scores of ranks."""
 
 def choose_chain(costs: list[float]) -> int:
     """The position of the best chain."""

@@ -86,13 +86,26 @@ impl<'a> Problem<'a> {
         weights: Vec<f64>,
         means: Table,
         covariances: Table,
+        levels: Table,
+    ) -> Result<Option<Mixture>> {
+        self.build_as(self.shape, weights, means, covariances, levels)
+    }
+
+    pub fn build_as(
+        &self,
+        shape: Shape,
+        weights: Vec<f64>,
+        means: Table,
+        covariances: Table,
+        levels: Table,
     ) -> Result<Option<Mixture>> {
         let floors = if self.is_guarded {
             Floors::Raise(&self.floors)
         } else {
             Floors::Refuse(&self.floors)
         };
-        Mixture::floored(self.shape, weights, means, covariances, floors)
+        let mixture = Mixture::floored(shape, weights, means, covariances, floors)?;
+        Ok(mixture.map(|mixture| Mixture { levels, ..mixture }))
     }
 
     /// The M step. None if a component is empty or singular.
@@ -136,7 +149,8 @@ impl<'a> Problem<'a> {
                 if self.shape == Shape::Tied { (0.0, 1.0) } else { (share, prior * share) };
             scatter.iter_mut().zip(&pooled).for_each(|(x, pooled)| *x = own * *x + common * pooled);
         }
-        self.build(sizes.iter().map(|size| size / total).collect(), means, scatters)
+        let levels = self.sample.levels.maximise(&mixture.levels, &moments.counts)?;
+        self.build(sizes.iter().map(|size| size / total).collect(), means, scatters, levels)
     }
 
     pub fn begin(&self, mixture: Mixture) -> Result<Run> {

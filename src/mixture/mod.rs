@@ -1,6 +1,7 @@
 //! Gaussian mixtures by EM, with the shape and the number of components chosen by a criterion.
 //!
-//! Missing cells, which are NaN, are marginalised. Columns should come centred.
+//! Missing cells, which are NaN, are marginalised. Columns should come centred. For the
+//! feature partitions, a mixture may also have columns of levels.
 //!
 //! ```
 //! use gingham::mixture::{Criterion, Effort, Plan, Shape, fit};
@@ -15,8 +16,9 @@
 //!     criterion: Criterion::Bic,
 //!     anneals: false,
 //!     is_guarded: true,
-//!     least_margin: None,
+//!     bar: f64::INFINITY,
 //!     means: None,
+//!     levels: None,
 //!     effort: Effort::thorough(4, 100, 1e-6),
 //!     seed: 0,
 //! };
@@ -29,6 +31,7 @@
 mod em;
 mod fitted;
 mod gaps;
+mod levels;
 mod model;
 mod pass;
 mod plan;
@@ -40,6 +43,7 @@ mod start;
 mod tests;
 
 pub use fitted::{Candidate, Fit};
+pub use levels::Law;
 pub use model::{Mixture, Shape};
 pub use plan::{Criterion, Effort, Plan};
 pub(crate) use sample::Sample;

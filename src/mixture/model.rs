@@ -87,6 +87,8 @@ pub struct Mixture {
     pub covariances: Table,
     /// The lower triangular P for which PᵀP inverts the covariance, stored in the same way.
     pub factors: Table,
+    /// The probability of each level of each column that has levels.
+    pub levels: Table,
     /// P times the mean.
     pub(super) offsets: Table,
     /// The logarithm of the weight times the density at the mean.
@@ -125,9 +127,13 @@ impl Mixture {
             }
         };
         for at in 0..count {
+            let is_copy = shape == Shape::Tied && at > 0;
+            for table in [&mut covariances, &mut factors].into_iter().filter(|_| is_copy) {
+                table.values_mut().copy_within(..width * width, at * width * width);
+            }
             let (covariance, factor) = (&mut covariances[at], &mut factors[at]);
             if shape.has_correlations() {
-                if !invert_cholesky(covariance, factor, width, pivot) {
+                if !is_copy && !invert_cholesky(covariance, factor, width, pivot) {
                     return Ok(None);
                 }
                 for (offset, row) in offsets[at].iter_mut().zip(factor.chunks_exact(width)) {
@@ -143,7 +149,8 @@ impl Mixture {
             let log_root: f64 = factor.iter().step_by(shape.stride(width)).map(|x| x.ln()).sum();
             peaks.push(weights[at].ln() + log_root - 0.5 * width as f64 * TAU.ln());
         }
-        Ok(Some(Self { shape, weights, means, covariances, factors, offsets, peaks }))
+        let levels = Table::zeros(count, 0)?;
+        Ok(Some(Self { levels, shape, weights, means, covariances, factors, offsets, peaks }))
     }
 
     pub(crate) fn count(&self) -> usize {

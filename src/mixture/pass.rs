@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::gaps::{Filling, find_precisions};
+use super::levels::{self, BySlot};
 use super::model::Mixture;
 use super::sample::{CHUNK, Sample};
 use crate::kernels::gaussian::{
@@ -23,12 +24,15 @@ pub(super) struct Moments {
     pub log_likelihood: f64,
     /// A row for each component: its size, its first moments and its second ones.
     pub sums: Table,
+    /// How much of each component has each level.
+    pub counts: BySlot,
 }
 
 struct Pass<'a> {
     sample: &'a Sample,
     mixture: &'a Mixture,
     precisions: Option<Table>,
+    logarithms: BySlot,
     power: f64,
 }
 
@@ -51,20 +55,27 @@ pub(super) fn expect(
     let part = |chunks: Range<usize>| {
         let mut sums = Table::zeros(mixture.count(), 1 + sample.width + mixture.factors.width())?;
         let (mut scratch, mut log_likelihood) = (pass.scratch()?, 0.0);
+        let mut counts = sample.levels.zeros(mixture.count())?;
         dispatch!(sample.simd, |kernels| kernels.enter(
             #[inline(always)]
             || {
                 for chunk in chunks {
                     log_likelihood += pass.responsibilities(kernels, chunk, &mut scratch);
                     pass.add_chunk(kernels, chunk, &mut scratch, &mut sums);
+                    if sample.levels.width() > 0 {
+                        let shares =
+                            &scratch.shares[..sample.groups_of(chunk).len() * mixture.count()];
+                        sample.levels.add_counts(sample.rows_of(chunk), shares, &mut counts);
+                    }
                 }
             }
         ));
-        Ok(Moments { log_likelihood, sums })
+        Ok(Moments { log_likelihood, sums, counts })
     };
     let join = |a: Moments, b: Moments| Moments {
         log_likelihood: a.log_likelihood + b.log_likelihood,
         sums: a.sums.plus(b.sums),
+        counts: a.counts.into_iter().zip(b.counts).map(|(a, b)| levels::add(a, b)).collect(),
     };
     reduce(0..sample.gaps.len(), pass.chunks_per_task(), control, &part, &join)
 }
@@ -96,7 +107,8 @@ impl<'a> Pass<'a> {
     fn new(sample: &'a Sample, mixture: &'a Mixture, power: f64) -> Result<Self> {
         let regresses = mixture.shape.has_correlations() && !sample.is_complete();
         let precisions = regresses.then(|| find_precisions(mixture)).transpose()?;
-        Ok(Self { sample, mixture, precisions, power })
+        let logarithms = sample.levels.logarithms(&mixture.levels)?;
+        Ok(Self { sample, mixture, precisions, logarithms, power })
     }
 
     fn chunks_per_task(&self) -> usize {
@@ -134,7 +146,9 @@ impl<'a> Pass<'a> {
                 cells = &scratch.filled[..stored.len()];
             }
             let (factor, offsets) = (&mixture.factors[component], &mixture.offsets[component]);
-            if mixture.shape.has_correlations() {
+            if sample.width == 0 {
+                out.fill(Strip([mixture.peaks[component]; STRIP]));
+            } else if mixture.shape.has_correlations() {
                 full_densities(f, cells, factor, offsets, mixture.peaks[component], out);
             } else {
                 diagonal_densities(f, cells, factor, offsets, mixture.peaks[component], out);
@@ -142,6 +156,9 @@ impl<'a> Pass<'a> {
             if !gaps.is_empty() {
                 scratch.fillings[component].lift(out, gaps);
             }
+        }
+        if sample.levels.width() > 0 {
+            sample.levels.add_densities(sample.rows_of(chunk), &self.logarithms, shares);
         }
         normalise(f, shares, weights, self.power, &mut scratch.totals);
         sum_products(f, weights, &scratch.totals)
@@ -161,7 +178,9 @@ impl<'a> Pass<'a> {
                 scratch.fillings[component].add_covariances(shares, width, gaps, seconds);
                 cells = &scratch.filled[..stored.len()];
             }
-            size[0] += if mixture.shape.has_correlations() {
+            size[0] += if width == 0 {
+                sum_products(f, shares, &[Strip([1.0; STRIP]); CHUNK])
+            } else if mixture.shape.has_correlations() {
                 add_moments::<F, true>(f, cells, shares, mean, firsts, seconds)
             } else {
                 add_moments::<F, false>(f, cells, shares, mean, firsts, seconds)

@@ -22,6 +22,8 @@ impl Criterion {
 #[derive(Debug, Clone, Copy)]
 pub struct Effort {
     pub(crate) n_starts: usize,
+    /// Whether a wide covariance, whose every step is slow, gets fewer.
+    pub(crate) spares_starts: bool,
     pub(crate) trial_iter: usize,
     pub(crate) n_finished: usize,
     pub(crate) max_iter: usize,
@@ -39,6 +41,7 @@ impl Effort {
     pub fn thorough(n_starts: usize, max_iter: usize, tol: f64) -> Self {
         Self {
             n_starts,
+            spares_starts: false,
             trial_iter: max_iter.min(12),
             n_finished: n_starts.div_ceil(8),
             max_iter,
@@ -47,6 +50,11 @@ impl Effort {
             stops_early: false,
             is_timed: true,
         }
+    }
+
+    /// Gives a wide covariance fewer starts, if that is `allowed`.
+    pub fn sparing_starts(self, allowed: bool) -> Self {
+        Self { spares_starts: allowed, ..self }
     }
 
     /// Stops raising the count once `patience` in a row are no better.
@@ -68,10 +76,12 @@ pub struct Plan {
     pub anneals: bool,
     /// Whether variances have floors, starts have a prior and components have a least size.
     pub is_guarded: bool,
-    /// Several components are admitted only if their criterion is this much below that of one.
-    pub least_margin: Option<f64>,
+    /// Several components are admitted only if their criterion is below this.
+    pub bar: f64,
     /// The only start, for the count that it matches.
     pub means: Option<Table>,
+    /// That start's probabilities, if there are columns of levels.
+    pub levels: Option<Table>,
     /// The restarts and the stopping rules.
     pub effort: Effort,
     /// The seed of every draw.

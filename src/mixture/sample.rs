@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::levels::{Law, Levels};
 use crate::kernels::Simd;
 use crate::kernels::gaussian::{STRIP, Strip};
 use crate::matrix::Table;
@@ -30,6 +31,8 @@ pub(crate) struct Sample {
     pub(super) weights: Vec<Strip>,
     /// For each chunk.
     pub(super) gaps: Vec<Vec<Gap>>,
+    /// The columns that are not Gaussian. They count in neither the width nor the gaps.
+    pub(super) levels: Levels,
     pub(super) simd: Simd,
 }
 
@@ -41,6 +44,33 @@ impl Sample {
         weights: Option<&[f64]>,
         simd: Simd,
     ) -> Result<Self> {
+        Self::weighted(
+            table,
+            &Vec::from_iter(columns.iter().map(|&at| (at, &Law::Normal))),
+            weights,
+            simd,
+        )
+    }
+
+    /// Columns of any laws. If all have levels, rows repeat each other, and are merged.
+    pub fn mixed(table: &Table, columns: &[(usize, &Law)], simd: Simd) -> Result<Self> {
+        if columns.iter().any(|(_, law)| **law == Law::Normal) {
+            return Self::weighted(table, columns, None, simd);
+        }
+        let own = Table::from_fn(table.height(), columns.len(), |i, j| table[i][columns[j].0])?;
+        let (distinct, weights) = merge(&own, collect(0..own.height())?, |_| 1.0)?;
+        let columns = Vec::from_iter(columns.iter().map(|column| column.1).enumerate());
+        Self::weighted(&distinct, &columns, Some(&weights), simd)
+    }
+
+    fn weighted(
+        table: &Table,
+        all_columns: &[(usize, &Law)],
+        weights: Option<&[f64]>,
+        simd: Simd,
+    ) -> Result<Self> {
+        let normal = all_columns.iter().filter(|(_, law)| **law == Law::Normal);
+        let columns = &Vec::from_iter(normal.map(|column| column.0));
         let (width, n_rows) = (columns.len(), table.height());
         let n_groups = n_rows.div_ceil(STRIP);
         let mut sample = Self {
@@ -51,6 +81,7 @@ impl Sample {
             cells: zeros(n_groups * width)?,
             weights: zeros(n_groups)?,
             gaps: collect((0..n_groups.div_ceil(CHUNK)).map(|_| Vec::new()))?,
+            levels: Levels::new(table, all_columns, weights)?,
             simd,
         };
         let mut missing = Vec::new();
@@ -90,6 +121,10 @@ impl Sample {
         chunk * CHUNK..self.weights.len().min((chunk + 1) * CHUNK)
     }
 
+    pub(super) fn rows_of(&self, chunk: usize) -> Range<usize> {
+        chunk * CHUNK * STRIP..self.n_rows.min((chunk + 1) * CHUNK * STRIP)
+    }
+
     pub(super) fn cells_of(&self, chunk: usize) -> &[Strip] {
         let groups = self.groups_of(chunk);
         &self.cells[groups.start * self.width..groups.end * self.width]
@@ -103,14 +138,22 @@ impl Sample {
 /// The distinct rows that have weight, sorted, and the total weight of each. A fit of these is
 /// the same whatever the order of the rows, and whether a row is repeated or weighted.
 pub(super) fn merge_rows(table: &Table, weights: &[f64]) -> Result<(Table, Vec<f64>)> {
+    let mut order = collect(0..table.height())?;
+    order.retain(|&row| weights[row] > 0.0 && table[row].iter().any(|value| !value.is_nan()));
+    merge(table, order, |row| weights[row])
+}
+
+fn merge(
+    table: &Table,
+    mut order: Vec<usize>,
+    weight: impl Fn(usize) -> f64,
+) -> Result<(Table, Vec<f64>)> {
     let key = |value: &f64| if value.is_nan() { f64::INFINITY } else { value + 0.0 };
     let compare = |&a: &usize, &b: &usize| {
         table[a].iter().map(key).partial_cmp(table[b].iter().map(key)).expect("no key is NaN")
     };
-    let mut order = collect(0..table.height())?;
-    order.retain(|&row| weights[row] > 0.0 && table[row].iter().any(|value| !value.is_nan()));
     order.sort_unstable_by(compare);
     let runs: Vec<&[usize]> = order.chunk_by(|a, b| compare(a, b).is_eq()).collect();
     let distinct = table.take(&collect(runs.iter().map(|run| run[0]))?)?;
-    Ok((distinct, collect(runs.iter().map(|run| run.iter().map(|&row| weights[row]).sum()))?))
+    Ok((distinct, collect(runs.iter().map(|run| run.iter().map(|&row| weight(row)).sum()))?))
 }

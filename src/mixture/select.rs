@@ -19,6 +19,14 @@ const MAX_ROUNDS: usize = 5;
 const PRIOR_TOL: f64 = 1e-4;
 /// Trial runs whose log-likelihoods agree to this, for the average row, are taken to be one.
 const SAME_RUN: f64 = 1e-5;
+/// With enough rows, ever more components improve a law that is not Gaussian a little. So beyond
+/// this many, the count goes on only for a gain of the next size for the average row.
+const FEW_COMPONENTS: usize = 9;
+const PLAIN_GAIN: f64 = 0.02;
+/// Where starts are spared, they fall in proportion once a step takes more operations than this,
+/// and a covariance also has more values than the next.
+const CHEAP_STEP: f64 = 2e7;
+const SMALL_COVARIANCE: f64 = 1600.0;
 
 /// The best mixture, or None if every run emptied a component or turned singular.
 pub(crate) fn select(
@@ -61,19 +69,17 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
     let Sample { width, total_weight, n_rows, .. } = *problem.sample;
     let penalty = plan.criterion.penalty(total_weight);
     let (mut candidates, mut best): Tried = (Vec::new(), None);
-    let (mut latest, mut misses) = (None::<Mixture>, 0);
+    let (mut latest, mut misses, mut done) = (None::<Mixture>, 0, 0.0);
     for (at, &count) in plan.counts.iter().enumerate() {
         // Where nothing has room, the smallest model is fitted anyway, for the caller to judge.
         let is_last_resort = at == 0 && plan.shapes.last() == Some(&problem.shape);
         let has_room = count <= n_rows && (problem.has_room(count) || is_last_resort);
         if !has_room || misses >= plan.effort.patience || best.is_some() && problem.is_late() {
-            report((plan.counts.len() - at) as f64 / plan.counts.len() as f64);
             break;
         }
-        let n_parameters = problem.shape.count_parameters(width, count);
-        let single = candidates.first().filter(|first| first.n_components == 1);
-        let bar =
-            single.zip(plan.least_margin).map_or(f64::INFINITY, |(one, by)| one.criterion - by);
+        let n_parameters = problem.shape.count_parameters(width, count)
+            + problem.sample.levels.count_parameters(count);
+        let bar = if count > 1 { plan.bar } else { f64::INFINITY };
         let goal = match &best {
             Some((best, _)) if plan.effort.stops_early && best.is_admitted => {
                 0.5 * (penalty * n_parameters as f64 - best.criterion.min(bar))
@@ -98,11 +104,16 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
             candidates.push(candidate);
             latest = Some(run.mixture.clone());
             if best.as_ref().is_none_or(|(best, _)| candidate.beats(best)) {
-                (best, misses) = (Some((candidate, run)), 0);
+                let gain = best.map_or(f64::INFINITY, |(best, _)| best.criterion - criterion);
+                let is_plain = count <= FEW_COMPONENTS || gain > PLAIN_GAIN * total_weight;
+                (best, misses) = (Some((candidate, run)), if is_plain { 0 } else { misses });
             }
         }
-        report(1.0 / plan.counts.len() as f64);
+        let share = (1.0 - done) / (plan.counts.len() - at).min(FEW_COMPONENTS) as f64;
+        report(share);
+        done += share;
     }
+    report(1.0 - done);
     Ok((candidates, best))
 }
 
@@ -115,11 +126,20 @@ fn fit_count(
     goal: f64,
 ) -> Result<Option<Run>> {
     let Effort { n_starts, trial_iter, n_finished, max_iter, tol, .. } = plan.effort;
+    let stored = problem.shape.stored(problem.sample.width) as f64;
+    let excess = (stored * (problem.sample.n_rows * count) as f64 / CHEAP_STEP)
+        .min(stored / SMALL_COVARIANCE);
+    let spared = |full: usize, least: usize| match plan.effort.spares_starts && excess > 1.0 {
+        true => ((full as f64 / excess) as usize).max(least).min(full),
+        false => full,
+    };
+    let (n_starts, n_finished) = (spared(n_starts, 2), spared(n_finished, 1));
     let last = Stage { has_prior: false, max_iter, tol, goal };
     let given = plan.means.clone().filter(|means| means.height() == count);
     if count == 1 || given.is_some() {
         let means = given.map_or_else(|| Table::zeros(1, problem.sample.width), Ok)?;
-        let Some(start) = problem.start_around(means, 1)? else { return Ok(None) };
+        let levels = plan.levels.clone().map_or_else(|| problem.sample.levels.usual(count), Ok)?;
+        let Some(start) = problem.start_around(means, levels, 1)? else { return Ok(None) };
         return problem.iterate(problem.begin(start)?, last);
     }
 
@@ -161,8 +181,8 @@ fn draw_start(
     let start = match smaller {
         Some(smaller) if number % 2 == 1 => problem.split(smaller, number / 2, rng)?,
         _ => {
-            let seeds = problem.draw_seeds(count, 2 - number / 2 % 2, rng)?;
-            problem.start_around(seeds, 1 + (number / 2 + 1) % MAX_ROUNDS)?
+            let [means, levels] = problem.draw_seeds(count, 2 - number / 2 % 2, rng)?;
+            problem.start_around(means, levels, 1 + (number / 2 + 1) % MAX_ROUNDS)?
         }
     };
     match start {

@@ -1,6 +1,9 @@
 //! The annealed reversible-jump chain over partitions.
 //!
-//! A move is accepted with probability min(1, exp(−ΔJ / T) q(old | new) / q(new | old)).
+//! A move is accepted with probability min(1, exp(−ΔJ / T) q(old | new) / q(new | old)). Nearly every
+//! random split is poor, and each needs two new fits. So splits and merges are accepted in two
+//! stages, first by a guess at ΔJ and then by the rest of it, which leaves the chain's law as it was
+//! (Christen and Fox, 2005).
 
 use std::f64::consts::LN_2;
 
@@ -13,8 +16,13 @@ use crate::runtime::Result;
 use crate::runtime::memory::with_capacity;
 use crate::runtime::rng::Rng;
 
-/// A move, and the logarithm of q(old | new) / q(new | old).
-type Proposal = (Move, f64);
+pub(super) struct Proposal {
+    pub change: Move,
+    /// The logarithm of q(old | new) / q(new | old).
+    pub log_ratio: f64,
+    /// Whether a guess must accept it first.
+    pub is_screened: bool,
+}
 
 pub(super) struct Walked {
     /// The best partition that was visited.
@@ -36,9 +44,16 @@ pub(super) fn run_chain(
     let mut walked = Walked { best: views.clone(), trace: with_capacity(schedule.n_steps)? };
     let mut least = current;
     for _ in (0..schedule.n_steps).take_while(|_| !score.is_late()) {
-        if let Some((change, log_ratio)) = propose(&views, rng) {
-            let allowed = temperature * (log_ratio - (1.0 - rng.random::<f64>()).ln());
-            if score.of_move(change)? <= allowed {
+        if let Some(Proposal { change, log_ratio, is_screened }) = propose(&views, rng) {
+            let mut allow =
+                |log_ratio: f64| temperature * (log_ratio - (1.0 - rng.random::<f64>()).ln());
+            let is_accepted = if is_screened {
+                let guess = score.guess_move(change)?;
+                guess <= allow(log_ratio) && score.of_move(change)? - guess <= allow(0.0)
+            } else {
+                score.of_move(change)? <= allow(log_ratio)
+            };
+            if is_accepted {
                 views = views.moved(change);
                 current = score.of_views(&views)?;
             }
@@ -47,7 +62,8 @@ pub(super) fn run_chain(
             (walked.best, least) = (views.clone(), current);
         }
         walked.trace.push(current);
-        temperature *= schedule.cooling;
+        temperature *=
+            schedule.cooling.powi(if temperature > schedule.hot { schedule.stride } else { 1 });
         after_step()?;
     }
     Ok(walked)
@@ -61,7 +77,8 @@ pub(super) fn propose(views: &Views, split_merge: f64, rng: &mut Rng) -> Option<
     }
     let first = rng.random_range(0..n_features);
     if rng.random::<f64>() >= split_merge {
-        return Some((walk(views, first as usize, rng), 0.0));
+        let change = walk(views, first as usize, rng);
+        return Some(Proposal { change, log_ratio: 0.0, is_screened: false });
     }
     let second = (first + rng.random_range(1..n_features)) % n_features;
     Some(split_or_merge(views, first as usize, second as usize, rng))
@@ -82,8 +99,9 @@ fn split_or_merge(views: &Views, first: usize, second: usize, rng: &mut Rng) -> 
     let (from, to) = (views.view_of(first), views.view_of(second));
     let log_outcomes = f64::from((from | to).count_ones() - 2) * LN_2;
     if from != to {
-        return (Move { piece: from, from, to }, -log_outcomes);
+        let change = Move { piece: from, from, to };
+        return Proposal { change, log_ratio: -log_outcomes, is_screened: true };
     }
     let piece = (from & rng.random::<Subset>() | 1 << first) & !(1 << second);
-    (Move { piece, from, to: 0 }, log_outcomes)
+    Proposal { change: Move { piece, from, to: 0 }, log_ratio: log_outcomes, is_screened: true }
 }

@@ -9,6 +9,8 @@ pub struct View {
     pub columns: Vec<usize>,
     /// Its mixture on those columns.
     pub fit: Fit,
+    /// The criterion of its features, each by itself. Infinite if there was no time for that.
+    pub alone: f64,
 }
 
 /// What one chain did.

@@ -1,8 +1,8 @@
-//! Partitions of the features into views, each with its own Gaussian mixture over the rows
+//! Partitions of the features into views, each with its own mixture over the rows
 //! (Namkoong, Joo and Dankel, 2010).
 //!
-//! The criterion J is the sum of the views' BIC or AIC. Columns must come standardised, and none
-//! may be constant. Missing cells are NaN.
+//! The criterion J is the sum of the views' BIC or AIC. Gaussian columns must come standardised,
+//! and none may be constant. Missing cells are NaN.
 
 mod chain;
 mod exact;
@@ -30,7 +30,13 @@ pub const MAX_EXACT_FEATURES: usize = 16;
 
 /// Partitions the columns of `table`.
 pub fn fit(table: &Table, settings: &Settings, simd: Simd, control: &Control) -> Result<Partition> {
-    let width = table.width();
+    let columns = settings.features.iter().flatten().map(|column| column.0);
+    if !columns.eq(0..table.width()) || settings.features.iter().any(Vec::is_empty) {
+        return Err(Error::Invalid("the features must hold the table's columns, in order".into()));
+    }
+    // The pooled model places each column by itself.
+    let is_pooled = matches!(settings.search, Search::Pooled);
+    let width = if is_pooled { table.width() } else { settings.features.len() };
     let fits =
         |start: &Vec<u32>| start.len() == width && start.iter().all(|&at| (at as usize) < width);
     if settings.starts.is_empty() || !settings.starts.iter().all(fits) {

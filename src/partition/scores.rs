@@ -9,13 +9,14 @@ use super::settings::Settings;
 use super::subset::{Move, Subset, Views, members};
 use crate::kernels::Simd;
 use crate::matrix::Table;
-use crate::mixture::{Criterion, Effort, Fit, Plan, Sample, Scale, select};
+use crate::mixture::{Criterion, Effort, Fit, Law, Plan, Sample, Scale, Shape, select};
 use crate::numeric::special::ln_binomial;
 use crate::runtime::{Control, Result};
 
 /// Enough to steer a chain. Such a fit now and then misses its optimum by far.
 pub(super) const QUICK: Effort = Effort {
     n_starts: 2,
+    spares_starts: false,
     trial_iter: 4,
     n_finished: 1,
     max_iter: 20,
@@ -26,6 +27,7 @@ pub(super) const QUICK: Effort = Effort {
 };
 pub(super) const CAREFUL: Effort = Effort {
     n_starts: 20,
+    spares_starts: false,
     trial_iter: 10,
     n_finished: 3,
     max_iter: 500,
@@ -36,6 +38,10 @@ pub(super) const CAREFUL: Effort = Effort {
 };
 /// A set that no mixture fits costs this times its size squared, so that any cut of it gains.
 const UNFIT: f64 = 1e9;
+/// A view whose features are independent has the criterion of them all apart. This keeps them so.
+const TIE_BREAK: f64 = 1e-3;
+/// A guess counts this share of what pairs of features gain, to stay short of the truth.
+const GUESSED_SHARE: f64 = 0.5;
 
 /// A criterion that adds up over views.
 pub(super) trait Score: Sync {
@@ -44,6 +50,33 @@ pub(super) trait Score: Sync {
 
     fn is_late(&self) -> bool {
         false
+    }
+
+    /// The criterion of some `features`, each by itself.
+    fn of_each(&self, features: &[usize]) -> Result<f64> {
+        features.iter().map(|&feature| self.of_subset(1 << feature)).sum()
+    }
+
+    /// Roughly how far a set's criterion lies below that of its features apart, by the best tree of
+    /// pairs among them (Chow and Liu, 1968). Pairs are few, and quick to fit.
+    fn guess_gain(&self, subset: Subset) -> Result<f64> {
+        let mut waiting = Vec::from_iter(members(subset).map(|feature| (feature, 0.0f64)));
+        let mut total = 0.0;
+        while let Some((joined, gain)) = waiting.pop() {
+            total += gain;
+            for (other, best) in &mut waiting {
+                let pair = self.of_subset(1 << joined | 1 << *other)?;
+                *best = best.max(self.of_each(&[joined, *other])? - pair);
+            }
+            waiting.sort_by(|a, b| a.1.total_cmp(&b.1));
+        }
+        Ok(GUESSED_SHARE * total)
+    }
+
+    /// A guess at [`Self::of_move`].
+    fn guess_move(&self, change: Move) -> Result<f64> {
+        let of_pair = |[a, b]: [Subset; 2]| Result::Ok(self.guess_gain(a)? + self.guess_gain(b)?);
+        Ok(of_pair(change.before())? - of_pair(change.after())?)
     }
 
     fn of_views(&self, views: &Views) -> Result<f64> {
@@ -98,29 +131,50 @@ impl Scores<'_> {
     }
 
     fn select(&self, subset: Subset, start: Option<Fit>) -> Result<Option<Fit>> {
-        let (settings, columns) = (self.settings, Vec::from_iter(members(subset)));
-        let sample = Sample::new(self.table, &columns, None, self.simd)?;
-        let scales: Vec<Scale> = columns.iter().map(|&column| self.scales[column]).collect();
+        let (settings, features) = (self.settings, Vec::from_iter(members(subset)));
+        let columns = features.iter().flat_map(|&feature| &settings.features[feature]);
+        let columns = Vec::from_iter(columns.map(|(column, law)| (*column, law)));
+        let sample = Sample::mixed(self.table, &columns, self.simd)?;
+        let normal = columns.iter().filter(|(_, law)| **law == Law::Normal);
+        let scales = Vec::from_iter(normal.map(|&(column, _)| self.scales[column]));
+        let shapes = match (scales.len(), &settings.shapes[..]) {
+            (0, _) => vec![Shape::Diagonal],
+            // One column has no correlations to do without.
+            (1, [first, second, ..]) => vec![*first, *second],
+            (_, shapes) => shapes.to_vec(),
+        };
         // Annealing is slow, and is meant to need no restarts.
         let n_starts = if settings.anneals { self.effort.n_finished } else { self.effort.n_starts };
-        let guards_noise = settings.is_guarded && settings.criterion == Criterion::Bic;
         let mut plan = Plan {
-            shapes: settings.shapes.clone(),
-            counts: (1..=settings.max_components).collect(),
+            shapes: shapes[..1].to_vec(),
+            counts: vec![1],
             criterion: settings.criterion,
             anneals: settings.anneals,
             is_guarded: settings.is_guarded,
-            least_margin: guards_noise
-                .then(|| multiplicity_margin(self.table.width(), columns.len())),
+            bar: f64::INFINITY,
             means: None,
+            levels: None,
             effort: Effort { n_starts, ..self.effort },
             seed: subset as u64 ^ ((subset >> 64) as u64).rotate_left(32),
         };
+        let select = |plan: &Plan| select(&sample, &scales, plan, &|_| (), self.control);
         if let Some(Fit { chosen, mixture, .. }) = start {
             (plan.shapes, plan.counts) = (vec![chosen.shape], vec![chosen.n_components]);
-            plan.means = Some(mixture.means);
+            (plan.means, plan.levels) = (Some(mixture.means), Some(mixture.levels));
+            return select(&plan);
         }
-        select(&sample, &scales, &plan, &|_| (), self.control)
+        // One column of levels can have any law already.
+        if scales.is_empty() && columns.len() == 1 {
+            return select(&plan);
+        }
+        if settings.is_guarded && settings.criterion == Criterion::Bic {
+            // Components that only mend each column's own shape do no better than the columns apart.
+            let alone = if features.len() > 1 { self.of_each(&features)? } else { f64::INFINITY };
+            let one = select(&plan)?.map_or(f64::INFINITY, |fit| fit.chosen.criterion);
+            plan.bar =
+                one.min(alone) - multiplicity_margin(settings.features.len(), features.len());
+        }
+        select(&Plan { shapes, counts: (1..=settings.max_components).collect(), ..plan })
     }
 }
 
@@ -143,7 +197,12 @@ impl Score for Scores<'_> {
             return Ok(score);
         }
         let unfit = UNFIT * f64::from(subset.count_ones().pow(2));
-        let score = self.fit(subset)?.map_or(unfit, |fit| fit.chosen.criterion);
+        let score = self.fit(subset)?.map_or(unfit, |Fit { chosen, mixture, .. }| {
+            let has_loose_columns = mixture.levels.width() > 0 || !chosen.shape.has_correlations();
+            let n_ties = u32::from(chosen.n_components == 1 && has_loose_columns)
+                * (subset.count_ones() - 1);
+            chosen.criterion + TIE_BREAK * f64::from(n_ties)
+        });
         // A fit that was cut short cannot be compared with the others.
         if self.effort.is_timed && self.is_late() {
             return Ok(f64::INFINITY);

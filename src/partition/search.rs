@@ -54,12 +54,16 @@ pub(super) fn search(
                 fit => Ok(fit),
             });
         }
-        let views = fitted?;
+        let mut views = fitted?;
+        for view in &mut views {
+            view.alone =
+                if control.is_late() { f64::INFINITY } else { careful.of_each(&view.columns)? };
+        }
         let criterion = views.iter().map(|view| view.fit.chosen.criterion).sum();
         Ok(Partition { views, criterion, chains })
     };
     let Some(schedule) = schedule else {
-        let best = control.within(0.9, || search_all(table.width(), careful, control))?;
+        let best = control.within(0.9, || search_all(settings.features.len(), careful, control))?;
         return finish(&best, Vec::new());
     };
 
@@ -123,7 +127,7 @@ fn fit_views(
         let unfit =
             "the search ended on a view that has too few rows, or is singular; raise n_steps";
         let fit = fit(view)?.ok_or_else(|| Error::Invalid(unfit.into()))?;
-        Ok(View { columns: members(view).collect(), fit })
+        Ok(View { columns: members(view).collect(), fit, alone: f64::INFINITY })
     };
     views.subsets().par_iter().with_max_len(1).map(fit_view).collect()
 }

@@ -1,6 +1,6 @@
 //! What to fit, and how.
 
-use crate::mixture::{Criterion, Shape};
+use crate::mixture::{Criterion, Law, Shape};
 use crate::runtime::rng::{Rng, stream};
 
 /// How the chains run.
@@ -10,6 +10,10 @@ pub struct Schedule {
     pub temperature: f64,
     /// What multiplies it at each step.
     pub cooling: f64,
+    /// Above this temperature, a step cools as much as `stride` steps do below it.
+    pub hot: f64,
+    /// See `hot`.
+    pub stride: i32,
     /// The length of a chain.
     pub n_steps: usize,
     /// The share of the steps that propose a split or a merge.
@@ -36,6 +40,8 @@ pub enum Search {
 pub struct Settings {
     /// The kind of search.
     pub search: Search,
+    /// For each feature, its columns of the table with their laws. One with a spike has two.
+    pub features: Vec<Vec<(usize, Law)>>,
     /// The shapes that a view chooses from, unless the model is pooled.
     pub shapes: Vec<Shape>,
     /// The most components in a view.

@@ -4,14 +4,18 @@ use std::collections::HashMap;
 
 use rand::RngExt;
 
-use super::chain::{propose, run_chain};
+use super::chain::{Proposal, propose, run_chain};
 use super::exact::search_all;
 use super::polish::descend;
-use super::scores::Score;
-use super::settings::Schedule;
+use super::scores::{QUICK, Score, Scores};
+use super::settings::{Schedule, Search, Settings};
 use super::subset::{Subset, Views};
+use crate::kernels::Simd;
+use crate::matrix::Table;
+use crate::mixture::{Criterion, Law, Scale, Shape};
 use crate::runtime::rng::stream;
 use crate::runtime::{Control, Result};
+use crate::testing::normal;
 
 const TEMPERATURE: f64 = 2.0;
 
@@ -45,11 +49,17 @@ fn all_partitions(n_features: u32) -> Vec<Views> {
 
 /// The total variation between a chain's visits and the Boltzmann distribution.
 fn sampling_error(n_features: u32, split_merge: f64, keeps_ratio: bool) -> f64 {
-    let score = Listed((0..1 << n_features).map(|at| Drawn(7).of_subset(at).unwrap()).collect());
+    error_under(&Drawn(7), n_features, split_merge, keeps_ratio)
+}
+
+fn error_under(score: &impl Score, n_features: u32, split_merge: f64, keeps_ratio: bool) -> f64 {
+    let score = Listed((0..1 << n_features).map(|at| score.of_subset(at).unwrap()).collect());
     let n_steps = 200_000;
     let schedule = Schedule {
         temperature: TEMPERATURE,
         cooling: 1.0,
+        hot: f64::INFINITY,
+        stride: 1,
         n_steps,
         split_merge,
         polishes: false,
@@ -58,11 +68,12 @@ fn sampling_error(n_features: u32, split_merge: f64, keeps_ratio: bool) -> f64 {
     let (all, mut visits) = (all_partitions(n_features), HashMap::new());
     let counting = |views: &Views, rng: &mut _| {
         *visits.entry(views.clone()).or_insert(0.0) += 1.0 / n_steps as f64;
-        let (change, log_ratio) = propose(views, split_merge, rng)?;
-        Some((change, if keeps_ratio { log_ratio } else { 0.0 }))
+        let proposal = propose(views, split_merge, rng)?;
+        Some(Proposal { log_ratio: f64::from(keeps_ratio) * proposal.log_ratio, ..proposal })
     };
     run_chain(all[0].clone(), schedule, &score, counting, &mut stream(0, 0), || Ok(())).unwrap();
-    let odds = |views| (-score.of_views(views).unwrap() / TEMPERATURE).exp();
+    let first = score.of_views(&all[0]).unwrap();
+    let odds = |views| ((first - score.of_views(views).unwrap()) / TEMPERATURE).exp();
     let total: f64 = all.iter().map(odds).sum();
     all.iter()
         .map(|views| (odds(views) / total - visits.get(views).unwrap_or(&0.0)).abs() / 2.0)
@@ -75,6 +86,36 @@ fn the_chain_visits_partitions_as_enumeration_says() {
         let error = sampling_error(n_features, split_merge, true);
         assert!(error < 0.02, "{error} at {n_features} features and a share of {split_merge}");
     }
+}
+
+#[test]
+fn so_it_does_on_a_mixed_table() {
+    let rng = &mut stream(0, 0);
+    // So few rows, and so weak a grouping, leave many partitions in play.
+    let cell = |i: usize, j: usize| match (0.9 * (i % 2) as f64 + normal(rng), j) {
+        _ if (i + j).is_multiple_of(11) => f64::NAN,
+        (value, 0 | 1) => value,
+        (value, _) => value.round().clamp(0.0, 2.0),
+    };
+    let table = &Table::from_fn(40, 4, cell).unwrap();
+    let laws = [Law::Normal, Law::Normal, Law::Categorical(3), Law::Ordered(vec![-1.0, 0.0, 1.0])];
+    let settings = &Settings {
+        search: Search::Exact,
+        features: laws.into_iter().enumerate().map(|column| vec![column]).collect(),
+        shapes: vec![Shape::Full, Shape::Tied, Shape::Diagonal],
+        max_components: 3,
+        criterion: Criterion::Aic,
+        anneals: false,
+        is_guarded: true,
+        starts: Vec::new(),
+        seed: 0,
+        first_chain: 0,
+    };
+    let (scales, control) = (&Scale::of_columns(table, None).unwrap(), &Control::default());
+    let (simd, cache) = (Simd::best(), Default::default());
+    let scores = Scores { table, scales, settings, effort: QUICK, simd, control, cache };
+    assert!(error_under(&scores, 4, 0.5, true) < 0.02);
+    assert!(error_under(&scores, 4, 0.5, false) > 0.04);
 }
 
 #[test]

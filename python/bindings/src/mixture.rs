@@ -21,6 +21,7 @@ pub struct PlanIn<'py> {
     guards: bool,
     means: Option<PyReadonlyArray2<'py, f64>>,
     n_init: usize,
+    is_n_init_auto: bool,
     max_iter: usize,
     tol: f64,
     seed: u64,
@@ -50,9 +51,12 @@ pub fn fit_mixture<'py>(
         criterion: to_criterion(&plan.criterion),
         anneals: plan.em == "daem",
         is_guarded: plan.guards,
-        least_margin: None,
+        bar: f64::INFINITY,
+        levels: None,
         means: plan.means.as_ref().map(to_table).transpose()?,
-        effort: Effort::thorough(plan.n_init, plan.max_iter, plan.tol).with_patience(plan.patience),
+        effort: Effort::thorough(plan.n_init, plan.max_iter, plan.tol)
+            .with_patience(plan.patience)
+            .sparing_starts(plan.is_n_init_auto),
         seed: plan.seed,
     };
     let fit =
@@ -100,6 +104,7 @@ pub fn into_fields(py: Python<'_>, fit: Fit) -> PyResult<Bound<'_, PyDict>> {
     fields.set_item("means", into_array(py, fit.mixture.means)?)?;
     fields.set_item("covariances", into_array(py, fit.mixture.covariances)?)?;
     fields.set_item("factors", into_array(py, fit.mixture.factors)?)?;
+    fields.set_item("levels", into_array(py, fit.mixture.levels)?)?;
     fields.set_item("history", fit.history)?;
     fields.set_item("chosen", as_row(&fit.chosen))?;
     fields.set_item("candidates", Vec::from_iter(fit.candidates.iter().map(as_row)))?;

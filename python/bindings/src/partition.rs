@@ -1,5 +1,6 @@
 //! The feature partition engine.
 
+use gingham::mixture::Law;
 use gingham::partition::{self, Schedule, Search, Settings};
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -20,6 +21,8 @@ pub struct SettingsIn {
     guards: bool,
     temperature: f64,
     cooling: f64,
+    hot: f64,
+    stride: i32,
     n_steps: usize,
     split_merge: f64,
     polish: bool,
@@ -27,24 +30,57 @@ pub struct SettingsIn {
     seed: u64,
 }
 
+/// None is the normal law.
+#[derive(FromPyObject)]
+pub enum LawIn {
+    Categorical(usize),
+    Ordered(Vec<f64>),
+}
+
+/// Numbers the columns of each feature in turn.
+fn to_features(laws: Vec<Vec<Option<LawIn>>>) -> Vec<Vec<(usize, Law)>> {
+    let to_law = |law| match law {
+        None => Law::Normal,
+        Some(LawIn::Categorical(n_levels)) => Law::Categorical(n_levels),
+        Some(LawIn::Ordered(scores)) => Law::Ordered(scores),
+    };
+    let mut columns = 0..;
+    let of_feature = |laws: Vec<_>| {
+        laws.into_iter().map(to_law).zip(&mut columns).map(|(law, at)| (at, law)).collect()
+    };
+    laws.into_iter().map(of_feature).collect()
+}
+
 #[pyfunction]
 pub fn fit_partition<'py>(
     py: Python<'py>,
     values: PyReadonlyArray2<f64>,
+    laws: Vec<Vec<Option<LawIn>>>,
     starts: Vec<Vec<u32>>,
     first_chain: usize,
     settings: SettingsIn,
     runner: &Runner,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let SettingsIn { temperature, cooling, n_steps, split_merge, polish, refit, .. } = settings;
-    let schedule =
-        Schedule { temperature, cooling, n_steps, split_merge, polishes: polish, refits: refit };
+    let SettingsIn {
+        temperature, cooling, hot, stride, n_steps, split_merge, polish, refit, ..
+    } = settings;
+    let schedule = Schedule {
+        temperature,
+        cooling,
+        hot,
+        stride,
+        n_steps,
+        split_merge,
+        polishes: polish,
+        refits: refit,
+    };
     let settings = Settings {
         search: match settings.search.as_str() {
             "exact" => Search::Exact,
             "pooled" => Search::Pooled,
             _ => Search::Anneal(schedule),
         },
+        features: to_features(laws),
         shapes: to_shapes(&settings.shapes)?,
         max_components: settings.max_components,
         criterion: to_criterion(&settings.criterion),
@@ -58,7 +94,10 @@ pub fn fit_partition<'py>(
     let found =
         runner.run(py, |control| partition::fit(&table, &settings, runner.simd, control))?;
 
-    let views = found.views.into_iter().map(|view| Ok((view.columns, into_fields(py, view.fit)?)));
+    let views = found
+        .views
+        .into_iter()
+        .map(|view| Ok((view.columns, into_fields(py, view.fit)?, view.alone)));
     let chains = found
         .chains
         .into_iter()

@@ -9,7 +9,9 @@ from tqdm import trange
 
 from gingham._analysis.comparison import is_fitted_matrix, jaccard
 from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.mixed import as_mixed
 from gingham._methods.estimator import Coclustering, clone_for_rows
+from gingham._methods.partition.estimator import FeaturePartitionMixture
 from gingham._results.biclusters import record_of
 from gingham._results.members import Members
 from gingham._util.errors import EmptyResultWarning, ParameterError, ParameterTypeError, muting
@@ -59,15 +61,18 @@ def stability(
         raise ParameterTypeError(
             Parameter("estimator"), f" must be one of gingham's, not {type(estimator).__name__}"
         )
-    matrix, n_refits = as_matrix(X), check_integer("n_refits", n_refits)
+    takes_text = isinstance(estimator, FeaturePartitionMixture)
+    matrix = as_mixed(X).matrix if takes_text else as_matrix(X)
+    n_refits = check_integer("n_refits", n_refits)
     n_rows, share = matrix.shape[0], check_number("subsample", subsample, 0, 1)
     if round(share * n_rows) < 2:
         raise ParameterError(
             Parameter("subsample"), f" is {subsample}, which leaves under two of {n_rows} rows"
         )
     rng = np.random.default_rng(check_seed(random_state))
-    is_fitted = hasattr(estimator, "result_")
-    found = record_of(estimator if is_fitted else clone(estimator).fit(matrix, cancel=cancel))
+    if not hasattr(estimator, "result_"):
+        estimator = clone(estimator).fit(X if takes_text else matrix, cancel=cancel)
+    found = record_of(estimator)
     if not is_fitted_matrix(found, matrix):
         raise ValueError("the estimator was fitted to another matrix than X; fit it to X first")
 

@@ -64,11 +64,12 @@ class Job:
         features: Names | None = None,
         *,
         fits_in_blocks: bool = False,
+        keeps_text: bool = False,
     ) -> Job:
         """Take the shared options out of ``options``. What can fail does so now, before the fit.
 
         ``tables`` are the names of the method's own, and ``inputs`` any files of the command's own.
-        ``features`` are as for ``read_file``. If the method ``fits_in_blocks``, a cluster may read
+        ``features`` and ``keeps_text`` are as for ``read_file``. If the method ``fits_in_blocks``, a cluster may read
         the file itself.
         """
         out, xlsx, top = options.pop("out"), options.pop("xlsx", False), options.pop("top", 0)
@@ -90,7 +91,14 @@ class Job:
         sets = [] if gene_sets is None else as_gene_sets(gene_sets)
         client = connect(options.pop("scheduler", None))
         source = open_on_workers(options, client) if client and fits_in_blocks else None
-        job = cls(source or read_file(options, features), folder, top, xlsx, sets, client)
+        job = cls(
+            source or read_file(options, features, keeps_text=keeps_text),
+            folder,
+            top,
+            xlsx,
+            sets,
+            client,
+        )
         job.wants_stability = options.pop("stability", False)
         if sets:
             choose_axis(job.source.matrix.row_names, job.source.matrix.column_names, sets, None)

@@ -14,3 +14,7 @@ def print_table(columns: Mapping[str, Sequence[str]], left: Sequence[str] = ()) 
         padded.append([pad(text, width) for text in texts])
     for row in zip(*padded, strict=True):
         click.echo("  ".join(row).rstrip())
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."

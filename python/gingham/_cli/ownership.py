@@ -28,7 +28,8 @@ _BESIDE_RESULT = {
     "enrichment.tsv": _TERMS,
     "annotations.tsv": _TERMS,
     "biclusters.gmt": rb"bicluster_0\t\d+ rows x \d+ columns|\Z",
-    "feature_views.tsv": rb"feature\tview\tn_clusters\n",
+    "feature_views.tsv": rb"feature\tview\tn_clusters(\ttype)?\n",
+    "cluster_profiles.tsv": rb"view\tcluster\tsize\tfeature\tlevel\tvalue\tstd\toverall\n",
     "sample_clusters.tsv": rb"sample(\tview_\d+\tprobability_\d+)*\n",
 }
 _ITEMSET = re.compile(rb"[^\n]* \((\d{1,20})\)\n")

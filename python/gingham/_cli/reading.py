@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import os
 import re
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,6 +52,8 @@ class Source(NamedTuple):
     """The file's name under ``file``, and the options that were given, as plain JSON values."""
     format: Format | None = None
     preparation: Preparation = Preparation()
+    # By name, for the columns whose cells number their levels.
+    levels: dict[Hashable, pd.Index] | None = None
 
 
 def _split_titles(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> Any:
@@ -103,16 +106,21 @@ reading_options = together(
 )
 
 
-def read_file(options: dict[str, Any], features: Names | None = None) -> Source:
+def read_file(
+    options: dict[str, Any], features: Names | None = None, *, keeps_text: bool = False
+) -> Source:
     """Take the reading options out of ``options``, read the file, and say what it held.
 
     Any but ``file`` may be absent, so a source's record with its path reads the same matrix again.
     Unless told which way the file lies, it puts any ``features`` that it is to have in columns.
+    With ``keeps_text``, columns of categories are kept, unless the values are to be changed.
     """
     path = options.pop("file")
     reading, preparing = _take_given(options, READING), _take_given(options, PREPARING)
     with showing_progress(is_terminal()):
-        matrix, found = read_with_format(path, **reading)
+        is_as_saved = keeps_text and not preparing and not reading.get("transpose")
+        levels: dict[Hashable, pd.Index] | None = {} if is_as_saved else None
+        matrix, found = read_with_format(path, levels=levels, **reading)
     if found.has_genes_in_rows and "transpose" not in reading:
         reading["transpose"] = True
         note(
@@ -127,7 +135,8 @@ def read_file(options: dict[str, Any], features: Names | None = None) -> Source:
     if "most_variable" in preparing:
         note(f"Kept {describe_shape(matrix)}")
     record = {"file": path.name or path.resolve().name, **reading, **preparing}
-    return Source(matrix, record, found, preparation)
+    record |= {"categories": len(levels)} if levels else {}
+    return Source(matrix, record, found, preparation, levels)
 
 
 def open_on_workers(options: dict[str, Any], client: Client) -> Source | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from gingham._analysis.findings import Findings
 from gingham._cli.folder import Writer
 from gingham._cli.messages import note
-from gingham._cli.output import print_table
+from gingham._cli.output import print_table, shorten
 from gingham._report.shown import Shown
 from gingham._results.biclusters import from_record
 from gingham._results.export import (
@@ -108,20 +108,16 @@ def print_result(whole: Record, findings: Findings, top: int, score_title: str |
     if record.stability is not None:
         table["stability"] = [f"{share:.2f}" for share in record.stability]
     table["leading features"] = [
-        _shorten(names, _MAX_LEADING) for names in record.name_top_columns(3)
+        shorten(names, _MAX_LEADING) for names in record.name_top_columns(3)
     ]
     for title, of_each in findings.find_best().items():
         own = [of_each.get(at) for at in summary.index]
         table["q" if title == "term" else f"{title} q"] = [
             format_q(b.q_value) if b else "-" for b in own
         ]
-        table[f"best {title}"] = [_shorten(b.name, _MAX_NAME) if b else "-" for b in own]
+        table[f"best {title}"] = [shorten(b.name, _MAX_NAME) if b else "-" for b in own]
     if len(summary):
         print_table(table, left=["leading features", "best trait", "best term"])
     if 0 < len(summary) < len(whole.scores):
         total = counted(len(whole.scores), "co-cluster")
         note(f"Showing {len(summary)} of {total}; --top shows more")
-
-
-def _shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 3]}..."

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from gingham._data.matrix import Matrix
 from gingham._io.files import STANDARD_INPUT, naming, plain_suffix, reading
@@ -125,14 +126,18 @@ def read_with_format(
     encoding: str = _ENCODING,
     columns: Iterable[Hashable] | None = None,
     drop_columns: Iterable[Hashable] | None = None,
+    levels: dict[Hashable, pd.Index] | None = None,
     **options: Any,
 ) -> tuple[Matrix, Format]:
     """What ``read`` gives, and the format that the file had. Options that are None are unset.
 
     With ``transpose=None``, genes go in columns if the format says that it has them in rows.
+    Given ``levels``, a table's columns of categories are read as numbers, and it gets their levels.
     """
     _check_encoding(encoding)
-    wanted = Wanted(_as_titles("columns", columns), _as_titles("drop_columns", drop_columns) or ())
+    wanted = Wanted(
+        _as_titles("columns", columns), _as_titles("drop_columns", drop_columns) or (), levels
+    )
     given = {name: value for name, value in options.items() if value is not None}
     found = format_by_name(Path(path)) if format is None else FORMATS[format]
     if found is None or found.is_text:

@@ -10,6 +10,7 @@ from gingham._io.items.gmt import as_gene_sets
 from gingham._io.traits import as_traits
 from gingham._report.shown import Shown
 from gingham._results.biclusters import ResultLike, record_of
+from gingham._results.record import read_fitted
 from gingham._util.atomic import writing
 from gingham._util.errors import DataWarning, warn
 from gingham._util.extras import is_anndata
@@ -40,7 +41,7 @@ def write_report(
     """
     from gingham._report.page import render  # It loads matplotlib, which is slow.
 
-    record, matrix = record_of(result), as_matrix(X)
+    matrix = read_fitted(record := record_of(result), X)
     sets = [] if gene_sets is None else as_gene_sets(gene_sets)
     sheet = None if annotations is None else as_traits(annotations, record.rows.names, "annotation")
     findings = gather_findings(record, sets, sheet, [] if sheet is None else list_traits(sheet))

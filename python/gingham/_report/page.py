@@ -18,7 +18,7 @@ from gingham._results.record import Record
 from gingham._util.wording import counted, format_detail, format_q
 from gingham.plot._scaled import ScaledMatrix
 
-_MAX_LISTED = 1000
+_MAX_LISTED, _MAX_VIEWS = 1000, 20
 _EXPLANATIONS = {
     "stability": "How well it came back in refits on part of the rows, from 0 to 1. Above 0.75 "
     "it is reliable, and below 0.5 doubtful.",
@@ -81,6 +81,7 @@ def render(whole: Record, shown: Shown, findings: Findings, *, is_of_cells: bool
         figures=draw_overview(whole, shown, findings),
         columns=_tabulate(record, leaders, best, nouns),
         explanations=explanations,
+        views=[*enumerate(whole.details.views or ())][:_MAX_VIEWS],
         count=count,
         scale=describe_scale(cells),
         data={

@@ -13,6 +13,10 @@ class ViewShape:
 
     columns: list[int]
     n_clusters: int
+    # What the clusters are like: rows of text, of which the first is a header.
+    profile: list[list[str]] = field(default_factory=list)
+    # The share of the rows that are expected to have the right label.
+    certainty: float | None = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gingham._core import __version__
+from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.mixed import as_mixed
 from gingham._results.details import Details
 from gingham._results.members import Members
 from gingham._results.profiles import Profiles
@@ -98,6 +100,11 @@ class Record:
     def describe_each(self) -> list[str]:
         sizes = zip(self.rows.sizes, self.columns.sizes, strict=True)
         return [f"{n_rows} rows x {n_columns} columns" for n_rows, n_columns in sizes]
+
+
+def read_fitted(record: Record, X: Any) -> Matrix:
+    """``X`` as the method of a result read it. Only a feature partition takes text."""
+    return as_matrix(X) if record.details.views is None else as_mixed(X).matrix
 
 
 def plain(value: object) -> Any:

@@ -68,7 +68,13 @@ def check_details(details: Details, origin: Origin, n_biclusters: int, n_columns
         check_fields(details.table, view=list_of(is_count), cluster=list_of(is_count))
     are_columns = list_of(lambda at: is_count(at) and at < n_columns)
     for view in details.views or ():
-        check_fields(vars(view), columns=lambda own: own and are_columns(own), n_clusters=is_count)
+        check_fields(
+            vars(view),
+            columns=lambda own: own and are_columns(own),
+            n_clusters=is_count,
+            profile=list_of(list_of(of_type(str))),
+            certainty=lambda share: share is None or is_number(share),
+        )
 
 
 def check_fields(fields: dict[str, Any], /, **tests: _Test) -> None:

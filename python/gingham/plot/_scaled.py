@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gingham._data.kinds import is_skewed, sample_rows
-from gingham._data.matrix import as_matrix
 from gingham._data.names import may_be_same
 from gingham._data.preprocess import preprocess
 from gingham._data.values import MAX_SCALE, Floats, Values, stored
 from gingham._results.biclusters import Bicluster
-from gingham._results.record import Record
+from gingham._results.record import Record, read_fitted
 from gingham._util.errors import DataWarning, muting, warn
 from gingham._util.parameters import check_flag, is_auto
 from gingham._util.types import MatrixLike
@@ -33,7 +32,7 @@ class ScaledMatrix:
     """The values of the matrix that a result came from, with a scale of colours for them."""
 
     def __init__(self, X: MatrixLike, record: Record, standardize: Standardize = "auto") -> None:
-        matrix = as_matrix(X)
+        matrix = read_fitted(record, X)
         expected = len(record.rows.names), len(record.columns.names)
         if matrix.shape != expected:
             hint = "transpose it" if matrix.shape == expected[::-1] else "give the fitted matrix"

@@ -12,6 +12,10 @@ use crate::runtime::{Control, Result};
 /// Without guards, this floor on the variances only keeps their logarithms finite.
 const UNGUARDED_FLOOR: f64 = 1e-12;
 
+/// A feature tells no more of the labels than they hold, whatever its shape. It counts for at most
+/// this share of that, so that none can pay for a view alone.
+const MOST_OF_LABELS: f64 = 0.75;
+
 /// What all subsets of one table's features share.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'a> {
@@ -27,7 +31,8 @@ pub(super) struct Rules<'a> {
 struct Feature {
     n_known: f64,
     floor: f64,
-    /// Copies of a feature share one vote, or their agreement would pass for a view.
+    /// Copies of a feature share one vote, as do the levels of one column, or their agreement
+    /// would pass for a view.
     vote: f64,
 }
 
@@ -72,6 +77,11 @@ impl Grouping {
         Self { labels, sizes }
     }
 
+    /// With cluster `b` put in `a`.
+    pub fn joined(&self, a: usize, b: usize) -> Self {
+        Self::new(self.labels.iter().map(|&g| if g == b { a } else { g }).collect())
+    }
+
     /// The price of naming each sample's cluster, and of the clusters' weights.
     pub fn cost(&self, penalty: f64) -> f64 {
         let of_size = |&size: &usize| size as f64 * (size as f64 / self.labels.len() as f64).ln();
@@ -92,10 +102,16 @@ impl<'a> Features<'a> {
         let describe = |((cells, scale), vote): ((&[f64], Scale), f64)| Feature {
             vote,
             n_known: cells.iter().filter(|value| !value.is_nan()).count() as f64,
-            floor: if settings.is_guarded { scale.floor(true) } else { UNGUARDED_FLOOR },
+            // Normal scores of tied values vary by less than 1, and the rest is within any cluster.
+            floor: match settings.is_guarded && scale.variance > 0.999 {
+                true => scale.floor(true),
+                false => UNGUARDED_FLOOR,
+            },
         };
         let scaled = values.rows().zip(Scale::of_columns(table, None)?);
-        let features = scaled.zip(share_votes(&values)).map(describe).collect();
+        let n_parts = settings.features.iter().flat_map(|parts| parts.iter().map(|_| parts.len()));
+        let votes = share_votes(&values).into_iter().zip(n_parts).map(|(vote, n)| vote / n as f64);
+        let features = scaled.zip(votes).map(describe).collect();
         values
             .values_mut()
             .iter_mut()
@@ -156,6 +172,7 @@ impl<'a> Features<'a> {
         let counts =
             self.known.as_ref().map(|known| self.by_feature(known, &members)).transpose()?;
         let inverses: Vec<f64> = grouping.sizes.iter().map(|&size| (size as f64).recip()).collect();
+        let most = super::env("CAP", MOST_OF_LABELS) * grouping.cost(0.0);
         let (mut variances, mut gains) = (Vec::new(), Vec::new());
         for (at, (means, feature)) in means.rows_mut().zip(&self.features).enumerate() {
             let mut between = 0.0;
@@ -171,7 +188,7 @@ impl<'a> Features<'a> {
             // The Bayes factor of a unit-information prior on the means. It tends to the BIC's
             // gain, which with few samples is so large that noise would grow views.
             let unexplained = variance + (1.0 - variance) / (feature.n_known + 1.0);
-            let fit = -(feature.n_known - 1.0) * ln(unexplained);
+            let fit = (-(feature.n_known - 1.0) * ln(unexplained)).min(most);
             gains.push(feature.vote * (fit - self.rules.penalty * (count - 1) as f64));
         }
         Ok(Explained { means, variances, gains })

@@ -25,6 +25,10 @@ use features::Features;
 use local_search::{LocalSearch, Shared};
 use state::State;
 
+fn env(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |x| x.parse().unwrap())
+}
+
 pub(super) fn search(
     table: &Table,
     settings: &Settings,
@@ -89,5 +93,6 @@ fn describe(data: &Features, state: &State, view: usize) -> Result<View> {
         has_converged: true,
     };
     let history = vec![chosen.log_likelihood];
-    Ok(View { columns, fit: Fit { mixture, chosen, history, candidates: vec![chosen] } })
+    let alone = columns.iter().map(|&at| data.unclustered(at)).sum();
+    Ok(View { columns, alone, fit: Fit { mixture, chosen, history, candidates: vec![chosen] } })
 }

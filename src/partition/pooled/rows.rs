@@ -5,6 +5,7 @@ use rand::RngExt;
 use super::features::{Explained, Features, Grouping};
 use crate::matrix::{Table, dot};
 use crate::numeric::cut::best_cut;
+use crate::numeric::special::ln_binomial;
 use crate::runtime::Result;
 use crate::runtime::rng::Rng;
 
@@ -29,19 +30,24 @@ pub(super) fn group_samples(
     rng: &mut Rng,
 ) -> Result<Option<Grouping>> {
     let whole = || Grouping::new(vec![0; data.n_samples()]);
-    let mut best = refine(data, start.cloned().unwrap_or_else(whole))?;
+    let mut best = settle(data, start.cloned().unwrap_or_else(whole))?;
     loop {
         let mut changes = list_splits(data, &best, rng)?;
         changes.extend(merge_nearest(&best));
         let before = best.merit;
         for change in changes {
-            let other = refine(data, change)?;
+            let other = settle(data, change)?;
             if other.merit > best.merit + LEAST_GAIN {
                 best = other;
             }
         }
         if best.merit <= before {
-            return Ok(Some(best.grouping).filter(|grouping| grouping.sizes.len() > 1));
+            let is_grouped = match best.grouping.sizes.len() {
+                1 => false,
+                2 => find_blurred(data, &best, super::env("GAP2", 0.0))?.is_none(),
+                _ => true,
+            };
+            return Ok(is_grouped.then_some(best.grouping));
         }
     }
 }
@@ -54,6 +60,44 @@ fn score(data: &Features, grouping: Grouping) -> Result<Scored> {
         _ => explained.gains.iter().sum::<f64>() - grouping.cost(data.rules.penalty),
     };
     Ok(Scored { grouping, explained, merit })
+}
+
+/// Refines a grouping, and joins clusters with no gap between them. Where features are correlated
+/// within a cluster, any cut across that correlation gains, but leaves no gap.
+fn settle(data: &Features, grouping: Grouping) -> Result<Scored> {
+    let mut best = refine(data, grouping)?;
+    while best.grouping.sizes.len() > 2
+        && let Some([a, b]) = find_blurred(data, &best, super::env("GAP", 1.0))?
+    {
+        best = refine(data, best.grouping.joined(a, b))?;
+    }
+    Ok(best)
+}
+
+/// The two clusters that stand least apart on the line through their means, if one Gaussian there
+/// describes their samples better than two do at this share of the `price` of naming them.
+fn find_blurred(data: &Features, scored: &Scored, price: f64) -> Result<Option<[usize; 2]>> {
+    let (Grouping { labels, sizes }, distances) = (&scored.grouping, measure_apart(data, scored)?);
+    // For each cluster and each other, the sums and squares of its samples' places on that line.
+    let mut moments = vec![vec![[0.0; 2]; sizes.len()]; sizes.len()];
+    for (distances, &own) in distances.rows().zip(labels) {
+        for ([sum, squares], other) in moments[own].iter_mut().zip(distances) {
+            let place = other - distances[own];
+            (*sum, *squares) = (*sum + place, *squares + place * place);
+        }
+    }
+    let saving = |[a, b]: [usize; 2]| {
+        let ([of_a, of_b], len) = ([moments[a][b], moments[b][a]], sizes[a] + sizes[b]);
+        let whole = of_a[1] + of_b[1] - (of_a[0] - of_b[0]).powi(2) / len as f64;
+        let within = of_a[1] + of_b[1]
+            - of_a[0].powi(2) / sizes[a] as f64
+            - of_b[0].powi(2) / sizes[b] as f64;
+        let kept = (within / whole).max(f64::EPSILON);
+        (-0.5 * kept.ln() - price * ln_binomial(len, sizes[a]) / len as f64, [a, b])
+    };
+    let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| [a, b]));
+    let least = pairs.map(saving).min_by(|x, y| x.0.total_cmp(&y.0));
+    Ok(least.filter(|least| least.0 < 0.0).map(|least| least.1))
 }
 
 fn refine(data: &Features, grouping: Grouping) -> Result<Scored> {
@@ -72,17 +116,25 @@ fn refine(data: &Features, grouping: Grouping) -> Result<Scored> {
     Ok(best)
 }
 
-/// Gives each sample its cheapest cluster, and dissolves clusters that become too small.
-fn reassign(data: &Features, Scored { grouping, explained, .. }: &Scored) -> Result<Grouping> {
-    let mut costs = measure_distances(data, explained)?;
-    for (costs, &own) in costs.rows_mut().zip(&grouping.labels) {
-        for (g, (cost, &size)) in costs.iter_mut().zip(&grouping.sizes).enumerate() {
-            // Hartigan's correction. Over many features, a sample's pull on its own mean would
-            // otherwise hold it where it is.
-            let (size, is_own) = (size as f64, g == own);
-            let then = if is_own { (size - 1.0).max(0.5) } else { size + 1.0 };
-            *cost = *cost * size / then - 2.0 * size.ln();
+/// The distances under Hartigan's correction. Over many features, a sample's pull on its own mean
+/// would otherwise hold it where it is.
+fn measure_apart(data: &Features, Scored { grouping, explained, .. }: &Scored) -> Result<Table> {
+    let mut distances = measure_distances(data, explained)?;
+    for (distances, &own) in distances.rows_mut().zip(&grouping.labels) {
+        for (g, (distance, &size)) in distances.iter_mut().zip(&grouping.sizes).enumerate() {
+            let size = size as f64;
+            *distance *= size / if g == own { (size - 1.0).max(0.5) } else { size + 1.0 };
         }
+    }
+    Ok(distances)
+}
+
+/// Gives each sample its cheapest cluster, and dissolves clusters that become too small.
+fn reassign(data: &Features, scored: &Scored) -> Result<Grouping> {
+    let (grouping, mut costs) = (&scored.grouping, measure_apart(data, scored)?);
+    let priors = Vec::from_iter(grouping.sizes.iter().map(|&size| 2.0 * (size as f64).ln()));
+    for costs in costs.rows_mut() {
+        costs.iter_mut().zip(&priors).for_each(|(cost, prior)| *cost -= prior);
     }
     let mut open: Vec<usize> = (0..grouping.sizes.len()).collect();
     loop {
@@ -201,5 +253,5 @@ fn merge_nearest(Scored { grouping, explained, .. }: &Scored) -> Option<Grouping
     };
     let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
     let (_, a, b) = pairs.map(loss).min_by(|x, y| x.0.total_cmp(&y.0))?;
-    Some(Grouping::new(grouping.labels.iter().map(|&g| if g == b { a } else { g }).collect()))
+    Some(grouping.joined(a, b))
 }

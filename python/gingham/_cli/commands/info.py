@@ -20,7 +20,7 @@ from gingham._util.wording import counted, listed
 @reading_options
 def info(**options: Any) -> None:
     """Show what a file holds, as the other commands would read it."""
-    matrix, _, found, _ = read_file(options)
+    matrix, _, found, *_ = read_file(options)
     assert isinstance(matrix, Matrix)
     facts = {} if found is None or found is TABLE else {"format": found.title}
     facts |= {

@@ -49,7 +49,7 @@ def report(result: Path, **options: Any) -> None:
     for name in {*READING, *PREPARING} & fitted.keys():
         if source_of(name) is ParameterSource.DEFAULT:
             options[name] = fitted[name]
-    job = Job.start(options | {"out": None})
+    job = Job.start(options | {"out": None}, keeps_text="categories" in record.origin.source)
     if not is_fitted_matrix(record, job.matrix):
         shape = f"{len(record.rows.names)} × {len(record.columns.names)}"
         raise ValueError(

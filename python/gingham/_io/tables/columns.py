@@ -11,6 +11,8 @@ from itertools import pairwise, takewhile
 from statistics import median_high
 from typing import NamedTuple
 
+import pandas as pd
+
 from gingham._data.matrix import Matrix
 from gingham._io.text.cells import Kind, are_fractions, are_ids, kind_of, parse_number
 from gingham._io.text.titles import (
@@ -40,6 +42,8 @@ class Wanted:
 
     columns: Sequence[Hashable] | None = None
     drop_columns: Sequence[Hashable] = ()
+    # If given, columns of categories are read as numbers, and this gets their levels by name.
+    levels: dict[Hashable, pd.Index] | None = None
 
     def locate(self, titles: Sequence[Hashable]) -> tuple[list[int] | None, set[int]]:
         """The positions of the columns to keep, if any are named, and of those to drop."""

@@ -15,7 +15,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.matrix import Matrix
+from gingham._data.mixed import read_texts
 from gingham._data.names import Names
+from gingham._data.values import Floats
 from gingham._io.files import parsing
 from gingham._io.limits import allowed_bytes, check_count, check_expansion, check_shape
 from gingham._io.progress import following
@@ -137,9 +139,10 @@ def read_parquet(path: Path, *, wanted: Wanted, row_names: bool | None = None) -
                 else []
             )
         )
-        judged = Head(
-            fields, range(len(fields)), cells_of, lambda at: fields[at] not in source.numeric
-        )
+        coded = {} if wanted.levels is None else _read_categories(source, fields)
+        is_data = source.numeric | coded.keys()
+        judged = Head(fields, range(len(fields)), cells_of, lambda at: fields[at] not in is_data)
+        row_names = False if row_names is None and fields and fields[0] in coded else row_names
         choice = choose_columns(judged, row_names, wanted, has_index=not is_leftover)
         if not choice.number_columns:
             raise ValueError("it holds no column of numbers")
@@ -150,9 +153,29 @@ def read_parquet(path: Path, *, wanted: Wanted, row_names: bool | None = None) -
             rows = _read_index(source, index)
         kept = [fields[at] for at in choice.number_columns]
         with following(path, len(kept), "column") as advance:
-            matrix = Matrix(_read_numbers(source, kept, advance), rows, _restore_titles(head, kept))
+            numbers = [name for name in kept if name not in coded]
+            values = _read_numbers(source, numbers, advance)
+            if len(numbers) < len(kept):
+                columns = iter(values.T)
+                values = np.transpose([coded[x][0] if x in coded else next(columns) for x in kept])
+            matrix = Matrix(values, rows, _restore_titles(head, kept))
+        if wanted.levels is not None:
+            pairs = zip(matrix.column_names, kept, strict=True)
+            wanted.levels.update({name: coded[own][1] for name, own in pairs if own in coded})
     warn_of_each(choice.remarks)
     return without_summaries(matrix, keep_columns=wanted.columns is not None)
+
+
+def _read_categories(source: _Source, fields: list[str]) -> dict[str, tuple[Floats, pd.Index]]:
+    """The numbers and the levels of each column of text whose values repeat."""
+    found = {}
+    for name in (name for name in fields if name in source.flat and name not in source.numeric):
+        column = source.read([name]).to_pandas(ignore_metadata=True)[name]
+        if pd.api.types.infer_dtype(column) in ("string", "categorical"):
+            codes, levels = read_texts(column)
+            if levels is not None and 2 * len(levels) <= column.count():
+                found[name] = codes, levels
+    return found
 
 
 def _read_names(source: _Source, field: str) -> Names:

@@ -23,13 +23,15 @@ class Components:
     means: Floats
     covariances: Floats
     factors: Floats
+    # In a view, the probabilities of the levels of its other columns.
+    levels: Floats
 
     @classmethod
     def from_fit(cls, fit: dict[str, Any], centre: Floats, scale: Floats) -> Components:
         """The heaviest component comes first."""
         weights = np.array(fit["weights"])
         order = np.argsort(-weights.round(9), kind="stable")
-        tables = (fit[name][order] for name in ("means", "covariances", "factors"))
+        tables = (fit[name][order] for name in ("means", "covariances", "factors", "levels"))
         return cls(fit["chosen"][0], centre, scale, weights[order], *tables)
 
     def evaluate(self, values: Floats, runner: _core.Runner) -> tuple[Floats, Floats]:

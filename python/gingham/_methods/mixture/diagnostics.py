@@ -1,4 +1,4 @@
-"""What a Gaussian model would take for clusters: outlying rows, and skewed columns."""
+"""Outlying rows, which would distort a Gaussian model."""
 
 import math
 
@@ -19,7 +19,7 @@ _LEAST_ROWS = 20
 def find_outliers(values: Floats) -> NDArray[np.bool_]:
     """Rows too few for a component, and much farther out than both the rest and chance."""
     n_rows, width = values.shape
-    if n_rows < _LEAST_ROWS:
+    if n_rows < _LEAST_ROWS or not width:
         return np.zeros(n_rows, bool)
     scale = np.nanstd(values, axis=0)
     standard = (values - np.nanmean(values, axis=0)) / np.where(scale > 0, scale, 1)
@@ -32,9 +32,3 @@ def find_outliers(values: Floats) -> NDArray[np.bool_]:
 
 def describe_outliers(names: Names) -> str:
     return f"{counted(len(names), 'row')} lying far from all the others ({listed(list(names))})"
-
-
-def is_skewed(standard: Floats) -> bool:
-    """Whether most columns have a long tail to the right, as counts and intensities do."""
-    skews = np.nanmean(standard * standard * standard, axis=0)
-    return len(standard) >= _LEAST_ROWS and bool(np.median(skews) > 1)

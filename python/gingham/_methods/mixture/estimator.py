@@ -22,10 +22,11 @@ from gingham._methods.mixture.components import Components
 from gingham._methods.mixture.data import as_dense, check_weights
 from gingham._methods.mixture.diagnostics import describe_outliers, find_outliers
 from gingham._methods.mixture.failures import check_columns, explain_failure
+from gingham._methods.mixture.imputation import condition, like_given, mix
 from gingham._methods.mixture.settings import Settings, Shape
 from gingham._runtime.call import Call
 from gingham._util.errors import FitWarning, ParameterError, warn
-from gingham._util.parameters import check_integer, check_seed
+from gingham._util.parameters import check_flag, check_integer, check_seed
 from gingham._util.types import Flag, MatrixLike, Seed
 from gingham._util.wording import Parameter, shown
 
@@ -46,13 +47,14 @@ class GaussianMixture(DensityMixin, Estimator):
     em : {"restarts", "daem"}, default="restarts"
         Short trials from many starts, of which the best are finished; or deterministic annealing
         from each start, which is slower and less often finds the best fit.
-    max_components : int, default=9
+    max_components : int or "auto", default="auto"
+        By default 100. Beyond nine, the count goes on only while it plainly gains.
     guards : bool, default=True
         Whether to keep components from shrinking onto a few rows or onto one rounded value. The
         guards follow each column's units. Without them, a singular fit is dropped.
     n_init : int or "auto", default="auto"
         The starts for each candidate: by default 32, or up to 512 for a small table and few
-        candidates, or 2 if they are annealed.
+        candidates. A full or tied covariance of many columns gets as few as 2, as does annealing.
     means_init : array of shape (n_components, n_features), optional
         The only start. Each row begins in the component of the nearest mean.
     max_iter : int, default=1000
@@ -116,7 +118,7 @@ class GaussianMixture(DensityMixin, Estimator):
         covariance_type: Shape | Iterable[Shape] | Literal["auto"] = "auto",
         criterion: Literal["bic", "aic"] = "bic",
         em: Literal["restarts", "daem"] = "restarts",
-        max_components: int = 9,
+        max_components: int | Literal["auto"] = "auto",
         guards: bool = True,
         n_init: int | Literal["auto"] = "auto",
         means_init: ArrayLike | None = None,
@@ -242,6 +244,23 @@ class GaussianMixture(DensityMixin, Estimator):
         log_likelihood = self._total(X, sample_weight)[0]
         return 2 * self.n_parameters_ - 2 * log_likelihood
 
+    def impute(self, X: MatrixLike, *, return_uncertainty: bool = False) -> Any:
+        """A copy of ``X`` with each missing cell's expected value, given the rest of its row.
+
+        It is a frame if ``X`` has names. With ``return_uncertainty``, a second table follows it,
+        with the standard deviation of each filled cell and 0 elsewhere.
+        """
+        matrix = self._read_new_rows(X)
+        own = self._components
+        shares, values = self.predict_proba(matrix), as_dense(matrix).copy()
+        rows, columns, means, variances = condition(own, (values - own.centre) / own.scale)
+        mean, deviation = mix(shares[rows], means, variances)
+        doubts = np.zeros(values.shape)
+        values[rows, columns] = own.centre[columns] + own.scale[columns] * mean
+        doubts[rows, columns] = own.scale[columns] * deviation
+        tables = [like_given(X, t, matrix.row_names, matrix.column_names) for t in (values, doubts)]
+        return tuple(tables) if check_flag("return_uncertainty", return_uncertainty) else tables[0]
+
     def sample(self, n_samples: int = 1) -> tuple[Floats, NDArray[np.intp]]:
         """Random rows, by ``random_state``, and the component of each."""
         check_is_fitted(self)
@@ -289,10 +308,6 @@ def keep_fit(
         len(mixture.lower_bounds_),
     )
     mixture.scores_ = _tabulate(fit, n_rows, log_jacobian)
-
-
-def components_of(mixture: GaussianMixture) -> Components:
-    return mixture._components
 
 
 def _tabulate(fit: dict[str, Any], n_rows: float, log_jacobian: float) -> pd.DataFrame:

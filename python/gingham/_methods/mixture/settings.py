@@ -28,6 +28,8 @@ CORRELATED = ("full", "tied")
 MAX_COMPONENTS = 10_000
 _MAX_CORRELATED_COLUMNS = 2_000
 _PATIENCE = 3
+# An automatic count may go on to the first, but seldom passes the second.
+_AUTO_COMPONENTS, _USUAL_COUNTS = 100, 9
 _AUTO_STARTS = {"restarts": (32, 512), "daem": (2, 2)}
 # Few rows have the most local optima, and can afford the starts that those call for.
 _AUTO_CELLS = 1_200_000
@@ -45,6 +47,7 @@ class Settings:
     guards: bool
     means: Floats | None
     n_init: int
+    is_n_init_auto: bool
     max_iter: int
     tol: float
     seed: int
@@ -57,7 +60,7 @@ class Settings:
         counts = _list_counts(given["n_components"], most, means)
         shapes = _list_shapes(given["covariance_type"], len(centre))
         if is_auto(n_init):
-            n_cells = max(1, n_rows * len(centre) * len(shapes) * len(counts))
+            n_cells = max(1, n_rows * len(centre) * len(shapes) * min(len(counts), _USUAL_COUNTS))
             n_init = int(np.clip(_AUTO_CELLS / n_cells, *_AUTO_STARTS[shared["em"]]))
         return cls(
             shapes=shapes,
@@ -65,6 +68,7 @@ class Settings:
             patience=_PATIENCE if is_auto(given["n_components"]) else len(counts),
             means=means,
             n_init=min(check_integer("n_init", n_init), 2**31),
+            is_n_init_auto=is_auto(given["n_init"]),
             max_iter=min(check_integer("max_iter", given["max_iter"]), 2**31),
             tol=check_number("tol", given["tol"], 0),
             **shared,
@@ -75,13 +79,12 @@ def check_shared(given: dict[str, Any]) -> dict[str, Any]:
     """The parameters that a feature partition has too."""
     check_choice("criterion", given["criterion"], ("bic", "aic"))
     check_choice("em", given["em"], list(_AUTO_STARTS))
+    most = _AUTO_COMPONENTS if is_auto(given["max_components"]) else given["max_components"]
     return {
         "criterion": given["criterion"],
         "em": given["em"],
         "guards": check_flag("guards", given["guards"]),
-        "max_components": min(
-            check_integer("max_components", given["max_components"]), MAX_COMPONENTS
-        ),
+        "max_components": min(check_integer("max_components", most), MAX_COMPONENTS),
         "seed": check_seed(given["random_state"]),
     }
 

@@ -4,25 +4,26 @@ from typing import Any, TypeAlias
 
 from gingham import _core
 from gingham._data.values import Floats
+from gingham._methods.partition.encodings import Law
 from gingham._methods.partition.settings import Settings
 from gingham._runtime.call import Call
 
-_Given: TypeAlias = tuple[Floats, list[list[int]], Settings]
+_Given: TypeAlias = tuple[Floats, list[list[Law]], list[list[int]], Settings]
 
 
 def search_views(
-    standard: Floats, starts: list[list[int]], settings: Settings, call: Call
+    working: Floats, laws: list[list[Law]], starts: list[list[int]], settings: Settings, call: Call
 ) -> dict[str, Any]:
     """The views, the chains and the criterion."""
-    if not standard.size:
+    if not working.size:
         return {"views": [], "chains": [], "criterion": 0.0}
     if call.client is None or settings.search == "exact":
         with call.searching("partitioning") as runner:
-            return _core.fit_partition(standard, starts, 0, settings, runner)
+            return _core.fit_partition(working, laws, starts, 0, settings, runner)
     from gingham._runtime.cluster import distributing
 
     with distributing(call, "partitioning") as cluster:
-        ended = dict(cluster.repeat(_run_chain, (standard, starts, settings), len(starts)))
+        ended = dict(cluster.repeat(_run_chain, (working, laws, starts, settings), len(starts)))
     outcomes = [outcome for _, outcome in sorted(ended.items())]
     found = [outcome for outcome in outcomes if isinstance(outcome, dict)]
     if not found:
@@ -32,9 +33,9 @@ def search_views(
 
 
 def _run_chain(given: _Given, number: int, runner: _core.Runner) -> dict[str, Any] | ValueError:
-    standard, starts, settings = given
+    working, laws, starts, settings = given
     try:
-        return _core.fit_partition(standard, [starts[number]], number, settings, runner)
+        return _core.fit_partition(working, laws, [starts[number]], number, settings, runner)
     except ValueError as error:
         # A chain that ends on a view which cannot be fitted fails the call only if all do.
         return error

@@ -1,40 +1,40 @@
-"""The estimator: standardises the columns, runs the search and keeps its views."""
+"""The estimator: runs the search, keeps its views and applies them to new rows."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from gingham import _core
 from gingham._data.kinds import Magnitudes
-from gingham._data.matrix import Matrix, as_matrix, refuse_huge_cells
-from gingham._data.names import Names
+from gingham._data.matrix import Matrix, refuse_huge_cells
+from gingham._data.mixed import as_mixed
 from gingham._data.values import Floats
 from gingham._methods.estimator import Coclustering
-from gingham._methods.mixture.components import Components
-from gingham._methods.mixture.data import as_dense, find_extremes
-from gingham._methods.mixture.diagnostics import describe_outliers, find_outliers, is_skewed
-from gingham._methods.mixture.estimator import GaussianMixture, components_of, keep_fit
+from gingham._methods.mixture.data import as_dense
 from gingham._methods.mixture.failures import check_columns
 from gingham._methods.mixture.settings import Shape
-from gingham._methods.partition.chains import search_views
-from gingham._methods.partition.settings import Settings
-from gingham._methods.partition.starts import make_starts
-from gingham._methods.partition.views import View, list_coclusters
-from gingham._methods.weights import correlate
+from gingham._methods.partition.coclusters import find_weights, list_coclusters
+from gingham._methods.partition.fitting import fit_views
+from gingham._methods.partition.imputation import fill_view
+from gingham._methods.partition.model import Model
+from gingham._methods.partition.new_rows import NewRows
+from gingham._methods.partition.profiles import Columns, Profile, tabulate
+from gingham._methods.partition.types import ColumnType, choose_types
+from gingham._methods.partition.views import make_view
 from gingham._results.details import Details, ViewShape
 from gingham._results.profiles import Profiles, has_room
 from gingham._results.record import Record
 from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_values
-from gingham._util.errors import DataWarning, LimitError, warn
+from gingham._util.errors import LimitError
 from gingham._util.parameters import check_flag
 from gingham._util.types import Flag, MatrixLike, Seed
 
@@ -56,15 +56,20 @@ class FeaturePartitionMixture(Coclustering):
     """Several unrelated clusterings of one table, each in its own features.
 
     It follows Namkoong, Joo and Dankel (2010). The features are cut into independent views, each
-    with its own Gaussian mixture, so as to minimise the sum of the views' criteria. Columns are
-    standardised, and missing cells are marginalised.
+    with its own mixture, so as to minimise the sum of the views' criteria. Give it the table as it
+    is: measurements, counts, ranks and categories can share a view, and cells may be missing. A
+    column's own shape, such as a skew or a floor, makes no clusters.
 
     Parameters
     ----------
+    column_types : "auto", a type, or a dict of types by column, default="auto"
+        A type is ``"continuous"``, ``"count"``, ``"ordinal"`` or ``"categorical"``. A column of
+        ``"identifier"`` is left out, and one of ``"gaussian"`` gets no allowance for its shape, as
+        in the paper. The others' types come from their dtypes and values.
     covariance_type : {"auto", "full", "tied", "diag", "spherical", "pooled"}, default="auto"
         ``"pooled"`` is the model for wide tables: each feature has one variance for all of its
         view's components. ``"auto"`` is that if there are over 40 features, or more features than
-        rows, and otherwise ``"full"``.
+        rows. Otherwise each view takes the best of the first three.
     criterion : {"bic", "aic"}, default="bic"
     search : {"anneal", "exact"}, default="anneal"
         Annealed chains, or the best of all partitions of up to 16 features.
@@ -72,7 +77,8 @@ class FeaturePartitionMixture(Coclustering):
         Where the chains begin. ``"auto"`` takes the four in turn, or singletons for the pooled
         model. A partition is a label for each feature, or lists of their names or positions.
     em, max_components, guards
-        As for :class:`GaussianMixture`.
+        As for :class:`GaussianMixture`. ``em="daem"`` is the paper's, and so by default are its
+        Gaussian columns and its full covariances.
     n_chains : int, default=4
     temperature : float, default=400.0
         That of the first step, in the units of the criterion. The pooled model, whose search is
@@ -80,7 +86,8 @@ class FeaturePartitionMixture(Coclustering):
     cooling : float, default=0.997
         What multiplies the temperature at each step.
     n_steps : int or "auto", default="auto"
-        By default until the temperature is 0.1, and at least 1,000.
+        By default until the temperature is 0.1, and at least 1,000. If a polish follows, the steps
+        above a temperature of 6 then cool a hundred times as fast.
     split_merge : float, default=0.2
         The share of the steps that split or merge views. The rest move one feature.
     polish : bool, default=True
@@ -100,12 +107,15 @@ class FeaturePartitionMixture(Coclustering):
     views_ : list of View
         The clustered ones first, and then the larger first.
     column_labels_ : integer array of shape (n_features,)
-        Each feature's view. It is -1 for a constant feature, and for one that the pooled model
-        leaves unclustered.
+        Each feature's view. It is -1 for a constant feature, an identifier, and one that the pooled
+        model leaves unclustered.
+    column_types_ : dict
+        Each feature's type, by its name.
     row_labels_ : integer array of shape (n_rows, n_views)
     criterion_ : float
         On the standardised columns. Lower is better.
     covariance_type_ : str
+        That of the first view that has measurements.
     traces_ : list of arrays
         Each chain's criterion after each step, by its quick fits. The exact search has none.
     chain_labels_ : integer array of shape (n_chains, n_features)
@@ -126,6 +136,7 @@ class FeaturePartitionMixture(Coclustering):
     [<View: 2 clusters on 0, 1, 2>, <View: 3 clusters on 3, 4>]
     """
 
+    traces_: list[Floats]
     row_labels_: NDArray[np.intp]
     column_labels_: NDArray[np.intp]
     chain_labels_: NDArray[np.intp]
@@ -133,12 +144,13 @@ class FeaturePartitionMixture(Coclustering):
     def __init__(
         self,
         *,
+        column_types: Literal["auto"] | ColumnType | Mapping[Any, ColumnType] = "auto",
         covariance_type: Shape | Literal["auto", "pooled"] = "auto",
         criterion: Literal["bic", "aic"] = "bic",
         search: Literal["anneal", "exact"] = "anneal",
         init: Literal["auto", "tree", "singletons", "random", "single"] | Iterable[object] = "auto",
         em: Literal["restarts", "daem"] = "restarts",
-        max_components: int = 9,
+        max_components: int | Literal["auto"] = "auto",
         guards: bool = True,
         n_chains: int = 4,
         temperature: float = 400.0,
@@ -152,6 +164,7 @@ class FeaturePartitionMixture(Coclustering):
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
+        self.column_types = column_types
         self.covariance_type = covariance_type
         self.criterion = criterion
         self.search = search
@@ -185,48 +198,73 @@ class FeaturePartitionMixture(Coclustering):
         Given a Dask ``client``, each chain is a task.
         """
         call = Call(self.n_jobs, self.verbose, cancel, self.max_time, client)
-        matrix = as_matrix(X)
-        values = as_dense(matrix)
+        table = as_mixed(X)
+        matrix, values = table.matrix, as_dense(table.matrix)
         check_columns(matrix, values)
-        kept = self._without_outliers(values, matrix.row_names)
-        used = np.flatnonzero(np.less(*find_extremes(kept)))
-        settings = Settings.check(vars(self), (len(kept), len(used)))
-        standard = kept[:, used]
-        centre, scale = np.nanmean(standard, axis=0), np.nanstd(standard, axis=0)
-        standard -= centre
-        standard /= scale
-        if settings.search == "pooled" and len(used) and is_skewed(standard):
-            warn(
-                DataWarning,
-                "most features are skewed, which can pass for clusters; take logarithms first",
-            )
-        starts = make_starts(self.init, standard, matrix.column_names, used, settings)
-        found = search_views(standard, starts, settings, call)
+        types = choose_types(table, self.column_types, is_gaussian=self.em == "daem")
+        known = Columns(matrix.column_names, types, table.levels)
+        fitted = fit_views(values, matrix.row_names, known, vars(self), call)
         call.warn_if_late()
 
-        matrix_hash = hash_values(matrix.values, call.runner)
-        views = [
-            self._make_view(
-                matrix, used[at], fit, Components.from_fit(fit, centre[at], scale[at]), call.runner
+        encoder, working = fitted.encoder, fitted.encoder.encode(values)
+        options = {name: vars(self)[name] for name in ("criterion", "em", "guards", "n_jobs")}
+        views, models, labels = [], [], np.full(matrix.shape[1], -1)
+        for label, found in enumerate(fitted.views):
+            shares = found.model.to_clusters(found.model.evaluate(working, call.runner)[0])
+            profile = Profile.of(values, found.columns, known, shares)
+            views.append(make_view(found, (values, shares, profile), encoder, known, options))
+            models.append((found.model, profile))
+            labels[found.columns] = label
+        # The other columns are as one more view, without clusters.
+        is_left = (labels < 0) & (np.array(types) != "identifier") & ~np.isnan(values).all(axis=0)
+        taken = [part for model, _ in models for part in (*model.normal_parts, *model.levels)]
+        rest = Model.of_standard(np.setdiff1d(np.arange(len(encoder.laws)), taken))
+        profile = Profile.of(values, np.flatnonzero(is_left), known, np.ones((len(values), 1)))
+
+        self._known, self._encoder, self._models = known, encoder, [*models, (rest, profile)]
+        self.views_, self.criterion_, self.column_labels_ = views, fitted.criterion, labels
+        self.column_types_ = dict(zip(matrix.column_names, types, strict=True))
+        self.covariance_type_ = fitted.settings.covariance_type
+        if self.covariance_type_ == "auto":
+            chosen = (
+                view.model.components.shape for view in fitted.views if len(view.model.normal_parts)
             )
-            for at, fit in found["views"]
-        ]
-        views.sort(key=lambda view: (view.n_components == 1, -len(view.columns), view.columns[0]))
-        self.views_, self.criterion_ = views, float(found["criterion"])
-        self.covariance_type_ = settings.covariance_type
-        self.column_labels_ = np.full(matrix.shape[1], -1)
-        for label, view in enumerate(views):
-            self.column_labels_[view.columns] = label
-        is_apart = self.column_labels_[used] < 0
-        self._unclustered = used[is_apart], centre[is_apart], scale[is_apart]
+            self.covariance_type_ = next(chosen, "diag")
         probabilities = self._stack([view.probabilities for view in views], len(values))
         self.row_labels_ = probabilities.argmax(axis=2)
-        self.traces_: list[Floats] = [trace for _, trace, _ in found["chains"]]
-        self.chain_labels_ = np.full((len(self.traces_), matrix.shape[1]), -1)
-        for chain, (labels, *_) in zip(self.chain_labels_, found["chains"], strict=True):
-            chain[used] = labels
-        self._keep_coclusters(matrix, matrix_hash, settings.seed, call.runner)
+        self.traces_, self.chain_labels_ = fitted.traces, fitted.chain_labels
+        self._keep_coclusters(matrix, fitted.settings.seed, call.runner)
         return self
+
+    def describe(self) -> pd.DataFrame:
+        """Each cluster's profile, in the columns' own units and levels, the most telling first.
+
+        The frame has the ``view``, the ``cluster``, its ``size``, and a ``feature``. For numbers,
+        ``value`` and ``std`` are the cluster's mean and standard deviation. For categories and
+        ranks there is a row for each ``level``, and ``value`` is its share of the cluster.
+        ``overall`` is the value for all the rows. Views without clusters are left out.
+        """
+        check_is_fitted(self)
+        clustered = [profile for model, profile in self._models if model.n_clusters > 1]
+        return tabulate(clustered, self._known)
+
+    def impute(self, X: MatrixLike, *, return_uncertainty: bool = False) -> Any:
+        """A copy of ``X`` with its missing cells filled in from the rest of their rows.
+
+        A number gets its expected value, a rank its median and a category its likeliest level.
+        Identifiers stay as they are. The copy is a frame if ``X`` has names or text.
+
+        With ``return_uncertainty``, a second table follows it. That has the standard deviation of
+        each filled number, the probability that each filled level is wrong, and 0 elsewhere.
+        """
+        check_flag("return_uncertainty", return_uncertainty)
+        rows, runner = self._read_mixed_rows(X), Call(self.n_jobs).runner
+        filled = rows.values.copy(), np.zeros(rows.values.shape)
+        working = self._encoder.encode(rows.values)
+        for view in self._models:
+            fill_view(filled, working, view, self._encoder, self._known, runner)
+        tables = rows.restore(X, filled, self._known)
+        return tables if return_uncertainty else tables[0]
 
     @property
     def co_occurrence_(self) -> Floats:
@@ -261,10 +299,14 @@ class FeaturePartitionMixture(Coclustering):
         return np.asarray(self.predict_proba(X).argmax(axis=2))
 
     def predict_proba(self, X: MatrixLike) -> Floats:
-        """Probabilities by row, view and component. Views of fewer components end in zeros."""
+        """Probabilities by row, view and cluster. Views of fewer clusters end in zeros.
+
+        A level that the fit never saw counts as missing.
+        """
         values, evaluated = self._evaluate(X)
-        self._magnitudes.check_new(Magnitudes.of(values), allows_for_depth=False)
-        return self._stack([probabilities for probabilities, _ in evaluated], len(values))
+        self._magnitudes.check_new(self._measure(values), allows_for_depth=False)
+        pairs = zip(self._models[:-1], evaluated, strict=False)
+        return self._stack([model.to_clusters(own) for (model, _), (own, _) in pairs], len(values))
 
     def transform(self, X: MatrixLike) -> Floats:
         """Each new row's probability of each co-cluster of ``result_``."""
@@ -273,10 +315,7 @@ class FeaturePartitionMixture(Coclustering):
     def score_samples(self, X: MatrixLike) -> Floats:
         """The log density of each row. A feature in no view is one Gaussian, unless constant."""
         values, evaluated = self._evaluate(X)
-        columns, centre, scale = self._unclustered
-        squares = ((values[:, columns] - centre) / scale) ** 2
-        apart = -np.nansum(squares / 2 + np.log(math.sqrt(math.tau) * scale), axis=1)
-        return np.asarray(apart + sum(densities for _, densities in evaluated))
+        return sum((densities for _, densities in evaluated), self._encoder.log_jacobian(values))
 
     def score(self, X: MatrixLike, y: object = None) -> float:
         """The log-likelihood of the average row."""
@@ -287,77 +326,69 @@ class FeaturePartitionMixture(Coclustering):
         tags.input_tags.sparse = False
         return tags
 
-    def _without_outliers(self, values: Floats, names: Names) -> Floats:
-        is_outlier = find_outliers(values[:, np.less(*find_extremes(values))])
-        if not (check_flag("guards", self.guards) and is_outlier.any()):
-            return values
-        warn(DataWarning, f"the views were fitted without {describe_outliers(names[is_outlier])}")
-        return values[~is_outlier]
+    def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
+        if hasattr(self, "_known"):
+            refit.column_types = dict(enumerate(self._known.types))
+        return {}
 
-    def _make_view(
-        self,
-        matrix: Matrix,
-        columns: NDArray[np.intp],
-        fit: dict[str, Any],
-        components: Components,
-        runner: _core.Runner,
-    ) -> View:
-        values, names = as_dense(Matrix(matrix.values[:, columns])), matrix.column_names[columns]
-        log_jacobian = float((~np.isnan(values)).sum(axis=0) @ np.log(components.scale))
-        shared = {name: vars(self)[name] for name in ("criterion", "em", "guards", "n_jobs")}
-        mixture = GaussianMixture(
-            len(components.weights), covariance_type=fit["chosen"][0], random_state=0, **shared
-        )
-        keep_fit(mixture, fit, components, names, len(values), log_jacobian)
-        return View(
-            columns=columns,
-            column_names=names,
-            mixture=mixture,
-            probabilities=components.evaluate(values, runner)[0],
-            criterion=fit["chosen"][4],
-        )
-
-    def _keep_coclusters(
-        self, matrix: Matrix, matrix_hash: str, seed: int, runner: _core.Runner
-    ) -> None:
+    def _keep_coclusters(self, matrix: Matrix, seed: int, runner: _core.Runner) -> None:
+        known, profiles = self._known, [profile for _, profile in self._models[:-1]]
         rows, columns, scores, self.blocks_ = list_coclusters(
-            self.views_, matrix.row_names, matrix.column_names
+            self.views_, profiles, matrix.row_names, known
         )
+        shapes = [
+            ViewShape(
+                view.columns.tolist(),
+                view.n_components,
+                profile.summarise(known) if view.n_components > 1 else [],
+                view.certainty,
+            )
+            for view, profile in zip(self.views_, profiles, strict=True)
+        ]
         names = ("covariance_type", "criterion", "column_labels", "blocks")
         fitted = {name: getattr(self, f"{name}_") for name in names}
+        fitted["column_types"] = known.types
         fitted["n_components"] = [view.n_components for view in self.views_]
         details = Details(
             trace_titles=("saved step of the annealing", "criterion"),
             table={"view": self.blocks_[:, 0].tolist(), "cluster": self.blocks_[:, 1].tolist()},
             sliced=["blocks"],
-            views=[ViewShape(view.columns.tolist(), view.n_components) for view in self.views_],
+            views=shapes,
             explanations=_EXPLANATIONS,
         )
         traces = {
             f"chain {at}": trace[:: 1 + len(trace) // _MAX_SAVED_STEPS]
             for at, trace in enumerate(self.traces_)
         }
+        matrix_hash = hash_values(matrix.values, runner)
         origin = self._make_origin(matrix_hash=matrix_hash, fitted=fitted, seed=seed, traces=traces)
         record = Record(rows, columns, scores, origin, details)
         if has_room(len(scores), matrix.shape):
             levels = [self.views_[view].probabilities[:, cluster] for view, cluster in self.blocks_]
             activities = np.reshape(levels, (-1, matrix.shape[0]))
             values = as_dense(matrix)
-            weights = correlate(values, activities.T, np.nan_to_num(np.fmin.reduce(values)), runner)
+            weights = find_weights(values, activities, known, runner)
             record = replace(
                 record, activities=Profiles.of(activities), weights=Profiles.of(weights)
             )
-        self._magnitudes = Magnitudes.of(matrix.values)
+        self._magnitudes = self._measure(as_dense(matrix))
         self._keep_result(record)
 
-    def _evaluate(self, X: MatrixLike) -> tuple[Floats, list[tuple[Floats, Floats]]]:
-        matrix = self._read_new_rows(X)
+    def _measure(self, values: Floats) -> Magnitudes:
+        is_number = np.isin(self._known.types, ("continuous", "gaussian", "count"))
+        return Magnitudes.of(values[:, is_number] if is_number.any() else np.zeros((1, 1)))
+
+    def _read_mixed_rows(self, X: MatrixLike) -> NewRows:
+        check_is_fitted(self)
+        table = as_mixed(X)
+        matrix = self._read_new_rows(table.matrix)
         refuse_huge_cells(matrix)
-        values, runner = as_dense(matrix), Call(self.n_jobs).runner
-        evaluated = [
-            components_of(v.mixture).evaluate(values[:, v.columns], runner) for v in self.views_
-        ]
-        return values, evaluated
+        return NewRows.read(table, matrix, self._known)
+
+    def _evaluate(self, X: MatrixLike) -> tuple[Floats, list[tuple[Floats, Floats]]]:
+        values, runner = self._read_mixed_rows(X).values, Call(self.n_jobs).runner
+        working = self._encoder.encode(values)
+        return values, [model.evaluate(working, runner) for model, _ in self._models]
 
     @staticmethod
     def _stack(probabilities: list[Floats], n_rows: int) -> Floats:

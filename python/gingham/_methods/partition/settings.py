@@ -14,6 +14,8 @@ from gingham._util.wording import Parameter
 _MAX_AUTO_NARROW = 40
 # By this temperature, a chain no longer takes a step that costs anything worth the name.
 _LAST_TEMPERATURE = 0.1
+# Above this one it mostly shuffles, at two new fits a step. So it hurries if a polish will follow.
+_HOT, _STRIDE = 6.0, 100
 _LEAST_AUTO_STEPS = 1_000
 _MAX_STEPS = 100_000_000
 _MAX_CHAINS = 1_000
@@ -33,6 +35,9 @@ class Settings:
     n_chains: int
     temperature: float
     cooling: float
+    # Above the first, each step cools as much as the second many do below it.
+    hot: float
+    stride: int
     n_steps: int
     split_merge: float
     polish: bool
@@ -46,7 +51,9 @@ class Settings:
         kind = _choose_model(given, shape)
         temperature = check_number("temperature", given["temperature"], 0)
         cooling = check_number("cooling", given["cooling"], 0, 1)
-        n_steps = _count_steps(given["n_steps"], temperature, cooling)
+        polish = check_flag("polish", given["polish"])
+        hot = _HOT if polish and is_auto(given["n_steps"]) else math.inf
+        n_steps = _count_steps(given["n_steps"], temperature, cooling, hot)
         n_chains = check_integer("n_chains", given["n_chains"])
         if n_chains > _MAX_CHAINS or n_chains * n_steps > _MAX_STEPS:
             raise LimitError(
@@ -60,13 +67,15 @@ class Settings:
         return cls(
             covariance_type=kind,
             search="pooled" if kind == "pooled" else given["search"],
-            shapes=[] if kind == "pooled" else [kind],
+            shapes={"pooled": [], "auto": ["full", "tied", "diag"]}.get(kind, [kind]),
             n_chains=n_chains,
             temperature=temperature,
             cooling=cooling,
+            hot=hot,
+            stride=_STRIDE,
             n_steps=n_steps,
             split_merge=check_number("split_merge", given["split_merge"], 0, 1),
-            polish=check_flag("polish", given["polish"]),
+            polish=polish,
             refit=check_flag("refit", given["refit"]),
             **shared,
         )
@@ -87,10 +96,12 @@ def _choose_model(given: dict[str, Any], shape: tuple[int, int]) -> str:
     if not is_auto(kind):
         return kind
     is_wide = shape[1] > min(_MAX_AUTO_NARROW, shape[0])
-    return "pooled" if is_wide and not needs_mixtures else "full"
+    if given["em"] == "daem":
+        return "full"
+    return "pooled" if is_wide and not needs_mixtures else "auto"
 
 
-def _count_steps(given: object, temperature: float, cooling: float) -> int:
+def _count_steps(given: object, temperature: float, cooling: float, hot: float) -> int:
     if not is_auto(given):
         return check_integer("n_steps", given, low=0)
     if cooling == 1:
@@ -102,4 +113,6 @@ def _count_steps(given: object, temperature: float, cooling: float) -> int:
         )
     if temperature <= _LAST_TEMPERATURE or cooling == 0:
         return _LEAST_AUTO_STEPS
-    return max(_LEAST_AUTO_STEPS, math.ceil(math.log(_LAST_TEMPERATURE / temperature, cooling)))
+    n_hot = math.log(min(hot, temperature) / temperature, cooling)
+    n_cool = math.log(_LAST_TEMPERATURE / min(hot, temperature), cooling)
+    return max(_LEAST_AUTO_STEPS, math.ceil(n_hot / _STRIDE + n_cool))

@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 
 from gingham._data.names import Names, encode
 from gingham._data.values import Floats
+from gingham._methods.partition.encodings import Encoder
 from gingham._methods.partition.settings import Settings
 from gingham._util.errors import LimitError, ParameterError, ParameterTypeError
 from gingham._util.parameters import check_choice, is_integer
@@ -25,9 +26,14 @@ _MAX_RANDOM_VIEWS = 12
 
 
 def make_starts(
-    init: object, standard: Floats, names: Names, used: NDArray[np.intp], settings: Settings
+    init: object,
+    working: Floats,
+    encoder: Encoder,
+    names: Names,
+    used: NDArray[np.intp],
+    settings: Settings,
 ) -> list[list[int]]:
-    """``standard`` holds the ``used`` ones of the columns that ``names`` names."""
+    """``used`` has, for each thing that the engine places, its column among the ``names``."""
     if not isinstance(init, str):
         return [_renumber(_read_partition(init, names)[used])] * settings.n_chains
     check_choice("init", init, ("auto", *_MIXED))
@@ -37,7 +43,9 @@ def make_starts(
     width, generator = len(used), np.random.default_rng(settings.seed)
     fixed = {"singletons": np.arange(width), "single": np.zeros(width, np.intp)}
     if "tree" in kinds:
-        fixed["tree"] = _cut_tree(standard)
+        is_part = settings.search == "pooled"
+        firsts = np.arange(width) if is_part else np.searchsorted(encoder.owners, used)
+        fixed["tree"] = _cut_tree(working[:, firsts])
     n_views = min(_MAX_RANDOM_VIEWS, math.isqrt(width) + 1)
     return [
         _renumber(generator.integers(n_views, size=width) if kind == "random" else fixed[kind])
@@ -49,9 +57,9 @@ def _renumber(labels: NDArray[Any]) -> list[int]:
     return pd.factorize(labels)[0].tolist()
 
 
-def _cut_tree(standard: Floats) -> NDArray[Any]:
+def _cut_tree(parts: Floats) -> NDArray[Any]:
     """Average linkage on the correlations' sizes, cut where chance would give as much."""
-    n_rows, width = standard.shape
+    n_rows, width = parts.shape
     if width > _MAX_TREE_FEATURES:
         raise LimitError(
             Parameter("init", "tree"),
@@ -59,7 +67,8 @@ def _cut_tree(standard: Floats) -> NDArray[Any]:
         )
     if width < 2:
         return np.zeros(width, np.intp)
-    filled = np.nan_to_num(standard)
+    filled = np.nan_to_num(parts - np.nanmean(parts, axis=0))
+    filled /= np.nanstd(parts, axis=0).clip(1e-12)
     distances = (1 - np.abs(filled.T @ filled) / n_rows).clip(0).round(9)
     tree = hierarchy.linkage(squareform(distances, checks=False), "average")
     by_chance = math.sqrt(2 * math.log(width * math.e) / n_rows)
