@@ -17,6 +17,7 @@
 //!     anneals: false,
 //!     is_guarded: true,
 //!     bar: f64::INFINITY,
+//!     parsimony: 0.0,
 //!     means: None,
 //!     levels: None,
 //!     effort: Effort::thorough(4, 100, 1e-6),

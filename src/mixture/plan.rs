@@ -78,6 +78,8 @@ pub struct Plan {
     pub is_guarded: bool,
     /// Several components are admitted only if their criterion is below this.
     pub bar: f64,
+    /// One shape's best beats another's only by this much for each component that it has more.
+    pub parsimony: f64,
     /// The only start, for the count that it matches.
     pub means: Option<Table>,
     /// That start's probabilities, if there are columns of levels.

@@ -15,6 +15,7 @@ use crate::runtime::{Control, Result};
 
 /// The most rounds of k-means in a start. Starts differ in this, so that they differ more.
 const MAX_ROUNDS: usize = 5;
+const FIRST_STARTS: usize = 4;
 /// The prior is dropped once the log-likelihood of the average row changes by less than this.
 const PRIOR_TOL: f64 = 1e-4;
 /// Trial runs whose log-likelihoods agree to this, for the average row, are taken to be one.
@@ -36,14 +37,29 @@ pub(crate) fn select(
     report: &(impl Fn(f64) + Sync),
     control: &Control,
 ) -> Result<Option<Fit>> {
-    let of_shape = |&shape: &Shape| {
-        let problem = Problem::new(sample, scales, shape, plan, control);
-        try_counts(&problem, plan, &|share| report(share / plan.shapes.len() as f64))
+    let charged = |own: &Candidate| Candidate {
+        criterion: own.criterion + plan.parsimony * own.n_components as f64,
+        ..*own
     };
-    let tried = plan.shapes.par_iter().with_max_len(1).map(of_shape).collect::<Result<Vec<_>>>()?;
+    let of_shape = |shape: Shape, rival: f64| {
+        let problem = Problem::new(sample, scales, shape, plan, control);
+        try_counts(&problem, plan, rival, &|share| report(share / plan.shapes.len() as f64))
+    };
+    let mut tried = Vec::<Tried>::new();
+    if plan.effort.stops_early {
+        // In turn, so that each knows what it has to beat.
+        for &shape in &plan.shapes {
+            let winners = tried.iter().flat_map(|(_, best)| best).filter(|own| own.0.is_admitted);
+            let rival = winners.map(|own| charged(&own.0).criterion).fold(f64::INFINITY, f64::min);
+            tried.push(of_shape(shape, rival)?);
+        }
+    } else {
+        let shapes = plan.shapes.par_iter().with_max_len(1);
+        tried = shapes.map(|&shape| of_shape(shape, f64::INFINITY)).collect::<Result<_>>()?;
+    }
     let candidates = tried.iter().flat_map(|(candidates, _)| candidates).copied().collect();
     let winners = tried.into_iter().filter_map(|(_, best)| best);
-    let best = winners.reduce(|best, other| if other.0.beats(&best.0) { other } else { best });
+    let best = winners.reduce(|a, b| if charged(&b.0).beats(&charged(&a.0)) { b } else { a });
     Ok(best.map(|(chosen, Run { mixture, history, .. })| Fit {
         mixture,
         chosen,
@@ -65,11 +81,13 @@ impl Candidate {
 
 type Tried = (Vec<Candidate>, Option<(Candidate, Run)>);
 
-fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<Tried> {
+/// `rival` is the criterion to beat, with its charge for parsimony.
+fn try_counts(problem: &Problem, plan: &Plan, rival: f64, report: &impl Fn(f64)) -> Result<Tried> {
     let Sample { width, total_weight, n_rows, .. } = *problem.sample;
     let penalty = plan.criterion.penalty(total_weight);
     let (mut candidates, mut best): Tried = (Vec::new(), None);
     let (mut latest, mut misses, mut done) = (None::<Mixture>, 0, 0.0);
+    let mut least = f64::INFINITY;
     for (at, &count) in plan.counts.iter().enumerate() {
         // Where nothing has room, the smallest model is fitted anyway, for the caller to judge.
         let is_last_resort = at == 0 && plan.shapes.last() == Some(&problem.shape);
@@ -80,15 +98,17 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
         let n_parameters = problem.shape.count_parameters(width, count)
             + problem.sample.levels.count_parameters(count);
         let bar = if count > 1 { plan.bar } else { f64::INFINITY };
-        let goal = match &best {
+        let goals = match &best {
             Some((best, _)) if plan.effort.stops_early && best.is_admitted => {
-                0.5 * (penalty * n_parameters as f64 - best.criterion.min(bar))
+                let needed = best.criterion.min(bar).min(rival - plan.parsimony * count as f64);
+                let goal = 0.5 * (penalty * n_parameters as f64 - needed);
+                [0.5 * (best.log_likelihood + goal), goal]
             }
-            _ => f64::NEG_INFINITY,
+            _ => [f64::NEG_INFINITY; 2],
         };
         let smaller = latest.take().filter(|latest| latest.count() + 1 == count);
         misses += 1;
-        let fitted = fit_count(problem, plan, count, smaller.as_ref(), goal);
+        let fitted = fit_count(problem, plan, count, smaller.as_ref(), goals);
         let Some(fitted) = problem.control.unless_late(fitted)? else { break };
         if let Some(run) = fitted {
             let criterion = penalty * n_parameters as f64 - 2.0 * run.moments.log_likelihood;
@@ -103,10 +123,15 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
             };
             candidates.push(candidate);
             latest = Some(run.mixture.clone());
+            // A count that gains but is still short of the bar may lead to one that passes it.
+            if problem.admits(&run) && criterion < least {
+                if count <= FEW_COMPONENTS || least - criterion > PLAIN_GAIN * total_weight {
+                    misses = 0;
+                }
+                least = criterion;
+            }
             if best.as_ref().is_none_or(|(best, _)| candidate.beats(best)) {
-                let gain = best.map_or(f64::INFINITY, |(best, _)| best.criterion - criterion);
-                let is_plain = count <= FEW_COMPONENTS || gain > PLAIN_GAIN * total_weight;
-                (best, misses) = (Some((candidate, run)), if is_plain { 0 } else { misses });
+                best = Some((candidate, run));
             }
         }
         let share = (1.0 - done) / (plan.counts.len() - at).min(FEW_COMPONENTS) as f64;
@@ -117,13 +142,14 @@ fn try_counts(problem: &Problem, plan: &Plan, report: &impl Fn(f64)) -> Result<T
     Ok((candidates, best))
 }
 
-/// Gives every start a short trial, and finishes the most promising.
+/// Gives every start a short trial, and finishes the most promising. If the first few starts are
+/// not even `halfway` to the `goal`, the others are spared.
 fn fit_count(
     problem: &Problem,
     plan: &Plan,
     count: usize,
     smaller: Option<&Mixture>,
-    goal: f64,
+    [halfway, goal]: [f64; 2],
 ) -> Result<Option<Run>> {
     let Effort { n_starts, trial_iter, n_finished, max_iter, tol, .. } = plan.effort;
     let stored = problem.shape.stored(problem.sample.width) as f64;
@@ -157,11 +183,18 @@ fn fit_count(
     };
     let mut runs = Vec::new();
     // In batches, so that memory does not grow with the number of starts.
-    for first in (0..n_starts).step_by(64).take_while(has_time) {
-        let batch = (first..n_starts.min(first + 64)).into_par_iter().with_max_len(1);
+    let mut first = 0;
+    while first < n_starts && has_time(&first) {
+        let len = if first == 0 && halfway.is_finite() { FIRST_STARTS } else { 64 };
+        let batch = (first..n_starts.min(first + len)).into_par_iter().with_max_len(1);
         let tried = batch.filter(has_time).map(trial).collect::<Result<Vec<_>>>()?;
         runs.extend(tried.into_iter().flatten());
         runs = keep_best(problem, runs, n_finished);
+        first += len;
+        if !runs.is_empty() && runs.iter().all(|run| run.moments.log_likelihood < halfway) {
+            runs.truncate(1);
+            break;
+        }
     }
     if runs.len() > 1 && problem.is_late() {
         runs.truncate(1);

@@ -22,6 +22,7 @@ fn plan(shape: Shape, counts: &[usize]) -> Plan {
         anneals: false,
         is_guarded: true,
         bar: f64::INFINITY,
+        parsimony: 0.0,
         levels: None,
         means: None,
         effort: Effort::thorough(4, 40, 1e-9),

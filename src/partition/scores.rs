@@ -40,6 +40,8 @@ pub(super) const CAREFUL: Effort = Effort {
 const UNFIT: f64 = 1e9;
 /// A view whose features are independent has the criterion of them all apart. This keeps them so.
 const TIE_BREAK: f64 = 1e-3;
+/// Odds of twenty to one, in the units of the BIC.
+const STRONG_EVIDENCE: f64 = 6.0;
 /// A guess counts this share of what pairs of features gain, to stay short of the truth.
 const GUESSED_SHARE: f64 = 0.5;
 
@@ -152,6 +154,7 @@ impl Scores<'_> {
             anneals: settings.anneals,
             is_guarded: settings.is_guarded,
             bar: f64::INFINITY,
+            parsimony: 0.0,
             means: None,
             levels: None,
             effort: Effort { n_starts, ..self.effort },
@@ -173,16 +176,17 @@ impl Scores<'_> {
             let one = select(&plan)?.map_or(f64::INFINITY, |fit| fit.chosen.criterion);
             plan.bar =
                 one.min(alone) - multiplicity_margin(settings.features.len(), features.len());
+            // A plainer shape can stand in for a full one by cutting its clusters up.
+            plan.parsimony = STRONG_EVIDENCE;
         }
         select(&Plan { shapes, counts: (1..=settings.max_components).collect(), ..plan })
     }
 }
 
 /// The search picks its sets among many, and some will look clustered by chance. So a set's
-/// clusters must repay the price of naming it among all sets of its size, and odds of twenty to
-/// one.
+/// clusters must repay the price of naming it among all sets of its size, and more.
 fn multiplicity_margin(n_features: usize, size: usize) -> f64 {
-    2.0 * (ln_binomial(n_features, size) + 20f64.ln())
+    2.0 * ln_binomial(n_features, size) + STRONG_EVIDENCE
 }
 
 impl Score for Scores<'_> {

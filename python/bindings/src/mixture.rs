@@ -52,6 +52,7 @@ pub fn fit_mixture<'py>(
         anneals: plan.em == "daem",
         is_guarded: plan.guards,
         bar: f64::INFINITY,
+        parsimony: 0.0,
         levels: None,
         means: plan.means.as_ref().map(to_table).transpose()?,
         effort: Effort::thorough(plan.n_init, plan.max_iter, plan.tol)

@@ -69,8 +69,8 @@ class Job:
         """Take the shared options out of ``options``. What can fail does so now, before the fit.
 
         ``tables`` are the names of the method's own, and ``inputs`` any files of the command's own.
-        ``features`` and ``keeps_text`` are as for ``read_file``. If the method ``fits_in_blocks``, a cluster may read
-        the file itself.
+        ``features`` and ``keeps_text`` are as for ``read_file``. If the method ``fits_in_blocks``,
+        a cluster may read the file itself.
         """
         out, xlsx, top = options.pop("out"), options.pop("xlsx", False), options.pop("top", 0)
         if xlsx and out is None:

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterable, Mapping
 from gingham._analysis.comparison import is_fitted_matrix
 from gingham._analysis.findings import gather_findings
 from gingham._analysis.traits import list_traits
-from gingham._data.matrix import as_matrix
 from gingham._io.items.gmt import as_gene_sets
 from gingham._io.traits import as_traits
 from gingham._report.shown import Shown

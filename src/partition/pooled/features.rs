@@ -172,7 +172,7 @@ impl<'a> Features<'a> {
         let counts =
             self.known.as_ref().map(|known| self.by_feature(known, &members)).transpose()?;
         let inverses: Vec<f64> = grouping.sizes.iter().map(|&size| (size as f64).recip()).collect();
-        let most = super::env("CAP", MOST_OF_LABELS) * grouping.cost(0.0);
+        let most = MOST_OF_LABELS * grouping.cost(0.0);
         let (mut variances, mut gains) = (Vec::new(), Vec::new());
         for (at, (means, feature)) in means.rows_mut().zip(&self.features).enumerate() {
             let mut between = 0.0;

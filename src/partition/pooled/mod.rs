@@ -25,10 +25,6 @@ use features::Features;
 use local_search::{LocalSearch, Shared};
 use state::State;
 
-fn env(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
-
 pub(super) fn search(
     table: &Table,
     settings: &Settings,

@@ -42,11 +42,7 @@ pub(super) fn group_samples(
             }
         }
         if best.merit <= before {
-            let is_grouped = match best.grouping.sizes.len() {
-                1 => false,
-                2 => find_blurred(data, &best, super::env("GAP2", 0.0))?.is_none(),
-                _ => true,
-            };
+            let is_grouped = best.grouping.sizes.len() > 1 && find_blurred(data, &best)?.is_none();
             return Ok(is_grouped.then_some(best.grouping));
         }
     }
@@ -67,7 +63,7 @@ fn score(data: &Features, grouping: Grouping) -> Result<Scored> {
 fn settle(data: &Features, grouping: Grouping) -> Result<Scored> {
     let mut best = refine(data, grouping)?;
     while best.grouping.sizes.len() > 2
-        && let Some([a, b]) = find_blurred(data, &best, super::env("GAP", 1.0))?
+        && let Some([a, b]) = find_blurred(data, &best)?
     {
         best = refine(data, best.grouping.joined(a, b))?;
     }
@@ -75,8 +71,8 @@ fn settle(data: &Features, grouping: Grouping) -> Result<Scored> {
 }
 
 /// The two clusters that stand least apart on the line through their means, if one Gaussian there
-/// describes their samples better than two do at this share of the `price` of naming them.
-fn find_blurred(data: &Features, scored: &Scored, price: f64) -> Result<Option<[usize; 2]>> {
+/// describes their samples better than two do, given the price of naming them.
+fn find_blurred(data: &Features, scored: &Scored) -> Result<Option<[usize; 2]>> {
     let (Grouping { labels, sizes }, distances) = (&scored.grouping, measure_apart(data, scored)?);
     // For each cluster and each other, the sums and squares of its samples' places on that line.
     let mut moments = vec![vec![[0.0; 2]; sizes.len()]; sizes.len()];
@@ -93,7 +89,7 @@ fn find_blurred(data: &Features, scored: &Scored, price: f64) -> Result<Option<[
             - of_a[0].powi(2) / sizes[a] as f64
             - of_b[0].powi(2) / sizes[b] as f64;
         let kept = (within / whole).max(f64::EPSILON);
-        (-0.5 * kept.ln() - price * ln_binomial(len, sizes[a]) / len as f64, [a, b])
+        (-0.5 * kept.ln() - ln_binomial(len, sizes[a]) / len as f64, [a, b])
     };
     let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| [a, b]));
     let least = pairs.map(saving).min_by(|x, y| x.0.total_cmp(&y.0));

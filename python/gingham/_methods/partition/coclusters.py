@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from gingham import _core
@@ -15,13 +16,15 @@ from gingham._methods.partition.views import View
 from gingham._methods.weights import correlate
 from gingham._results.members import Members
 
+_LEAST_KEPT, _TIE = 0.05, 0.99
+
 
 def list_coclusters(
     views: Sequence[View], profiles: Sequence[Profile], row_names: Names, known: Columns
 ) -> tuple[Members, Members, Floats, NDArray[np.intp]]:
     """The rows, the columns, the score, and the view and cluster of each co-cluster, ranked.
 
-    A score is the sum over a co-cluster's cells of the cluster's squared standardised mean.
+    A score is the sum of squares that being in the cluster explains of its standardised columns.
     """
     rows, columns, scores, sources = [], [], [], []
     for at, (view, profile) in enumerate(zip(views, profiles, strict=True)):
@@ -30,15 +33,40 @@ def list_coclusters(
             members, effects = np.flatnonzero(labels == cluster), profile.effects[cluster]
             rows.append((members, np.zeros(len(members)), view.probabilities[members, cluster]))
             columns.append((view.columns, signs[cluster], np.abs(effects)))
-            scores.append(len(members) * effects @ effects)
+            n_others = max(len(labels) - len(members), 1)
+            scores.append(len(members) * len(labels) / n_others * effects @ effects)
             sources.append((at, cluster))
-    order = np.argsort(-np.array(scores, np.float32), kind="stable")
+    members = _stack(row_names, rows)
+    order, discounted = _rank(members, np.array(scores, np.float64))
     return (
-        _stack(row_names, rows).take(order),
+        members.take(order),
         _stack(known.names, columns).take(order),
-        np.array(scores, np.float64)[order],
+        discounted,
         np.array(sources, np.intp).reshape(-1, 2)[order],
     )
+
+
+def _rank(rows: Members, scores: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """Each score loses the share that the most alike of the higher row sets accounts for.
+
+    Otherwise the top is one split of the rows, as many views and both of its sides have it.
+    """
+    n_rows, sizes = len(rows.names), np.diff(rows.indptr).astype(np.float64)
+    held = sp.csr_array(
+        (np.ones(len(rows.indices)), rows.indices, rows.indptr), (len(sizes), n_rows)
+    )
+    shared, spreads = (held @ held.T).tocsr(), np.maximum(sizes * (n_rows - sizes), 1)
+    kept, free = np.ones(len(sizes)), np.argsort(sizes, kind="stable")
+    order, discounted = np.zeros(len(sizes), np.intp), np.zeros(len(sizes))
+    for rank in range(len(sizes)):
+        offers = scores[free] * kept[free]
+        # Of two that tie, as the sides of one split do, the smaller says more.
+        at = int(np.argmax(offers >= _TIE * offers.max()))
+        best = order[rank] = free[at]
+        discounted[rank], free = offers.max(), np.delete(free, at)
+        covariances = n_rows * shared[[best]].toarray()[0] - sizes * sizes[best]
+        kept = np.minimum(kept, (1 - covariances**2 / spreads / spreads[best]).clip(_LEAST_KEPT))
+    return order, discounted
 
 
 def find_weights(

@@ -190,7 +190,7 @@ class Encoder:
         return np.array(parts, np.float64).reshape(-1, len(values)).T
 
     def log_jacobian(self, values: Floats) -> Floats:
-        """What a row's log density gains in its own units. Normal scores have none to go back to."""
+        """What a row's log density gains in its own units. Normal scores stay as they are."""
         slopes = (
             own.log_slope(values[:, at])
             for at, own in self.encodings.items()

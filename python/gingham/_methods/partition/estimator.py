@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 _MAX_PAIRED_FEATURES = 20_000
 _MAX_SAVED_STEPS = 10_000
 _EXPLANATIONS = {
-    "score": "How far its values lie from their columns' means: the sum of the squared z-scores.",
+    "score": "How much of its columns' variation it explains, less what a higher one repeats.",
     "view": "The group of columns on which this clustering of the rows is based.",
     "cluster": "Its number among the clusters of that view.",
     "activity": "The probability that a row is in this cluster.",

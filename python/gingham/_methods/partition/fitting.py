@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,25 +17,15 @@ from gingham._data.values import Floats
 from gingham._methods.mixture.data import find_extremes
 from gingham._methods.mixture.diagnostics import describe_outliers, find_outliers
 from gingham._methods.partition.chains import search_views
-from gingham._methods.partition.encodings import Encoder, Measured
-from gingham._methods.partition.model import Model
+from gingham._methods.partition.encodings import Encoder
+from gingham._methods.partition.grouping import Grouper
+from gingham._methods.partition.model import Found, Model
 from gingham._methods.partition.profiles import Columns
 from gingham._methods.partition.settings import Settings
-from gingham._methods.partition.shapes import find_copula_gain, group_by_mode
 from gingham._methods.partition.starts import make_starts
 from gingham._runtime.call import Call
 from gingham._util.errors import DataWarning, warn
 from gingham._util.parameters import check_flag
-
-
-class Found(NamedTuple):
-    """A view as the engine fitted it."""
-
-    columns: NDArray[np.intp]
-    model: Model
-    fit: dict[str, Any]
-    # The criterion of its columns, each by itself.
-    alone: float
 
 
 @dataclass(frozen=True)
@@ -77,9 +68,10 @@ def fit_views(
     outcome = search_views(working, laws, starts, settings, call)
     views = [*_list_views(outcome["views"], units, encoder, len(known.types), is_wide=is_wide)]
     if settings.guards and not is_wide:
-        views = [
-            _without_shapes(view, values, encoder, known, settings, call.runner) for view in views
-        ]
+        penalty = math.log(len(values)) if settings.criterion == "bic" else 2.0
+        fit_view = partial(_fit_one_view, encoder, settings, call)
+        grouper = Grouper(values, working, encoder, known.types, penalty, fit_view, call.runner)
+        views = [grouper.regroup(view) for view in views]
     chains = [_label_columns(labels, units, len(known.types)) for labels, *_ in outcome["chains"]]
     return Fitted(
         settings,
@@ -114,30 +106,15 @@ def _label_columns(labels: NDArray[Any], units: NDArray[np.intp], width: int) ->
     return found
 
 
-def _without_shapes(
-    view: Found,
-    values: Floats,
-    encoder: Encoder,
-    known: Columns,
-    settings: Settings,
-    runner: _core.Runner,
-) -> Found:
-    """Join the components that only trace the columns' own shapes."""
-    encodings = [encoder.encodings[at] for at in view.columns.tolist()]
-    measured = [own for own in encodings if isinstance(own, Measured)]
-    is_gaussian = all(known.types[at] == "gaussian" for at in view.columns)
-    if view.model.n_clusters == 1 or is_gaussian or len(measured) < len(encodings):
-        return view
-    if len(measured) == 1:
-        modes = group_by_mode(view.model.components)
-        order = np.argsort(-np.bincount(modes, view.model.components.weights), kind="stable")
-        return view._replace(model=replace(view.model, clusters=np.argsort(order)[modes]))
-    if any(own.has_modes for own in measured) or math.isinf(view.alone):
-        return view
-    # Columns with one mode each may still be correlated, whatever their shapes.
-    penalty = math.log(len(values)) if settings.criterion == "bic" else 2.0
-    if view.fit["chosen"][4] < view.alone - find_copula_gain(
-        values[:, view.columns], penalty, runner
-    ):
-        return view
-    return view._replace(model=replace(view.model, clusters=np.zeros_like(view.model.clusters)))
+def _fit_one_view(
+    encoder: Encoder, settings: Settings, call: Call, working: Floats, columns: NDArray[np.intp]
+) -> Found | None:
+    if call.was_late:
+        return None
+    parts = np.flatnonzero(np.isin(encoder.owners, columns))
+    laws = [encoder.encodings[at].laws for at in columns.tolist()]
+    at_rest = replace(settings, search="anneal", n_steps=0, polish=False, refit=False)
+    table, start = np.ascontiguousarray(working[:, parts]), [0] * len(columns)
+    with call.searching("refitting") as runner:
+        ((_, fit, alone),) = _core.fit_partition(table, laws, [start], 0, at_rest, runner)["views"]
+    return Found(columns, Model.from_fit(fit, parts, encoder), fit, alone)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,3 +74,17 @@ class Model:
     def to_clusters(self, shares: Floats) -> Floats:
         """Probabilities of the clusters, from those of the components."""
         return np.asarray(shares @ np.eye(self.n_clusters)[self.clusters])
+
+
+class Found(NamedTuple):
+    """A view as the engine fitted it."""
+
+    columns: NDArray[np.intp]
+    model: Model
+    fit: dict[str, Any]
+    # The criterion of its columns, each by itself.
+    alone: float
+
+    @property
+    def criterion(self) -> float:
+        return float(self.fit["chosen"][4])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import betaln, ndtri
 
 from gingham import _core
 from gingham._data.values import Floats
@@ -23,6 +23,8 @@ _LEAST_SPIKE, _SPIKE_RATIO, _MAX_SPIKES = 4, 3, 3
 _VALLEY = 0.5
 # A logarithm must earn so many parameters' price. Less would bend true mixtures of Gaussians.
 _BEND_PRICE = 4
+# With more components than the first, a mixture could follow any skew as well as a logarithm.
+_FEW_COMPONENTS, _MOST_MODES = 5, 16
 
 
 class Bend(NamedTuple):
@@ -62,8 +64,8 @@ def find_spikes(known: Floats) -> Floats:
 
 def choose_bend(known: Floats, runner: _core.Runner) -> tuple[Bend | None, bool]:
     """A logarithm if the values are plainly better for one, and whether they have parted modes."""
-    edges = known.min(), known.max()
-    cells = np.sort(known)[:: -(-len(known) // _MAX_JUDGED)]
+    cells = _spread_ties(known)
+    edges, cells = (cells[0], cells[-1]), cells[:: -(-len(known) // _MAX_JUDGED)]
     spread = np.ptp(np.quantile(cells, [0.1, 0.9])) or edges[1] - edges[0]
     bends = [
         Bend(edge, sign * spread * share)
@@ -76,19 +78,29 @@ def choose_bend(known: Floats, runner: _core.Runner) -> tuple[Bend | None, bool]
         return float(len(cells) * math.log(variance) - 2 * bend.log_slope(cells).sum())
 
     bend, price = min(bends, key=deviance), _BEND_PRICE * math.log(len(cells))
-    plain, plain_bic = _fit_values(cells, runner)
+    (fitted, bic), chosen = _fit_values(cells, _FEW_COMPONENTS, runner), None
     if len(cells) * math.log(cells.var() or 1) - deviance(bend) > price:
-        bent, bent_bic = _fit_values(bend.apply(cells), runner)
-        if bent_bic - 2 * bend.log_slope(cells).sum() + price < plain_bic:
-            return bend, bool(group_by_mode(bent).any())
-    return None, bool(group_by_mode(plain).any())
+        bent, bent_bic = _fit_values(bend.apply(cells), _FEW_COMPONENTS, runner)
+        if bent_bic - 2 * bend.log_slope(cells).sum() + price < bic:
+            fitted, chosen, cells = bent, bend, bend.apply(cells)
+    if len(fitted.weights) > 1 and not find_modes(fitted, cells, runner).any():
+        fitted = _fit_values(cells, _MOST_MODES, runner)[0]
+    return chosen, bool(find_modes(fitted, cells, runner).any())
 
 
-def _fit_values(cells: Floats, runner: _core.Runner) -> tuple[Components, float]:
+def _spread_ties(known: Floats) -> Floats:
+    """Ascending, and as if unrounded. Otherwise each small count would be a mode of its own."""
+    values, counts = np.unique(known, return_counts=True)
+    step = np.median(np.diff(values)) if len(values) > 1 else 0
+    ranks = np.arange(len(known)) - np.repeat(np.cumsum(counts) - counts / 2, counts) + 0.5
+    return np.sort(np.repeat(values, counts) + step * ranks / np.repeat(counts, counts))
+
+
+def _fit_values(cells: Floats, most: int, runner: _core.Runner) -> tuple[Components, float]:
     centre, scale = np.array([cells.mean()]), np.array([cells.std() or 1.0])
     settings = Settings(
         shapes=["full"],
-        counts=[1, 2, 3, 4, 5],
+        counts=list(range(1, most + 1)),
         patience=2,
         criterion="bic",
         em="restarts",
@@ -106,8 +118,28 @@ def _fit_values(cells: Floats, runner: _core.Runner) -> tuple[Components, float]
     return Components.from_fit(fit, centre, scale), bic
 
 
-def group_by_mode(components: Components) -> NDArray[np.intp]:
+def find_modes(components: Components, cells: Floats, runner: _core.Runner) -> NDArray[np.intp]:
     """For each component of one column, the number of its mode among those that are well parted."""
+    modes, price = _group_by_valleys(components), math.log(len(cells))
+    if modes.any():
+        # Gaussians can follow a flat spread only by rippling.
+        deviance = -2 * components.evaluate(cells[:, None], runner)[1].sum()
+        modes *= deviance + 2 * len(modes) * price < _fit_flat(cells) + 4 * price
+    return modes
+
+
+def _fit_flat(cells: Floats) -> float:
+    """The deviance of a beta law with one mode or none, over the values' range."""
+    margin = np.ptp(cells) / len(cells)
+    width = np.ptp(cells) + 2 * margin
+    places = (cells - cells.min() + margin) / width
+    mean = places.mean()
+    a, b = (np.array([mean, 1 - mean]) * (mean * (1 - mean) / places.var() - 1)).clip(1)
+    logs = (a - 1) * np.log(places) + (b - 1) * np.log1p(-places) - betaln(a, b)
+    return float(2 * len(cells) * math.log(width) - 2 * logs.sum())
+
+
+def _group_by_valleys(components: Components) -> NDArray[np.intp]:
     means, deviations = components.means[:, 0], np.sqrt(components.covariances[:, 0])
     about = means[:, None] + deviations[:, None] * np.linspace(-4, 4, 65)
     grid = np.unique(np.r_[about.ravel(), np.linspace(means.min(), means.max(), 256)])
@@ -125,14 +157,14 @@ def group_by_mode(components: Components) -> NDArray[np.intp]:
 
 
 def find_normal_scores(counts: NDArray[np.intp]) -> Floats:
-    """For ascending values with these counts, the mean of a Gaussian over each one's share of it."""
+    """For ascending values with these counts, a Gaussian's mean over each one's share of it."""
     ends = ndtri(np.append(0, np.cumsum(counts)) / counts.sum())
     heights = np.exp(-0.5 * ends**2) / math.sqrt(math.tau)
     return np.asarray(-np.diff(heights) * counts.sum() / counts)
 
 
 def find_copula_gain(values: Floats, penalty: float, runner: _core.Runner) -> float:
-    """How far the criterion of some columns falls if their ranks are correlated as Gaussians are."""
+    """How far some columns' criterion falls if their ranks are correlated as Gaussians' are."""
     scores = np.full(values.shape, np.nan)
     for cells, own in zip(values.T, scores.T, strict=True):
         _, places, counts = np.unique(

@@ -14,7 +14,7 @@ from gingham._data.values import Floats
 from gingham._methods.mixture.components import Components
 from gingham._methods.mixture.estimator import GaussianMixture, keep_fit
 from gingham._methods.partition.encodings import Encoder, Measured
-from gingham._methods.partition.fitting import Found
+from gingham._methods.partition.model import Found
 from gingham._methods.partition.profiles import Columns, Profile
 from gingham._util.wording import counted, listed
 
@@ -58,7 +58,7 @@ class View:
 
     @property
     def certainty(self) -> float:
-        """How sure the labels are: the share of the rows that are expected to have the right one."""
+        """How sure the labels are: the share of the rows expected to have the right one."""
         return float(self.probabilities.max(axis=1).mean())
 
     def __repr__(self) -> str:
@@ -74,14 +74,13 @@ def make_view(
     options: dict[str, Any],
 ) -> View:
     """``fitted`` has the table's values, the rows' probabilities and the clusters' profile."""
-    criterion = found.fit["chosen"][4]
-    odds = (found.alone - criterion) / (2 * math.log(2))
+    odds = (found.alone - found.criterion) / (2 * math.log(2))
     return View(
         columns=found.columns,
         column_names=known.names[found.columns],
         mixture=_make_mixture(found, fitted, encoder, known, options),
         probabilities=fitted[1],
-        criterion=criterion,
+        criterion=found.criterion,
         evidence=0.0 if len(found.columns) == 1 else odds if math.isfinite(odds) else math.nan,
     )
 
