@@ -73,7 +73,7 @@ impl<'a> Problem<'a> {
             floors.fill(least);
             units.fill(mean.max(least));
         }
-        Self { sample, shape, units, is_guarded, floors, control, is_timed: plan.effort.is_timed }
+        Self { sample, shape, units, is_guarded, floors, control, is_timed: !plan.effort.is_hasty }
     }
 
     pub fn is_late(&self) -> bool {
@@ -183,7 +183,9 @@ impl<'a> Problem<'a> {
     /// Whether there are rows enough for the guards to admit `count` components.
     pub fn has_room(&self, count: usize) -> bool {
         let Sample { width, total_weight, .. } = *self.sample;
-        let for_shared = if self.shape == Shape::Tied { (width + count + 3) as f64 } else { 0.0 };
+        // With gaps, the means of a few components can lay the few whole rows in a plane.
+        let usable = self.sample.known_share.powi(if count > 1 { 5 } else { 0 });
+        let for_shared = f64::from(self.shape == Shape::Tied) * (width + count + 3) as f64 / usable;
         let needed = match (count, self.shape.has_correlations() && width > 1) {
             (1, false) => 0.0,
             _ => for_shared.max(count as f64 * self.shape.least_size(width)),

@@ -32,8 +32,8 @@ pub struct Effort {
     pub(crate) patience: usize,
     /// Whether a run stops early once it seems unable to beat a smaller count.
     pub(crate) stops_early: bool,
-    /// Whether the search ends at the job's deadline.
-    pub(crate) is_timed: bool,
+    /// Whether fits are so rough, and so short, that they go on after the job's deadline.
+    pub(crate) is_hasty: bool,
 }
 
 impl Effort {
@@ -48,7 +48,7 @@ impl Effort {
             tol,
             patience: usize::MAX,
             stops_early: false,
-            is_timed: true,
+            is_hasty: false,
         }
     }
 

@@ -52,15 +52,21 @@ impl Sample {
         )
     }
 
-    /// Columns of any laws. If all have levels, rows repeat each other, and are merged.
+    /// Columns of any laws, with the rows in another order. If all have levels, rows repeat each
+    /// other, and are merged.
     pub fn mixed(table: &Table, columns: &[(usize, &Law)], simd: Simd) -> Result<Self> {
-        if columns.iter().any(|(_, law)| **law == Law::Normal) {
-            return Self::weighted(table, columns, None, simd);
+        let normal = Vec::from_iter(columns.iter().filter(|(_, law)| **law == Law::Normal));
+        let lacks = |row: usize| normal.iter().map(move |column| table[row][column.0].is_nan());
+        // Rows with the same gaps share their regression if they share a chunk.
+        let mut order = collect(0..table.height())?;
+        order.sort_by(|&a, &b| lacks(a).cmp(lacks(b)));
+        let own = Table::from_fn(order.len(), columns.len(), |i, j| table[order[i]][columns[j].0])?;
+        let laws = Vec::from_iter(columns.iter().map(|column| column.1).enumerate());
+        if !normal.is_empty() {
+            return Self::weighted(&own, &laws, None, simd);
         }
-        let own = Table::from_fn(table.height(), columns.len(), |i, j| table[i][columns[j].0])?;
-        let (distinct, weights) = merge(&own, collect(0..own.height())?, |_| 1.0)?;
-        let columns = Vec::from_iter(columns.iter().map(|column| column.1).enumerate());
-        Self::weighted(&distinct, &columns, Some(&weights), simd)
+        let (distinct, weights) = merge(&own, order, |_| 1.0)?;
+        Self::weighted(&distinct, &laws, Some(&weights), simd)
     }
 
     fn weighted(

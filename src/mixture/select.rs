@@ -16,6 +16,7 @@ use crate::runtime::{Control, Result};
 /// The most rounds of k-means in a start. Starts differ in this, so that they differ more.
 const MAX_ROUNDS: usize = 5;
 const FIRST_STARTS: usize = 4;
+const MOST_FRESH: usize = 5;
 /// The prior is dropped once the log-likelihood of the average row changes by less than this.
 const PRIOR_TOL: f64 = 1e-4;
 /// Trial runs whose log-likelihoods agree to this, for the average row, are taken to be one.
@@ -160,6 +161,9 @@ fn fit_count(
         false => full,
     };
     let (n_starts, n_finished) = (spared(n_starts, 2), spared(n_finished, 1));
+    // With many components a fresh start seldom beats a split, which also has less far to go.
+    let only_splits = plan.effort.is_hasty && smaller.is_some() && count > MOST_FRESH;
+    let max_iter = if only_splits { trial_iter } else { max_iter };
     let last = Stage { has_prior: false, max_iter, tol, goal };
     let given = plan.means.clone().filter(|means| means.height() == count);
     if count == 1 || given.is_some() {
@@ -183,7 +187,7 @@ fn fit_count(
     };
     let mut runs = Vec::new();
     // In batches, so that memory does not grow with the number of starts.
-    let mut first = 0;
+    let mut first = usize::from(only_splits);
     while first < n_starts && has_time(&first) {
         let len = if first == 0 && halfway.is_finite() { FIRST_STARTS } else { 64 };
         let batch = (first..n_starts.min(first + len)).into_par_iter().with_max_len(1);

@@ -23,7 +23,7 @@ pub(super) const QUICK: Effort = Effort {
     tol: 1e-3,
     patience: 2,
     stops_early: true,
-    is_timed: false,
+    is_hasty: true,
 };
 pub(super) const CAREFUL: Effort = Effort {
     n_starts: 20,
@@ -34,12 +34,15 @@ pub(super) const CAREFUL: Effort = Effort {
     tol: 1e-6,
     patience: 3,
     stops_early: true,
-    is_timed: true,
+    is_hasty: false,
 };
 /// A set that no mixture fits costs this times its size squared, so that any cut of it gains.
 const UNFIT: f64 = 1e9;
 /// A view whose features are independent has the criterion of them all apart. This keeps them so.
 const TIE_BREAK: f64 = 1e-3;
+/// Unrelated features may share a set for this much each, keeping their own mixtures. A chain passes
+/// through such sets on its way to features that are related only in threes.
+const LOOSE_PRICE: f64 = 4.0;
 /// Odds of twenty to one, in the units of the BIC.
 const STRONG_EVIDENCE: f64 = 6.0;
 /// A guess counts this share of what pairs of features gain, to stay short of the truth.
@@ -132,6 +135,10 @@ impl Scores<'_> {
         self.select(subset, Some(of_sample))
     }
 
+    fn has_bar(&self) -> bool {
+        self.settings.is_guarded && self.settings.criterion == Criterion::Bic
+    }
+
     fn select(&self, subset: Subset, start: Option<Fit>) -> Result<Option<Fit>> {
         let (settings, features) = (self.settings, Vec::from_iter(members(subset)));
         let columns = features.iter().flat_map(|&feature| &settings.features[feature]);
@@ -170,7 +177,7 @@ impl Scores<'_> {
         if scales.is_empty() && columns.len() == 1 {
             return select(&plan);
         }
-        if settings.is_guarded && settings.criterion == Criterion::Bic {
+        if self.has_bar() {
             // Components that only mend each column's own shape do no better than the columns apart.
             let alone = if features.len() > 1 { self.of_each(&features)? } else { f64::INFINITY };
             let one = select(&plan)?.map_or(f64::INFINITY, |fit| fit.chosen.criterion);
@@ -201,14 +208,18 @@ impl Score for Scores<'_> {
             return Ok(score);
         }
         let unfit = UNFIT * f64::from(subset.count_ones().pow(2));
-        let score = self.fit(subset)?.map_or(unfit, |Fit { chosen, mixture, .. }| {
+        let mut score = self.fit(subset)?.map_or(unfit, |Fit { chosen, mixture, .. }| {
             let has_loose_columns = mixture.levels.width() > 0 || !chosen.shape.has_correlations();
             let n_ties = u32::from(chosen.n_components == 1 && has_loose_columns)
                 * (subset.count_ones() - 1);
             chosen.criterion + TIE_BREAK * f64::from(n_ties)
         });
+        if self.has_bar() && subset.count_ones() > 1 {
+            let apart = self.of_each(&Vec::from_iter(members(subset)))?;
+            score = score.min(apart + LOOSE_PRICE * f64::from(subset.count_ones() - 1));
+        }
         // A fit that was cut short cannot be compared with the others.
-        if self.effort.is_timed && self.is_late() {
+        if !self.effort.is_hasty && self.is_late() {
             return Ok(f64::INFINITY);
         }
         cache().insert(subset, score);

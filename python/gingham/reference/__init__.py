@@ -12,6 +12,7 @@ from gingham.reference._itemsets import (
 )
 from gingham.reference._mixture import best_feature_partition, gaussian_mixture
 from gingham.reference._overlap import description_length
+from gingham.reference._partition import mixed_mixture, pooled_criterion
 
 __all__ = [
     "best_feature_partition",
@@ -21,5 +22,7 @@ __all__ = [
     "description_length",
     "gaussian_mixture",
     "maximal_itemsets",
+    "mixed_mixture",
+    "pooled_criterion",
     "top_k_itemsets",
 ]

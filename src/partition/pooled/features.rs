@@ -12,10 +12,6 @@ use crate::runtime::{Control, Result};
 /// Without guards, this floor on the variances only keeps their logarithms finite.
 const UNGUARDED_FLOOR: f64 = 1e-12;
 
-/// A feature tells no more of the labels than they hold, whatever its shape. It counts for at most
-/// this share of that, so that none can pay for a view alone.
-const MOST_OF_LABELS: f64 = 0.75;
-
 /// What all subsets of one table's features share.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'a> {
@@ -172,7 +168,6 @@ impl<'a> Features<'a> {
         let counts =
             self.known.as_ref().map(|known| self.by_feature(known, &members)).transpose()?;
         let inverses: Vec<f64> = grouping.sizes.iter().map(|&size| (size as f64).recip()).collect();
-        let most = MOST_OF_LABELS * grouping.cost(0.0);
         let (mut variances, mut gains) = (Vec::new(), Vec::new());
         for (at, (means, feature)) in means.rows_mut().zip(&self.features).enumerate() {
             let mut between = 0.0;
@@ -188,7 +183,7 @@ impl<'a> Features<'a> {
             // The Bayes factor of a unit-information prior on the means. It tends to the BIC's
             // gain, which with few samples is so large that noise would grow views.
             let unexplained = variance + (1.0 - variance) / (feature.n_known + 1.0);
-            let fit = (-(feature.n_known - 1.0) * ln(unexplained)).min(most);
+            let fit = -(feature.n_known - 1.0) * ln(unexplained);
             gains.push(feature.vote * (fit - self.rules.penalty * (count - 1) as f64));
         }
         Ok(Explained { means, variances, gains })

@@ -71,7 +71,7 @@ fn settle(data: &Features, grouping: Grouping) -> Result<Scored> {
 }
 
 /// The two clusters that stand least apart on the line through their means, if one Gaussian there
-/// describes their samples better than two do, given the price of naming them.
+/// describes their samples better than two do, given the price of their labels and parameters.
 fn find_blurred(data: &Features, scored: &Scored) -> Result<Option<[usize; 2]>> {
     let (Grouping { labels, sizes }, distances) = (&scored.grouping, measure_apart(data, scored)?);
     // For each cluster and each other, the sums and squares of its samples' places on that line.
@@ -89,7 +89,9 @@ fn find_blurred(data: &Features, scored: &Scored) -> Result<Option<[usize; 2]>> 
             - of_a[0].powi(2) / sizes[a] as f64
             - of_b[0].powi(2) / sizes[b] as f64;
         let kept = (within / whole).max(f64::EPSILON);
-        (-0.5 * kept.ln() - ln_binomial(len, sizes[a]) / len as f64, [a, b])
+        // The view as a whole pays for its first two clusters' parameters.
+        let price = ln_binomial(len, sizes[a]) + f64::from(sizes.len() > 2) * (len as f64).ln();
+        (-0.5 * kept.ln() - price / len as f64, [a, b])
     };
     let pairs = (0..sizes.len()).flat_map(|b| (0..b).map(move |a| [a, b]));
     let least = pairs.map(saving).min_by(|x, y| x.0.total_cmp(&y.0));

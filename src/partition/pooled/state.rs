@@ -19,7 +19,9 @@ pub(super) struct ScoredGrouping {
 impl ScoredGrouping {
     pub fn new(data: &Features, grouping: Grouping) -> Result<Arc<Self>> {
         let gains = data.explain(&grouping)?.gains;
-        let cost = grouping.cost(data.rules.penalty) + 2.0 * ODDS_AGAINST_A_VIEW.ln();
+        // Cutting up one feature of any shape about repays the labels, so that much does not count.
+        let of_one = gains.iter().copied().fold(0.0, f64::max).min(grouping.cost(0.0));
+        let cost = grouping.cost(data.rules.penalty) + of_one + 2.0 * ODDS_AGAINST_A_VIEW.ln();
         Ok(Arc::new(Self { grouping, gains, cost }))
     }
 }

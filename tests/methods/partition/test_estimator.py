@@ -24,6 +24,7 @@ from tests.support.views import (
 
 X, TRUTH = make_views(300, [3, 2, 2], [3, 2, 1], separation=5, shuffle=False, random_state=0)
 WIDE, WIDE_TRUTH = make_views(60, 40, [2, 3], n_noise=30, correlated=False, random_state=0)
+PLAIN = {"column_types": "gaussian", "covariance_type": "full"}
 both_models = pytest.mark.parametrize("table", [X, WIDE], ids=["narrow", "wide"])
 
 
@@ -55,7 +56,7 @@ def test_the_exact_search_matches_the_twin(seed, sizes):
         return np.log(80) * width * (width + 3) / 2 - 2 * fit.log_likelihood
 
     views, criterion = gh.reference.best_feature_partition(X.shape[1], bic)
-    model = fit(X, search="exact", max_components=1)
+    model = fit(X, search="exact", max_components=1, **PLAIN)
     assert (list_views(model), model.criterion_) == (views, pytest.approx(criterion))
 
 
@@ -67,7 +68,7 @@ def test_the_exact_search_matches_the_twin_on_mixtures():
         return mixture.fit(standard[:, view]).scores_["bic"][0]
 
     views, criterion = gh.reference.best_feature_partition(5, bic)
-    model = fit(standard, search="exact")
+    model = fit(standard, search="exact", **PLAIN)
     assert (list_views(model), model.criterion_) == (views, pytest.approx(criterion, abs=0.05))
 
 
@@ -338,8 +339,3 @@ def test_small_noise_with_gaps_has_no_clustered_view(seed):
     rng = np.random.default_rng(seed)
     table = np.where(rng.random((30, 10)) < 0.3, np.nan, rng.normal(size=(30, 10)))
     assert len(gh.FeaturePartitionMixture(random_state=0).fit(table).result_) == 0
-
-
-def test_skewed_wide_data_gets_advice():
-    with pytest.warns(UserWarning, match="take logarithms"):
-        gh.FeaturePartitionMixture().fit(np.random.default_rng(0).exponential(size=(100, 50)))

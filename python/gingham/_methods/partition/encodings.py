@@ -21,6 +21,8 @@ Law: TypeAlias = int | list[float] | None
 _MAX_CATEGORIES = 12
 # With more values than this, ranks and counts are as good as measurements.
 _MAX_ORDERED = 30
+# And with up to this many, measurements are no better than ranks.
+_MAX_ROUNDED = 12
 # In a wide table, a column is kept as it is within this skew, kurtosis and share of one value.
 _MOST_SKEW, _MOST_KURTOSIS, _MOST_TIED = 1.0, 5.0, 0.1
 _MAX_KNOTS = 512
@@ -85,7 +87,7 @@ class Levelled:
         if kind == "categorical":
             ranks = np.argsort(np.argsort(-counts, kind="stable")).clip(max=_MAX_CATEGORIES - 1)
             return cls(values, ranks.astype(np.float64), [int(ranks.max()) + 1])
-        scores = values if kind == "count" else codes
+        scores = codes if kind == "ordinal" else values
         scores = scores - np.average(scores, weights=counts)
         return cls(values, codes, [(scores / np.sqrt(scores**2 @ counts / len(known))).tolist()])
 
@@ -205,8 +207,9 @@ def _fit_narrow(known: Floats, kind: str, runner: _core.Runner) -> Encoding:
         return Levelled.fit(known, kind)
     measured = Measured.fit(known, runner)
     # Ordered levels can have any law, so they would never be clusters by themselves.
-    is_small = n_values <= _MAX_ORDERED and not (measured.has_modes and n_values > 8)
-    return Levelled.fit(known, kind) if kind == "count" and is_small else measured
+    has_modes = measured.has_modes and n_values > 8 and not len(measured.spikes)
+    most = min(_MAX_ROUNDED, len(known) / 3) if kind == "continuous" else _MAX_ORDERED
+    return Levelled.fit(known, kind) if n_values <= most and not has_modes else measured
 
 
 def _fit_wide(known: Floats, kind: str) -> Encoding:

@@ -92,7 +92,7 @@ def _make_mixture(
     known: Columns,
     options: dict[str, Any],
 ) -> GaussianMixture | None:
-    (values, probabilities, profile), fit, model = fitted, found.fit, found.model
+    (values, _, profile), fit, model = fitted, found.fit, found.model
     encodings = [encoder.encodings[at] for at in found.columns.tolist()]
     plain = [own for own in encodings if isinstance(own, Measured) and own.is_plain]
     is_numeric = ~np.isin(found.columns, [*known.levels])
@@ -105,7 +105,7 @@ def _make_mixture(
         centre, scale = profile.means[-1, is_numeric], profile.deviations[-1, is_numeric]
         means = (profile.means[:-1, is_numeric] - centre) / scale
         variances = ((profile.deviations[:-1, is_numeric] / scale) ** 2).clip(1e-4)
-        weights = probabilities.mean(axis=0).clip(1e-300)
+        weights = model.to_clusters(model.components.weights)
         components = Components(
             "diag", centre, scale, weights, means, variances, variances**-0.5, means[:, :0]
         )
