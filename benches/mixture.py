@@ -43,6 +43,10 @@ def main() -> None:
         peer, one, two = time_iterations(*sizes, n_iter)
         times = (f"{seconds * 1e6:,.0f}" for seconds in (peer, one))
         print_row(", ".join(map(str, sizes)), *times, f"{peer / one:.1f}×", f"{one / two:.1f}×")
+    rng, model = np.random.default_rng(0), gh.GaussianMixture(random_state=0)
+    X = rng.normal(size=(4, 500))[rng.integers(4, size=2000)] + rng.normal(size=(2000, 500))
+    [seconds] = best_times(1, partial(model.fit, X))
+    print(f"\nBy default, {model.n_components_} of 4 components in 2,000 × 500 in {seconds:.1f} s")
 
 
 if __name__ == "__main__":

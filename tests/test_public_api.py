@@ -81,6 +81,8 @@ def test_the_public_names_are_pinned():
             "description_length",
             "gaussian_mixture",
             "maximal_itemsets",
+            "mixed_mixture",
+            "pooled_criterion",
             "top_k_itemsets",
         ],
     }

@@ -24,7 +24,8 @@ def test_every_method_has_activities_weights_and_leading_features(estimator):
     assert inside.mean() > 0.9 > 0.3 > result.activities[:, 0][~result.rows[0]].mean()
     top = result[:1].top_features(5)
     assert set(top["name"]) <= set(result[0].columns)
-    assert top["weight"].tolist() == sorted(result.weights[0, result[0].columns], reverse=True)[:5]
+    largest = sorted(result.weights[0, result[0].columns], key=abs, reverse=True)
+    assert top["weight"].tolist() == largest[:5]
     assert np.array_equal(result[::-1].weights, result.weights[::-1])
     assert result[:0].top_features().shape == (0, 3)
 

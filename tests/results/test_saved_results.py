@@ -95,6 +95,8 @@ def test_a_file_of_format_1_gets_those_of_its_method(estimator, write, tmp_path)
     assert document["biclusters"]
     gh.load(write(json.dumps(without), "without.json")).save(tmp_path / "again.json")
     details = json.loads((tmp_path / "again.json").read_text())["details"]
+    for view in document["details"]["views"] or ():
+        view |= {"profile": [], "certainty": None}
     assert details == document["details"] | {"explanations": {}}
 
 

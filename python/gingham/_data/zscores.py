@@ -70,8 +70,8 @@ def _split_rows(values: Floats) -> list[slice]:
 def _scale(values: Floats, exponent: NDArray[Any], out: Floats | None = None) -> Floats:
     """As ``np.ldexp``, which is several times slower than a product by the power."""
     if (np.abs(exponent) < 1000).all():
-        return np.multiply(values, np.ldexp(1.0, exponent), out=out)
-    return np.ldexp(values, exponent, out=out)
+        return np.asarray(np.multiply(values, np.ldexp(1.0, exponent), out=out))
+    return np.asarray(np.ldexp(values, exponent, out=out))
 
 
 def standardize(values: Floats, sides: Sides, columns: ZScore | None = None) -> ZScore | None:

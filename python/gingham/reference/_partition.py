@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp, softmax
-from scipy.stats import norm
 
 _Array = NDArray[np.float64]
 
@@ -40,7 +39,9 @@ def mixed_mixture(X: ArrayLike, column_types: Sequence[str], probabilities: Arra
         if kind == "gaussian":
             means = cells @ own / own.sum(axis=0)
             variances = ((cells[:, None] - means) ** 2 * own).sum(axis=0) / own.sum(axis=0)
-            joint[known] += norm.logpdf(cells[:, None], means, np.sqrt(variances))
+            joint[known] += (
+                -((cells[:, None] - means) ** 2 / variances + np.log(2 * np.pi * variances)) / 2
+            )
             n_parameters += 2 * count
             continue
         values, levels, usual = np.unique(cells, return_inverse=True, return_counts=True)
@@ -64,7 +65,10 @@ def _fit_ordered(counts: _Array, scores: ArrayLike) -> _Array:
         shared, slopes = np.split(parameters, [len(steps)])
         return np.asarray(log_softmax(shared + slopes[:, None] * steps, axis=1))
 
-    best = minimize(lambda own: -(counts * logarithms(own)).sum(), np.zeros(sum(counts.shape)))
+    def deviance(parameters: _Array) -> float:
+        return float(-(counts * logarithms(parameters)).sum())
+
+    best = minimize(deviance, np.zeros(sum(counts.shape)))
     return np.exp(logarithms(best.x))
 
 

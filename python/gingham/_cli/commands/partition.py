@@ -103,10 +103,11 @@ def partition(seed: int, **options: Any) -> None:
             note(f"Took {counted(len(names), 'feature')} as {words}: {listed(names, 8)}")
     clustered = [view for view in model.views_ if view.n_components > 1]
     n_left = matrix.shape[1] - sum(len(view.columns) for view in clustered)
+    has_numbers = {"continuous", "gaussian"} & set(model.column_types_.values())
+    covariance = f"{model.covariance_type_} covariance, " if has_numbers else ""
     note(
         f"Found {counted(len(clustered), 'clustered view')}, and {counted(n_left, 'feature')} "
-        f"without clusters ({model.covariance_type_} covariance, "
-        f"{model.criterion.upper()} {model.criterion_:.1f})"
+        f"without clusters ({covariance}{model.criterion.upper()} {model.criterion_:.1f})"
     )
     job.finish(model, _tabulate(model, matrix), partial(_print_views, model, job.top))
 

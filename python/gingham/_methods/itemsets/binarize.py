@@ -215,7 +215,7 @@ def _choose_threshold(values: Values) -> float:
 def _percentile(values: Values, percentile: float) -> float:
     """NumPy's percentile of the known magnitudes, counting a sparse matrix's unstored zeros."""
     cells = stored(values)
-    magnitudes, n_known = np.abs(cells).ravel(), cells.size - np.count_nonzero(np.isnan(cells))
+    magnitudes, n_known = np.abs(cells).ravel(), cells.size - int(np.isnan(cells).sum())
     n_unstored = math.prod(values.shape) - cells.size
     position = max(0, n_known + n_unstored - 1) * percentile / 100 - n_unstored
     if not n_known or position <= -1:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from functools import partial
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ from gingham._methods.mixture.components import Components
 from gingham._methods.mixture.data import as_dense, check_weights
 from gingham._methods.mixture.diagnostics import describe_outliers, find_outliers
 from gingham._methods.mixture.failures import check_columns, explain_failure
-from gingham._methods.mixture.imputation import condition, like_given, mix
+from gingham._methods.mixture.imputation import Filled, condition, like_given, mix
 from gingham._methods.mixture.settings import Settings, Shape
 from gingham._runtime.call import Call
 from gingham._util.errors import FitWarning, ParameterError, warn
@@ -244,7 +245,15 @@ class GaussianMixture(DensityMixin, Estimator):
         log_likelihood = self._total(X, sample_weight)[0]
         return 2 * self.n_parameters_ - 2 * log_likelihood
 
-    def impute(self, X: MatrixLike, *, return_uncertainty: bool = False) -> Any:
+    @overload
+    def impute(self, X: MatrixLike, *, return_uncertainty: Literal[False] = False) -> Filled: ...
+    @overload
+    def impute(
+        self, X: MatrixLike, *, return_uncertainty: Literal[True]
+    ) -> tuple[Filled, Filled]: ...
+    def impute(
+        self, X: MatrixLike, *, return_uncertainty: bool = False
+    ) -> Filled | tuple[Filled, Filled]:
         """A copy of ``X`` with each missing cell's expected value, given the rest of its row.
 
         It is a frame if ``X`` has names. With ``return_uncertainty``, a second table follows it,
@@ -258,8 +267,10 @@ class GaussianMixture(DensityMixin, Estimator):
         doubts = np.zeros(values.shape)
         values[rows, columns] = own.centre[columns] + own.scale[columns] * mean
         doubts[rows, columns] = own.scale[columns] * deviation
-        tables = [like_given(X, t, matrix.row_names, matrix.column_names) for t in (values, doubts)]
-        return tuple(tables) if check_flag("return_uncertainty", return_uncertainty) else tables[0]
+        like = partial(like_given, X, rows=matrix.row_names, columns=matrix.column_names)
+        if check_flag("return_uncertainty", return_uncertainty):
+            return like(values), like(doubts)
+        return like(values)
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, NDArray[np.intp]]:
         """Random rows, by ``random_state``, and the component of each."""

@@ -1,6 +1,6 @@
 """What a mixture expects of missing cells."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.mixture.components import Components
 from gingham._methods.mixture.settings import CORRELATED
+
+Filled: TypeAlias = Floats | pd.DataFrame
 
 
 class Gaps(NamedTuple):
@@ -48,7 +50,7 @@ def mix(shares: Floats, means: Floats, variances: Floats) -> tuple[Floats, Float
     return mean, np.sqrt((shares * (variances + (means - mean[:, None]) ** 2)).sum(axis=1))
 
 
-def like_given(X: object, values: Floats, rows: Names, columns: Names) -> Any:
+def like_given(X: object, values: Floats, rows: Names, columns: Names) -> Filled:
     """A frame if ``X`` has names, and otherwise the array."""
     has_names = any(hasattr(X, name) for name in ("columns", "column_names", "var_names"))
     return pd.DataFrame(values, rows, columns) if has_names else values

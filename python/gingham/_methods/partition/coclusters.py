@@ -36,10 +36,10 @@ def list_coclusters(
             n_others = max(len(labels) - len(members), 1)
             scores.append(len(members) * len(labels) / n_others * effects @ effects)
             sources.append((at, cluster))
-    members = _stack(row_names, rows)
-    order, discounted = _rank(members, np.array(scores, np.float64))
+    stacked = _stack(row_names, rows)
+    order, discounted = _rank(stacked, np.array(scores, np.float64))
     return (
-        members.take(order),
+        stacked.take(order),
         _stack(known.names, columns).take(order),
         discounted,
         np.array(sources, np.intp).reshape(-1, 2)[order],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from gingham._data.values import Floats
 from gingham._methods.estimator import Coclustering
 from gingham._methods.mixture.data import as_dense
 from gingham._methods.mixture.failures import check_columns
+from gingham._methods.mixture.imputation import Filled
 from gingham._methods.mixture.settings import Shape
 from gingham._methods.partition.coclusters import find_weights, list_coclusters
 from gingham._methods.partition.fitting import fit_views
@@ -78,7 +79,7 @@ class FeaturePartitionMixture(Coclustering):
         model. A partition is a label for each feature, or lists of their names or positions.
     em, max_components, guards
         As for :class:`GaussianMixture`. ``em="daem"`` is the paper's, and so by default are its
-        Gaussian columns and its full covariances.
+        Gaussian columns, its full covariances and its limit of nine components.
     n_chains : int, default=4
     temperature : float, default=400.0
         That of the first step, in the units of the criterion. The pooled model, whose search is
@@ -248,7 +249,15 @@ class FeaturePartitionMixture(Coclustering):
         clustered = [profile for model, profile in self._models if model.n_clusters > 1]
         return tabulate(clustered, self._known)
 
-    def impute(self, X: MatrixLike, *, return_uncertainty: bool = False) -> Any:
+    @overload
+    def impute(self, X: MatrixLike, *, return_uncertainty: Literal[False] = False) -> Filled: ...
+    @overload
+    def impute(
+        self, X: MatrixLike, *, return_uncertainty: Literal[True]
+    ) -> tuple[Filled, Filled]: ...
+    def impute(
+        self, X: MatrixLike, *, return_uncertainty: bool = False
+    ) -> Filled | tuple[Filled, Filled]:
         """A copy of ``X`` with its missing cells filled in from the rest of their rows.
 
         A number gets its expected value, a rank its median and a category its likeliest level.
@@ -328,7 +337,7 @@ class FeaturePartitionMixture(Coclustering):
 
     def _prepare_refit(self, refit: Self, rows: NDArray[np.intp], share: float) -> dict[str, Any]:
         if hasattr(self, "_known"):
-            refit.column_types = dict(enumerate(self._known.types))
+            vars(refit)["column_types"] = dict(enumerate(self._known.types))
         return {}
 
     def _keep_coclusters(self, matrix: Matrix, seed: int, runner: _core.Runner) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from gingham._data.mixed import MixedTable, find_levels
 from gingham._data.names import Names
 from gingham._data.values import Floats
 from gingham._methods.mixture.data import as_dense
-from gingham._methods.mixture.imputation import like_given
+from gingham._methods.mixture.imputation import Filled, like_given
 from gingham._methods.partition.profiles import Columns
 from gingham._util.wording import shown
 
@@ -48,20 +49,21 @@ class NewRows:
             values[:, at] = np.append(numbers, np.nan)[given.codes]
         return cls(matched.row_names, values, labels)
 
-    def restore(self, X: object, filled: tuple[Floats, Floats], known: Columns) -> tuple[Any, Any]:
+    def restore(
+        self, X: object, filled: tuple[Floats, Floats], known: Columns
+    ) -> tuple[Filled, Filled]:
         """The filled values and their uncertainties, with levels by name. No given cell changes."""
         values, doubts = filled
         if not self.labels:
-            return like_given(X, values, self.names, known.names), like_given(
-                X, doubts, self.names, known.names
-            )
+            like = partial(like_given, X, rows=self.names, columns=known.names)
+            return like(values), like(doubts)
         table = pd.DataFrame(values, self.names)
         for at, given in self.labels.items():
             codes = np.nan_to_num(values[:, at], nan=-1).astype(np.intp)
-            cells = np.append(known.levels[at].to_numpy(object), None)[codes]
+            cells = np.array([*known.levels[at], None], object)[codes]
             is_given = given.codes >= 0
             cells[is_given], doubts[is_given, at] = np.asarray(given, object)[is_given], 0
-            dtypes = X.dtypes if isinstance(X, pd.DataFrame) and X.columns.is_unique else {}
+            dtypes: Any = X.dtypes if isinstance(X, pd.DataFrame) and X.columns.is_unique else {}
             table[at] = _as_given(cells, dtypes.get(known.names[at]))
         return table.set_axis(known.names, axis=1), pd.DataFrame(doubts, self.names, known.names)
 

@@ -19,6 +19,7 @@ _HOT, _STRIDE = 6.0, 100
 _LEAST_AUTO_STEPS = 1_000
 _MAX_STEPS = 100_000_000
 _MAX_CHAINS = 1_000
+_MAX_ANNEALED_COMPONENTS = 9
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Settings:
     @classmethod
     def check(cls, given: dict[str, Any], shape: tuple[int, int]) -> Settings:
         shared = check_shared(given)
+        if given["em"] == "daem" and is_auto(given["max_components"]):
+            shared["max_components"] = _MAX_ANNEALED_COMPONENTS
         check_choice("search", given["search"], ("anneal", "exact"))
         kind = _choose_model(given, shape)
         temperature = check_number("temperature", given["temperature"], 0)

@@ -77,7 +77,7 @@ def _locate(given: Any, names: Names) -> dict[int, str]:
         raise ParameterTypeError(
             Parameter("column_types"), f" must be a type or a dict of them, not {shown(given)}"
         )
-    asked = {}
+    asked: dict[int, str] = {}
     for name, kind in given.items():
         places = [at for at, own in enumerate(names) if own == name]
         places = places or [at for at in find_names([name], names).tolist() if at >= 0]
