@@ -1,4 +1,4 @@
-"""Mines closed itemsets beside pyfim's fastest algorithm for each case."""
+"""Mines closed itemsets and rules beside pyfim and mlxtend."""
 
 import csv
 import re
@@ -12,6 +12,7 @@ from typing import Any
 
 import fim
 import numpy as np
+from mlxtend import frequent_patterns
 from scipy import sparse
 
 import gingham as gh
@@ -25,6 +26,8 @@ from common import (
 )
 from gingham import _core
 from gingham._runtime.cells import to_pattern
+
+RULE_CASES = [("mushroom", 2000, 0.8), ("chess", 2600, 0.9), ("retail", 40, 0.5)]
 
 
 @dataclass
@@ -102,6 +105,71 @@ def store(cases: list[Case], repeats: int) -> None:
     print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads):.1f}×")
 
 
+def compare_rules(
+    name: str, matrix: gh.Matrix, support: int, confidence: float, repeats: int
+) -> None:
+    ones, n_rows = matrix.values, matrix.shape[0]
+    lists = [row.tolist() for row in np.split(ones.indices, ones.indptr[1:-1])]
+    frame, found = gh.Matrix(ones).to_frame(), {}
+
+    def with_gingham() -> None:
+        every = {"max_q": None, "redundant": True}
+        found["gingham"] = gh.association_rules(ones, support, confidence, n_jobs=1, **every)
+
+    def with_pyfim() -> None:
+        # In this mode the support is that of the whole rule, and not of its antecedent.
+        options = {"supp": -support, "conf": 100 * confidence, "zmin": 2, "report": "a"}
+        found["pyfim"] = fim.fpgrowth(lists, target="r", mode="o", **options)
+
+    def with_mlxtend() -> None:
+        found["sets"] = frequent_patterns.fpgrowth(frame, (support - 0.5) / n_rows)
+        least = confidence - 1e-9
+        found["mlxtend"] = frequent_patterns.association_rules(
+            found["sets"], n_rows, min_threshold=least
+        )
+
+    own, pyfim = best_times(repeats, with_gingham, with_pyfim)
+    [mlxtend] = best_times(1, with_mlxtend)
+    sides = found["gingham"].to_frame()[["antecedents", "consequents"]].to_numpy()
+    ours = {(a, *c): n for (a, c), n in zip(sides, found["gingham"].supports, strict=True)}
+    theirs = found["mlxtend"][["antecedents", "consequents", "support"]].to_numpy()
+    sets = {items for items, _ in gh.frequent_itemsets(ones, support)}
+    everywhere = {items for items, _ in gh.frequent_itemsets(ones, n_rows)}
+    agreements = [
+        ours == {(frozenset(a), c): n for c, a, n in found["pyfim"]},
+        ours == {(a, *c): round(share * n_rows) for a, c, share in theirs if len(c) == 1},
+        # pyfim leaves out the sets that every row holds.
+        sets - everywhere
+        == {frozenset(s) for s, _ in fim.fpgrowth(lists, supp=-support)} - everywhere,
+        sets == set(found["sets"]["itemsets"]),
+    ]
+    leads = (f"{peer / own:,.1f}×" for peer in (pyfim, mlxtend))
+    print_row(
+        f"{name}, {support}, {confidence}",
+        f"{len(ours):,}",
+        f"{1000 * own:,.0f}",
+        *leads,
+        agreements,
+    )
+
+
+def rules(data: Path, repeats: int) -> None:
+    print_header(
+        "Data, support, confidence",
+        "Rules",
+        "gingham ms",
+        "Lead on pyfim",
+        "On mlxtend",
+        "The same",
+    )
+    groceries = gh.read(data / "formats" / "groceries_basket.csv", format="basket")
+    compare_rules("groceries", groceries, 3, 0.5, repeats)
+    for name, support, confidence in RULE_CASES:
+        compare_rules(
+            name, gh.read(data / "itemsets" / f"{name}.dat.gz"), support, confidence, repeats
+        )
+
+
 def baskets() -> None:
     """Two million baskets, whose items are as uneven as words."""
     rng, n_rows, n_items = np.random.default_rng(0), 2_000_000, 300_000
@@ -137,7 +205,9 @@ def measure_memory(ones: Any, support: int, size: int) -> tuple[int, int, int, i
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("job", choices=["count", "store", "baskets"], nargs="?", default="count")
+    parser.add_argument(
+        "job", choices=["count", "store", "baskets", "rules"], nargs="?", default="count"
+    )
     parser.add_argument("--kind", choices=["dense", "sparse", "wide"])
     parser.add_argument("--scale", type=float, default=1, help="multiply each support by this")
     parser.add_argument("--repeats", type=int, default=3)
@@ -145,6 +215,8 @@ def main() -> None:
     prepare_machine()
     if arguments.job == "baskets":
         return baskets()
+    if arguments.job == "rules":
+        return rules(arguments.data, arguments.repeats)
     folder, kinds = (
         arguments.data / "itemsets",
         [arguments.kind] if arguments.kind else ["dense", "sparse", "wide"],

@@ -114,6 +114,10 @@ def run_scores(data: Path) -> None:
     for name, method in {"Leiden": leiden, "NMF, told": nmf}.items():
         print_row(name, "", *(mean_score(method, some) for some in [*studies.values()][1:]))
     print_row("FastICA, told", mean_score(ica, studies["regulons"]), "", "", "")
+    itemsets = mean_score(
+        lambda own: gh.ItemsetBiclustering().fit(own.X).columns_, studies["regulons"]
+    )
+    print_row("ItemsetBiclustering", itemsets, "", "", "")
     raw = list(read_studies(data, "tumours", is_raw=True))
     print_row("gingham, intensities not logged", "", mean_score(partial(ours, 0), raw), "", "")
 

@@ -11,16 +11,19 @@ from gingham._core import __version__
 from gingham._data.matrix import Matrix
 from gingham._data.preprocess import preprocess
 from gingham._io.read import read
+from gingham._methods.itemsets.association import association_rules, iter_association_rules
 from gingham._methods.itemsets.binarize import binarize
 from gingham._methods.itemsets.mining import (
     closed_itemsets,
     count_closed_itemsets,
+    frequent_itemsets,
     iter_closed_itemsets,
     maximal_itemsets,
     tolerant_itemsets,
     top_k_itemsets,
     write_closed_itemsets,
 )
+from gingham._methods.itemsets.rules import Rules
 from gingham._methods.itemsets.sets import Itemsets
 from gingham._results.biclusters import Bicluster, Biclusters, load
 from gingham._util.errors import (
@@ -57,18 +60,22 @@ __all__ = [
     "ParameterError",
     "ParameterTypeError",
     "ReadWarning",
+    "Rules",
     "View",
     "__version__",
     "annotate",
     "apply",
     "associate",
+    "association_rules",
     "binarize",
     "closed_itemsets",
     "compare",
     "count_closed_itemsets",
     "datasets",
     "enrich",
+    "frequent_itemsets",
     "from_anndata",
+    "iter_association_rules",
     "iter_closed_itemsets",
     "load",
     "maximal_itemsets",

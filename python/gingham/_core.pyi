@@ -47,7 +47,6 @@ _Fields: TypeAlias = object
 _Parts: TypeAlias = tuple[NDArray[np.uintp], NDArray[np.uint32]]
 _Sets: TypeAlias = tuple[_Parts, NDArray[np.uint64]]
 _Part: TypeAlias = tuple[list[int], int, int, float]
-_Members: TypeAlias = tuple[_Parts, NDArray[np.float64]]
 
 def available_cpus() -> int:
     """The CPUs that this process's affinity and quota allow."""
@@ -104,6 +103,7 @@ class Miner:
         *,
         max_size: int | None = None,
         maximal: bool = False,
+        closed: bool = True,
         tolerance: tuple[float, float] | None = None,
         max_bytes: int | None = None,
         max_sets: int | None = None,
@@ -130,22 +130,56 @@ class Miner:
     def grow(self, matrix: BinaryMatrix, runner: Runner) -> tuple[_Parts, _Parts]:
         """The rows and the columns of the tolerant blocks."""
 
+    def seed(self, matrix: BinaryMatrix, runner: Runner) -> tuple[_Parts, _Parts]:
+        """The rows and the columns of a closed set for each item."""
+
     def bicluster(
         self,
         matrix: BinaryMatrix,
-        weights: NDArray[np.float64],
         n_clusters: int,
         max_overlap: float,
         mined: tuple[BinaryMatrix, NDArray[np.uint64]] | None,
         runner: Runner,
-    ) -> tuple[int, _Members, _Members]:
-        """How many sets were mined, and the rows and items of those kept, with strengths."""
+    ) -> tuple[int, tuple[_Parts, _Parts]]:
+        """How many sets were mined, and the rows and items of those kept."""
+
+def member_strengths(
+    matrix: BinaryMatrix,
+    weights: NDArray[np.float64],
+    rows: BinaryMatrix,
+    columns: BinaryMatrix,
+    runner: Runner,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The mean weight of each member's cells within its bicluster."""
 
 @final
 class Search:
     """A paused search. No thread runs between its batches."""
 
     def next_batch(self, max_sets: int, runner: Runner) -> _Sets: ...
+
+_Counts: TypeAlias = NDArray[np.uint32]
+_Rules: TypeAlias = tuple[_Parts, _Counts, _Counts, _Counts]
+
+@final
+class RuleSearch:
+    """Frequent sets, ready to give their rules: antecedents, consequents and both supports."""
+
+    def __new__(
+        cls, matrix: BinaryMatrix, miner: Miner, wanted: object, runner: Runner
+    ) -> Self: ...
+    @property
+    def item_supports(self) -> _Counts: ...
+    @property
+    def corrections(self) -> NDArray[np.float64]:
+        """What multiplies a p-value, by the size of the antecedent."""
+
+    def all(self, runner: Runner) -> _Rules: ...
+    def next_batch(self, max_rules: int, runner: Runner) -> _Rules: ...
+
+def fisher_p_values(
+    n_rows: int, shared: _Counts, first_sizes: _Counts, second_sizes: _Counts, runner: Runner
+) -> NDArray[np.float64]: ...
 
 @final
 class Root:

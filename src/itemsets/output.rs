@@ -162,9 +162,19 @@ impl Limits {
 }
 
 pub(crate) fn too_many(max_bytes: u64, (verb, parameters): Remedy) -> Error {
-    let mut parts =
-        vec![Part::text("the itemsets need more than "), Part::Count("max_bytes", max_bytes)];
-    parts.extend(Part::advice(&format!(" of memory; {verb}"), parameters));
+    exceed("itemsets", max_bytes, Part::advice(verb, parameters))
+}
+
+/// For what is not closed, where a bound on the size helps most.
+pub(crate) fn too_large(things: &str, max_bytes: u64, raised: &[&'static str]) -> Error {
+    let advice = [Part::advice("raise", raised), Part::advice(" or lower", &["max_size"])];
+    exceed(things, max_bytes, advice.concat())
+}
+
+fn exceed(things: &str, max_bytes: u64, advice: Vec<Part>) -> Error {
+    let mut parts = vec![Part::text(format!("the {things} need more than "))];
+    parts.extend([Part::Count("max_bytes", max_bytes), Part::text(" of memory; ")]);
+    parts.extend(advice);
     parts.extend(Part::advice(" to get fewer, or raise", &["max_bytes"]));
     Error::Limit(parts)
 }

@@ -7,7 +7,7 @@ use crate::matrix::BinaryMatrix;
 use crate::runtime::message::encode;
 use crate::runtime::{Error, Result};
 
-/// Which closed sets are wanted.
+/// Which sets are wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Query {
     pub(crate) min_support: u32,
@@ -15,6 +15,7 @@ pub struct Query {
     pub(crate) max_support: u32,
     pub(crate) max_size: u32,
     pub(crate) is_maximal: bool,
+    pub(crate) is_closed: bool,
 }
 
 impl Query {
@@ -33,6 +34,7 @@ impl Query {
             max_support: most,
             max_size: most,
             is_maximal: false,
+            is_closed: true,
         })
     }
 
@@ -44,6 +46,11 @@ impl Query {
     /// Leaves out the sets that lie within a larger one of enough support.
     pub fn maximal(self) -> Self {
         Self { is_maximal: true, ..self }
+    }
+
+    /// Takes in the sets that are not closed. The search then closes no set and excludes no item.
+    pub fn frequent(self) -> Self {
+        Self { is_closed: false, is_maximal: false, ..self }
     }
 
     /// For a [`super::Root`] in another process.

@@ -42,6 +42,7 @@ mod select;
 mod start;
 #[cfg(test)]
 mod tests;
+mod tied;
 
 pub use fitted::{Candidate, Fit};
 pub use levels::Law;

@@ -6,6 +6,7 @@ use super::gaps::{Filling, find_precisions};
 use super::levels::{self, BySlot};
 use super::model::Mixture;
 use super::sample::{CHUNK, Sample};
+use super::tied;
 use crate::kernels::gaussian::{
     STRIP, Strip, add_moments, diagonal_densities, full_densities, normalise, sum_products,
 };
@@ -32,6 +33,7 @@ struct Pass<'a> {
     sample: &'a Sample,
     mixture: &'a Mixture,
     precisions: Option<Table>,
+    slopes: Option<Table>,
     logarithms: BySlot,
     power: f64,
 }
@@ -77,7 +79,11 @@ pub(super) fn expect(
         sums: a.sums.plus(b.sums),
         counts: a.counts.into_iter().zip(b.counts).map(|(a, b)| levels::add(a, b)).collect(),
     };
-    reduce(0..sample.gaps.len(), pass.chunks_per_task(), control, &part, &join)
+    let mut moments = reduce(0..sample.gaps.len(), pass.chunks_per_task(), control, &part, &join)?;
+    if pass.slopes.is_some() {
+        tied::recentre(&mut moments.sums, &mixture.means);
+    }
+    Ok(moments)
 }
 
 /// For each row, its memberships times its weight, and then its log density.
@@ -108,7 +114,8 @@ impl<'a> Pass<'a> {
         let regresses = mixture.shape.has_correlations() && !sample.is_complete();
         let precisions = regresses.then(|| find_precisions(mixture)).transpose()?;
         let logarithms = sample.levels.logarithms(&mixture.levels)?;
-        Ok(Self { sample, mixture, precisions, logarithms, power })
+        let slopes = tied::find_slopes(sample, mixture)?;
+        Ok(Self { sample, mixture, precisions, slopes, logarithms, power })
     }
 
     fn chunks_per_task(&self) -> usize {
@@ -137,7 +144,8 @@ impl<'a> Pass<'a> {
         if !gaps.is_empty() {
             scratch.filled[..stored.len()].copy_from_slice(stored);
         }
-        for (component, out) in shares.chunks_exact_mut(weights.len()).enumerate() {
+        let n_whole = if self.slopes.is_some() { 1 } else { mixture.count() };
+        for (component, out) in shares.chunks_exact_mut(weights.len()).take(n_whole).enumerate() {
             let mut cells = stored;
             if !gaps.is_empty() {
                 let filling = &mut scratch.fillings[component];
@@ -156,6 +164,9 @@ impl<'a> Pass<'a> {
             if !gaps.is_empty() {
                 scratch.fillings[component].lift(out, gaps);
             }
+        }
+        if let Some(slopes) = &self.slopes {
+            tied::add_slopes(stored, slopes, shares);
         }
         if sample.levels.width() > 0 {
             sample.levels.add_densities(sample.rows_of(chunk), &self.logarithms, shares);
@@ -180,6 +191,13 @@ impl<'a> Pass<'a> {
             }
             size[0] += if width == 0 {
                 sum_products(f, shares, &[Strip([1.0; STRIP]); CHUNK])
+            } else if self.slopes.is_some() {
+                let (weights, unused) =
+                    (&sample.weights[sample.groups_of(chunk)], &mut vec![0.0; width]);
+                if component == 0 {
+                    add_moments::<F, true>(f, cells, weights, mean, unused, seconds);
+                }
+                add_moments::<F, false>(f, cells, shares, mean, firsts, unused)
             } else if mixture.shape.has_correlations() {
                 add_moments::<F, true>(f, cells, shares, mean, firsts, seconds)
             } else {

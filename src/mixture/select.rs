@@ -42,10 +42,11 @@ pub(crate) fn select(
         criterion: own.criterion + plan.parsimony * own.n_components as f64,
         ..*own
     };
-    let of_shape = |shape: Shape, rival: f64| {
+    let of_plan = |shape: Shape, plan: &Plan, rival: f64| {
         let problem = Problem::new(sample, scales, shape, plan, control);
         try_counts(&problem, plan, rival, &|share| report(share / plan.shapes.len() as f64))
     };
+    let of_shape = |shape: Shape, rival: f64| of_plan(shape, plan, rival);
     let mut tried = Vec::<Tried>::new();
     if plan.effort.stops_early {
         // In turn, so that each knows what it has to beat.
@@ -55,8 +56,23 @@ pub(crate) fn select(
             tried.push(of_shape(shape, rival)?);
         }
     } else {
-        let shapes = plan.shapes.par_iter().with_max_len(1);
+        let is_slow = |shape: &Shape| find_excess(sample, *shape, 1, plan) > 1.0;
+        let (slow, quick): (Vec<_>, Vec<_>) = plan.shapes.iter().copied().partition(is_slow);
+        let shapes = quick.par_iter().with_max_len(1);
         tried = shapes.map(|&shape| of_shape(shape, f64::INFINITY)).collect::<Result<_>>()?;
+        let winners = tried.iter().flat_map(|(_, best)| best).map(|own| own.0);
+        let leader = winners.reduce(|a, b| if b.beats(&a) { b } else { a });
+        // A wide covariance tries every count only if it wins with the first, or with the leader's.
+        for shape in slow {
+            let mut counts = vec![plan.counts[0], leader.map_or(0, |own| own.n_components)];
+            counts.dedup();
+            let trial =
+                leader.map(|_| of_plan(shape, &Plan { counts, ..plan.clone() }, f64::INFINITY));
+            tried.push(match (trial.transpose()?, leader) {
+                (Some(own), Some(leader)) if !own.0.iter().any(|own| own.beats(&leader)) => own,
+                _ => of_shape(shape, f64::INFINITY)?,
+            });
+        }
     }
     let candidates = tried.iter().flat_map(|(candidates, _)| candidates).copied().collect();
     let winners = tried.into_iter().filter_map(|(_, best)| best);
@@ -153,10 +169,8 @@ fn fit_count(
     [halfway, goal]: [f64; 2],
 ) -> Result<Option<Run>> {
     let Effort { n_starts, trial_iter, n_finished, max_iter, tol, .. } = plan.effort;
-    let stored = problem.shape.stored(problem.sample.width) as f64;
-    let excess = (stored * (problem.sample.n_rows * count) as f64 / CHEAP_STEP)
-        .min(stored / SMALL_COVARIANCE);
-    let spared = |full: usize, least: usize| match plan.effort.spares_starts && excess > 1.0 {
+    let excess = find_excess(problem.sample, problem.shape, count, plan);
+    let spared = |full: usize, least: usize| match excess > 1.0 {
         true => ((full as f64 / excess) as usize).max(least).min(full),
         false => full,
     };
@@ -205,6 +219,14 @@ fn fit_count(
     }
     let finished = runs.into_par_iter().with_max_len(1).map(finish).collect::<Result<Vec<_>>>()?;
     Ok(keep_best(problem, finished.into_iter().flatten().collect(), 1).pop())
+}
+
+/// How many times too slow a step is for all the starts, if any may be spared.
+fn find_excess(sample: &Sample, shape: Shape, count: usize, plan: &Plan) -> f64 {
+    let stored = shape.stored(sample.width) as f64;
+    let excess =
+        (stored * (sample.n_rows * count) as f64 / CHEAP_STEP).min(stored / SMALL_COVARIANCE);
+    if plan.effort.spares_starts && shape.has_correlations() { excess } else { 0.0 }
 }
 
 fn draw_start(

@@ -8,7 +8,7 @@ pub(crate) fn ln_binomial(n: usize, n_chosen: usize) -> f64 {
 
 /// Stirling's series, which is within 3e-5 even at 2. The overlap engine prices every cut of a
 /// ranked list with this, and libm's `lgamma` takes 2.3 times as long.
-fn ln_factorial(n: usize) -> f64 {
+pub(crate) fn ln_factorial(n: usize) -> f64 {
     if n < 2 {
         return 0.0;
     }

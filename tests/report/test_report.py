@@ -1,14 +1,11 @@
-import os
 import re
-import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
 
 import gingham as gh
+from tests.support.browser import find, opening
 from tests.support.commands import FIT, TABLE, contents, run
 
 INJECTION = '</script><script>document.title="run"</script><img src=x onerror="alert(1)">{{ 7*7 }}'
@@ -25,33 +22,13 @@ RESULT = gh.Biclusters(
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    driver, binary = shutil.which("chromedriver"), shutil.which("chromium")
-    if not (driver and binary):
-        assert "GINGHAM_REQUIRE_BROWSER" not in os.environ, "chromium and chromedriver are missing"
-        pytest.skip("chromium and chromedriver are not installed")
     path = tmp_path_factory.mktemp("report") / "report.html"
     traits = pd.DataFrame({"<i>age</i>": [70] * 5 + [60] * 4 + [20] * 3})
     gh.write_report(
         RESULT, X, path, gene_sets={"<b>stress</b>": GENES[8:20], "all": GENES}, annotations=traits
     )
-    options = webdriver.ChromeOptions()
-    options.binary_location = binary
-    # The sandbox cannot start as root, and the page must need no network.
-    for flag in (
-        "--headless",
-        "--no-sandbox",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
-        "--window-size=1400,900",
-    ):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        browser.get(path.as_uri())
+    with opening(path) as browser:
         yield browser
-
-
-def find(page, selector):
-    return page.find_elements(By.CSS_SELECTOR, selector)
 
 
 @pytest.mark.slow

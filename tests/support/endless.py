@@ -25,6 +25,7 @@ SEARCHES = {
     "count": partial(gh.count_closed_itemsets, ALL_CLOSED, 1),
     "closed": partial(gh.closed_itemsets, _HALF_FULL, 12, 8),
     "maximal": partial(gh.maximal_itemsets, _HALF_FULL, 12, 8),
+    "rules": partial(gh.association_rules, _HALF_FULL, 30, max_bytes=None),
     "top_k": partial(gh.top_k_itemsets, ALL_CLOSED, 10, 30),
     "tolerant": partial(gh.tolerant_itemsets, _HALF_FULL, 12, 8),
     "itemsets": _fitting(

@@ -66,6 +66,12 @@ partition = partial(estimate, gh.FeaturePartitionMixture, "predict_proba", max_c
 ENGINES = {
     "closed": mine(gh.closed_itemsets, 8),
     "maximal": mine(gh.maximal_itemsets, 8),
+    "frequent": mine(gh.frequent_itemsets, 150),
+    "rules": Engine(
+        lambda X: gh.association_rules(X, 100, max_size=3, n_jobs=2),
+        lambda rules, _: [rules.indices, rules.consequents, rules.q_value],
+        is_binary=True,
+    ),
     "top_k": mine(gh.top_k_itemsets, 2000),
     "tolerant": mine(gh.tolerant_itemsets, 150, 8),
     "iter": mine(lambda *given, **more: next(gh.iter_closed_itemsets(*given, **more)), 8),

@@ -13,8 +13,7 @@ use crate::binary::{BinaryMatrix, Parts, copy, into_array, into_parts};
 use crate::errors::to_python;
 use crate::runner::Runner;
 
-/// One side of the biclusters, and the strength of each member.
-type Members<'py> = (Parts<'py>, Bound<'py, PyArray1<f64>>);
+type Strengths<'py> = Bound<'py, PyArray1<f64>>;
 /// The columns of some sets, and their supports.
 pub type Sets<'py> = (Parts<'py>, Bound<'py, PyArray1<u64>>);
 
@@ -30,7 +29,7 @@ pub fn into_sets(py: Python<'_>, found: itemsets::Itemsets) -> Sets<'_> {
 /// A query, and how to search for its answers.
 #[pyclass(frozen, module = "gingham._core")]
 pub struct Miner {
-    query: Query,
+    pub query: Query,
     tolerance: Tolerance,
     options: Options,
 }
@@ -39,7 +38,7 @@ pub struct Miner {
 impl Miner {
     #[new]
     #[pyo3(signature = (
-        min_support, min_size, *, max_size=None, maximal=false, tolerance=None, max_bytes=None,
+        min_support, min_size, *, max_size=None, maximal=false, closed=true, tolerance=None, max_bytes=None,
         max_sets=None, max_work=None, transpose=None, layout=None, table_width=None, turn_work=None
     ))]
     #[allow(clippy::too_many_arguments)]
@@ -48,6 +47,7 @@ impl Miner {
         min_size: u32,
         max_size: Option<u32>,
         maximal: bool,
+        closed: bool,
         tolerance: Option<(f64, f64)>,
         max_bytes: Option<u64>,
         max_sets: Option<u64>,
@@ -70,7 +70,11 @@ impl Miner {
         });
         let ((in_rows, in_columns), usual) = (tolerance.unwrap_or_default(), Options::default());
         Ok(Self {
-            query: if maximal { query.maximal() } else { query },
+            query: match (maximal, closed) {
+                (true, _) => query.maximal(),
+                (false, true) => query,
+                (false, false) => query.frequent(),
+            },
             tolerance: Tolerance::new(in_rows, in_columns).map_err(to_python)?,
             options: Options {
                 orientation: transpose
@@ -157,25 +161,35 @@ impl Miner {
         Ok((into_parts(py, biclusters.rows), into_parts(py, biclusters.columns)))
     }
 
-    #[allow(clippy::too_many_arguments)]
+    /// The rows and the columns of a closed set for each item.
+    fn seed<'py>(
+        &self,
+        py: Python<'py>,
+        matrix: &BinaryMatrix,
+        runner: &Runner,
+    ) -> PyResult<(Parts<'py>, Parts<'py>)> {
+        let found = runner
+            .run(py, |control| itemsets::seeded_biclusters(&matrix.0, self.query, control))?;
+        Ok((into_parts(py, found.rows), into_parts(py, found.columns)))
+    }
+
     fn bicluster<'py>(
         &self,
         py: Python<'py>,
         matrix: &BinaryMatrix,
-        weights: PyReadonlyArray1<f64>,
         n_clusters: usize,
         max_overlap: f64,
         mined: Option<(PyRef<BinaryMatrix>, PyReadonlyArray1<u64>)>,
         runner: &Runner,
-    ) -> PyResult<(usize, Members<'py>, Members<'py>)> {
-        let (weights, options) = (copy(&weights)?, self.options(runner));
+    ) -> PyResult<(usize, (Parts<'py>, Parts<'py>))> {
+        let options = self.options(runner);
         let to_itemsets = |(sets, supports): (PyRef<BinaryMatrix>, _)| {
             PyResult::Ok(itemsets::Itemsets { sets: sets.0.clone(), supports: copy(&supports)? })
         };
         let mined = mined.map(to_itemsets).transpose()?;
         let selection = Selection { n_clusters, max_overlap, max_bytes: options.limits.max_bytes };
-        let (n_itemsets, (of_rows, of_columns), biclusters) = runner.run(py, |control| {
-            let (n_itemsets, biclusters) = if self.tolerance == Tolerance::default() {
+        let (n_itemsets, biclusters) = runner.run(py, |control| {
+            Ok(if self.tolerance == Tolerance::default() {
                 let mine = || itemsets::closed_itemsets(&matrix.0, self.query, options, control);
                 let found = mined.map_or_else(|| control.within(0.5, mine), Ok)?;
                 (
@@ -186,20 +200,30 @@ impl Miner {
                 let max_biclusters = n_clusters.saturating_mul(GROWN_PER_CLUSTER).max(MIN_GROWN);
                 let grown = self.grow_up_to(max_biclusters, matrix, runner, control)?;
                 (grown.rows.n_rows(), grown.select(selection, control)?)
-            };
-            Ok((
-                n_itemsets,
-                itemsets::member_strengths(&matrix.0, &weights, &biclusters, control)?,
-                biclusters,
-            ))
+            })
         })?;
-        let rows = (into_parts(py, biclusters.rows), of_rows.into_pyarray(py));
-        Ok((n_itemsets, rows, (into_parts(py, biclusters.columns), of_columns.into_pyarray(py))))
+        Ok((n_itemsets, (into_parts(py, biclusters.rows), into_parts(py, biclusters.columns))))
     }
 }
 
+#[pyfunction]
+pub fn member_strengths<'py>(
+    py: Python<'py>,
+    matrix: &BinaryMatrix,
+    weights: PyReadonlyArray1<f64>,
+    rows: &BinaryMatrix,
+    columns: &BinaryMatrix,
+    runner: &Runner,
+) -> PyResult<(Strengths<'py>, Strengths<'py>)> {
+    let (weights, biclusters) =
+        (copy(&weights)?, Biclusters { rows: rows.0.clone(), columns: columns.0.clone() });
+    let (of_rows, of_columns) = runner
+        .run(py, |control| itemsets::member_strengths(&matrix.0, &weights, &biclusters, control))?;
+    Ok((of_rows.into_pyarray(py), of_columns.into_pyarray(py)))
+}
+
 impl Miner {
-    fn options(&self, runner: &Runner) -> Options {
+    pub fn options(&self, runner: &Runner) -> Options {
         Options { simd: runner.simd, ..self.options }
     }
 

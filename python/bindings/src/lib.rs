@@ -12,6 +12,7 @@ mod overlap;
 mod partition;
 mod parts;
 mod prepared;
+mod rules;
 mod runner;
 mod text;
 mod workers;
@@ -27,7 +28,7 @@ mod _core {
     #[pymodule_export]
     use crate::cells::{Cells, join_digests};
     #[pymodule_export]
-    use crate::itemsets::{Miner, Search, Words};
+    use crate::itemsets::{Miner, Search, Words, member_strengths};
     #[pymodule_export]
     use crate::mixture::{fit_mixture, place_in_mixture};
     #[pymodule_export]
@@ -38,6 +39,8 @@ mod _core {
     use crate::parts::Root;
     #[pymodule_export]
     use crate::prepared::{Prepared, ShardCache, answer_overlap, join_overlap_replies};
+    #[pymodule_export]
+    use crate::rules::{RuleSearch, fisher_p_values};
     #[pymodule_export]
     use crate::runner::{Runner, available_cpus, instruction_sets};
     #[pymodule_export]

@@ -11,10 +11,13 @@ from gingham._cli.commands.mine import mine
 from gingham._cli.commands.overlap import overlap
 from gingham._cli.commands.partition import partition
 from gingham._cli.commands.report import report
+from gingham._cli.commands.rules import rules
 from gingham._core import __version__
 
 
-@click.group(commands=[overlap, itemsets, bregman, partition, apply, mine, info, report, demo])
+@click.group(
+    commands=[overlap, itemsets, bregman, partition, apply, rules, mine, info, report, demo]
+)
 @click.help_option("-h", "--help")
 @click.version_option(__version__, prog_name="gingham")
 def main() -> None:

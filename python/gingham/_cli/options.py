@@ -51,16 +51,22 @@ jobs_option = click.option(
     "--jobs", "n_jobs", type=int, metavar="N", help="Threads.  [default: all CPUs]"
 )
 
+max_time_option = click.option(
+    "--max-time",
+    type=float,
+    metavar="SECONDS",
+    help="After this long, end the search with its best so far.",
+)
+
+top_option = click.option(
+    "--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print."
+)
+
 running_options = together(
     out_option,
     jobs_option,
     scheduler_option,
-    click.option(
-        "--max-time",
-        type=float,
-        metavar="SECONDS",
-        help="After this long, end the search with its best so far.",
-    ),
+    max_time_option,
     click.option(
         "--seed",
         type=click.IntRange(min=0),
@@ -89,9 +95,7 @@ enrichment_options = together(
 output_options = together(
     enrichment_options,
     click.option("--xlsx", is_flag=True, help="Add a workbook to the files of --out."),
-    click.option(
-        "--top", type=click.IntRange(min=0), default=15, metavar="N", help="Rows to print."
-    ),
+    top_option,
 )
 
 result_options = together(

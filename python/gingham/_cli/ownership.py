@@ -14,10 +14,12 @@ from gingham._util.atomic import writing
 MANIFEST = ".gingham.json"
 
 _TERMS = rb"bicluster\tterm\tdescription\toverlap\tterm_size\t.*\tmembers\n"
-# How each file starts. The first two say who wrote them, and the rest count only beside a result.
+# How each file starts. These are like no other program's, and the rest count only beside a result.
 _SIGNED = {
     "result.json": rb'\{"format": "gingham\.biclusters"',
     "report.html": rb"<!doctype html>\n(?s:.*)content=\"default-src 'none'; img-src data:; style-",
+    "rules.tsv": rb"antecedent\tconsequent\tcount\tconfidence\t.*\tp_value\tq_value\tsupport\n",
+    "items.tsv": rb"item\tcount\tsupport\tn_rules\n",
 }
 _BESIDE_RESULT = {
     "biclusters.tsv": rb"bicluster\tn_rows\tn_columns\tn_up\tn_down\tscore(\n|\t.*leading_f)",

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from gingham._data.names import Names, check_list, check_names, encode
+from gingham._data.names import Names, as_names, check_list, check_names, encode, find_names
 from gingham._data.sparse import Copying
 from gingham._data.values import (
     MAX_SCALE,
@@ -21,9 +21,9 @@ from gingham._data.values import (
     split_names,
     stored,
 )
-from gingham._util.errors import ParameterTypeError
+from gingham._util.errors import DataWarning, ParameterError, ParameterTypeError, warn
 from gingham._util.types import Key, MatrixLike
-from gingham._util.wording import Parameter, shown
+from gingham._util.wording import Parameter, listed, shown
 
 
 class Matrix:
@@ -80,12 +80,16 @@ class Matrix:
 
     @classmethod
     def from_transactions(
-        cls, lists: Iterable[Iterable[Hashable]] | Mapping[Key, Iterable[Hashable]]
+        cls,
+        lists: Iterable[Iterable[Hashable]] | Mapping[Key, Iterable[Hashable]],
+        *,
+        items: Iterable[Hashable] | None = None,
     ) -> Matrix:
         """A sparse 0/1 matrix with a row for each list and a column for each item, sorted.
 
         The keys of a mapping or a pandas Series name the rows. Repeats count once, and None or
-        NaN is no item.
+        NaN is no item. Given ``items``, such as another matrix's ``column_names``, those are the
+        columns, and any others are left out with a warning.
 
         >>> import gingham as gh
         >>> gh.Matrix.from_transactions([["tea", "milk"], ["milk"]]).column_names.tolist()
@@ -100,16 +104,17 @@ class Matrix:
                 Parameter("lists"), f" must hold a list of items for each row, not {shown(lists)}"
             )
         row_names = lists.keys() if isinstance(lists, Mapping | pd.Series) else None
-        items: list[Hashable] = []
+        taken: list[Hashable] = []
         sizes = []
         for row, basket in enumerate(lists.values() if isinstance(lists, Mapping) else lists):
             if isinstance(basket, str | bytes) or not isinstance(basket, Iterable):
                 raise TypeError(f"transaction {row} is {shown(basket)}, not a list of items")
-            before = len(items)
-            items.extend(basket)
-            sizes.append(len(items) - before)
+            before = len(taken)
+            taken.extend(basket)
+            sizes.append(len(taken) - before)
         rows = np.repeat(np.arange(len(sizes)), np.array(sizes, dtype=np.intp))
-        return incidence(rows, check_names("lists", row_names, len(sizes)), items)
+        found = incidence(rows, check_names("lists", row_names, len(sizes)), taken)
+        return found if items is None else _with_items(found, items)
 
     @classmethod
     def from_pairs(cls, ids: Iterable[Hashable], items: Iterable[Hashable]) -> Matrix:
@@ -177,6 +182,24 @@ def incidence(rows: NDArray[Any], row_names: Names, items: list[Hashable] | NDAr
     )
     values = sparse.csr_array(cells, shape=(len(row_names), len(column_names)))
     return Matrix(values, row_names, column_names)
+
+
+def _with_items(found: Matrix, items: Iterable[Hashable]) -> Matrix:
+    check_list("items", items, "names")
+    names = as_names([*items])
+    if not names.is_unique:
+        raise ParameterError(
+            Parameter("items"), f" has {shown(names[names.duplicated()][0])} twice"
+        )
+    places = find_names(names, found.column_names)
+    if unknown := found.column_names[places < 0].tolist():
+        warn(
+            DataWarning, f"left out {listed(unknown)}, for not being among the ", Parameter("items")
+        )
+    known = np.flatnonzero(places >= 0)
+    moves = np.ones(len(known), bool), (known, places[known])
+    values = found.values @ sparse.csr_array(moves, shape=(len(places), len(names)))
+    return Matrix(values, found.row_names, names)
 
 
 def snapshot(X: Any, copy_indices: Copying = True) -> Matrix:

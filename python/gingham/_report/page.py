@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from gingham._analysis.findings import Best, Findings
@@ -12,6 +11,7 @@ from gingham._data.values import stored
 from gingham._report.pictures import describe_scale, draw_bicluster, draw_overview
 from gingham._report.shown import Shown
 from gingham._report.tables import list_leading, list_terms, list_traits
+from gingham._report.templates import fill_template
 from gingham._report.words import Nouns, choose_nouns, describe_finding
 from gingham._results.biclusters import from_record
 from gingham._results.record import Record
@@ -68,11 +68,8 @@ def render(whole: Record, shown: Shown, findings: Findings, *, is_of_cells: bool
     names = [record.rows.names[used[0]], record.columns.names[used[1]]]
     explanations = _EXPLANATIONS | record.details.explanations
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("gingham", "_report"), autoescape=True
-    )
-    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = templates.get_template("report.html").render(
+    return fill_template(
+        "report.html",
         title=counted(len(whole.scores), "co-cluster"),
         origin=whole.origin,
         nouns=nouns,
@@ -93,8 +90,6 @@ def render(whole: Record, shown: Shown, findings: Findings, *, is_of_cells: bool
             "biclusters": details,
         },
     )
-    # A name may hold a stray byte of a file's name, which UTF-8 cannot.
-    return page.encode(errors="replace").decode()
 
 
 def _column(

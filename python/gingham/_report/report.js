@@ -1,20 +1,7 @@
-"use strict";
-// Names reach the page only as text nodes and values, never as markup.
-const find = (selector) => document.querySelector(selector);
 const { names, nouns, explanations, measures, hasTraits, biclusters } = JSON.parse(find("#data").textContent);
 const foldedNames = names.map((side) => side.map((name) => name.toLowerCase()));
 const body = find("#biclusters tbody");
 const rows = [...body.rows];
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 function memberList(title, members) {
   const box = element("textarea", { readOnly: true, value: members.join("\n"), ariaLabel: title });
@@ -116,9 +103,7 @@ function show(row) {
 }
 
 function sortBy(header) {
-  const direction = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  find("th[aria-sort]")?.removeAttribute("aria-sort");
-  header.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
+  const direction = turnSort(header, 1);
   const compare = header.classList.contains("text") ? (a, b) => a.localeCompare(b) : (a, b) => a - b;
   const key = (row) => row.cells[header.cellIndex].dataset.key;
   // Empty cells go last either way.
@@ -130,9 +115,7 @@ function sortBy(header) {
 function search() {
   const typed = find("#search").value.trim();
   const text = typed.toLowerCase();
-  // A whole name finds that name alone, so that "s1" does not find "s10".
-  const isWhole = foldedNames.some((side) => side.includes(text));
-  const fits = foldedNames.map((side) => side.map((name) => (isWhole ? name === text : name.includes(text))));
+  const { isWhole, fits } = matchNames(foldedNames, text);
   for (const row of rows) {
     const { members, enriched } = biclusters[row.dataset.at];
     const hasName = members.some((side, axis) => side.some((at) => fits[axis][at]));

@@ -20,7 +20,7 @@ impl Database for Bitmaps {
         index: usize,
         space: &mut Space<K>,
     ) -> Result<Option<usize>> {
-        if is_covered(node, index, space) {
+        if space.plan.query.is_closed && is_covered(node, index, space) {
             return Ok(None);
         }
         let (later, min_support) = (index + 1..node.n_entries, space.plan.query.min_support);

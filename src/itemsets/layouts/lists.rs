@@ -73,7 +73,8 @@ impl Database for Lists {
                 }
             });
         }
-        let is_covered = space.chosen[..n_earlier].iter().any(|hit| hit.count() == support);
+        let is_covered = space.plan.query.is_closed
+            && space.chosen[..n_earlier].iter().any(|hit| hit.count() == support);
         scratch.n_earlier = n_earlier;
         Ok((!is_covered).then_some(n_later))
     }

@@ -97,7 +97,7 @@ impl Database for Masks {
         space: &mut Space<K>,
     ) -> Result<Option<usize>> {
         let bit = 1 << self.places[index];
-        if self.rows.covers(self.bits(node.n_excluded..index), bit) {
+        if space.plan.query.is_closed && self.rows.covers(self.bits(node.n_excluded..index), bit) {
             return Ok(None);
         }
         self.weigh(bit, space)?;

@@ -55,7 +55,11 @@ pub fn emit_table<K: Kernels>(
         for lane in 0..LANES {
             let is_closed = lacks[lane] | (at * LANES + lane) as u32 == all as u32;
             let is_wanted = plan.query.admits(weights[lane], size + lane.count_ones());
-            found |= u32::from(is_closed & is_wanted) << lane;
+            found |= u32::from(
+                (is_closed | !plan.query.is_closed)
+                    & is_wanted
+                    & (at * LANES + lane < 1 << node.n_tabled),
+            ) << lane;
         }
         // The empty subset is the node itself.
         found &= !u32::from(at == 0);

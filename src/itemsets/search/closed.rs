@@ -2,11 +2,11 @@
 
 use super::orientation::cheapest_tree;
 use super::queue::Queue;
-use crate::itemsets::output::{Itemsets, Usage, bytes};
+use crate::itemsets::output::{Itemsets, Usage, bytes, too_large};
 use crate::itemsets::query::{Options, Orientation, Plan, Query};
 use crate::kernels::dispatch;
 use crate::matrix::BinaryMatrix;
-use crate::runtime::{Control, Result};
+use crate::runtime::{Control, Error, Result};
 
 /// A batch is cut short at this many bytes, unless one set alone is larger.
 const MAX_BATCH_BYTES: u64 = 1 << 25;
@@ -103,14 +103,19 @@ impl Search {
     }
 }
 
-/// Finds every closed set that answers `query`.
+/// Finds every set that answers `query`.
 pub fn closed_itemsets(
     matrix: &BinaryMatrix,
     query: Query,
     options: Options,
     control: &Control,
 ) -> Result<Itemsets> {
-    Ok(Search::new(matrix, query, options, control)?.finish(control)?.0)
+    match Search::new(matrix, query, options, control)?.finish(control) {
+        Err(Error::Limit(_)) if !query.is_closed => {
+            Err(too_large("itemsets", options.limits.max_bytes, &["min_support"]))
+        }
+        outcome => Ok(outcome?.0),
+    }
 }
 
 /// Counts the closed sets that answer `query`, and the work of finding them. Stores none.

@@ -41,8 +41,9 @@ pub(super) fn cheapest_tree(matrix: &BinaryMatrix, plan: Plan, control: &Control
         )
     };
     match plan.options.orientation {
-        // A node of the transpose cannot tell whether its rows are a maximal set.
-        _ if plan.query.is_maximal => by_columns(),
+        // A node of the transpose cannot tell whether its rows are a maximal set, and its rows are
+        // always closed.
+        _ if plan.query.is_maximal || !plan.query.is_closed => by_columns(),
         Some(Orientation::Columns) => by_columns(),
         Some(Orientation::Rows) => by_rows(),
         None if is_hopeless_by_rows(&core) => by_columns(),

@@ -78,7 +78,8 @@ impl<K: Kernels> Stepper<K> {
         {
             return Ok(false);
         }
-        let n_excluded = rows.scan_earlier(index, &mut self.space);
+        let n_excluded =
+            if query.is_closed { rows.scan_earlier(index, &mut self.space) } else { 0 };
         child.size = size;
         self.space.set_entries([n_excluded, n_candidates], |at| parent.entries[at].item, child)?;
         rows.narrow(parent, index, &mut self.space, child)?;
@@ -99,6 +100,9 @@ impl<K: Kernels> Stepper<K> {
                 path[len] = parent.entries[hit.position()].item;
                 len += usize::from(hit.count() == support);
             }
+        }
+        if !self.space.plan.query.is_closed {
+            return Ok(n_later);
         }
         let mut n_candidates = 0;
         if support > self.space.plan.query.min_support {

@@ -34,6 +34,11 @@ pub fn top_itemsets(
         let mut search =
             Search::new(matrix, Query { min_support: support, ..query }, options, control)?;
         let mut best = Itemsets::empty(matrix.n_columns());
+        // Ranking millions takes seconds, so it ends at the deadline if there is an earlier answer.
+        let rank = |all: &Itemsets| match certain.supports.len() > MIN_BATCH {
+            true => control.until_late(|| keep_best(all, k, control)),
+            false => keep_best(all, k, control).map(Some),
+        };
         loop {
             let batch = search.next_batch(best.supports.len().max(MIN_BATCH), control)?;
             if batch.supports.is_empty() {
@@ -41,7 +46,8 @@ pub fn top_itemsets(
             }
             best.extend(&batch)?;
             if best.supports.len() >= k {
-                best = keep_best(&best, k, control)?;
+                let Some(ranked) = rank(&best)? else { return Ok(certain) };
+                best = ranked;
             }
             if best.bytes() > max_bytes {
                 return Err(too_many(max_bytes, ("lower", &["k"])));
@@ -51,7 +57,8 @@ pub fn top_itemsets(
             }
         }
         if best.supports.len() < k {
-            best = keep_best(&best, k, control)?;
+            let Some(ranked) = rank(&best)? else { return Ok(certain) };
+            best = ranked;
         }
         if control.was_late() {
             // The last whole search found every set down to its threshold.

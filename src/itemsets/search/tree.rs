@@ -54,7 +54,8 @@ impl Tree {
         let mut closure = Vec::new();
         closure.try_reserve(hits.iter().filter(|hit| hit.count() == support).count())?;
         closure.extend(
-            hits.extract_if(.., |hit| hit.count() == support).map(|hit| item_at(hit.position())),
+            hits.extract_if(.., |hit| query.is_closed && hit.count() == support)
+                .map(|hit| item_at(hit.position())),
         );
 
         let (size, mut first) = (closure.len() as u32, Batch::default());

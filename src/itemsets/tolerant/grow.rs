@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::counter::Counter;
 use super::tolerance::{SLACK, Tolerance};
+use crate::itemsets::counter::Counter;
 use crate::itemsets::query::Query;
 use crate::itemsets::select::ranking::Bicluster;
 use crate::matrix::{Axis, BinaryMatrix, for_common};

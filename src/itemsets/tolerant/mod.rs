@@ -4,7 +4,6 @@
 //! zeros; here both sides are bounded. Finding all such biclusters is NP-hard, so they are grown
 //! from closed sets, largest first. A set that mostly lies in a bicluster already grown is skipped.
 
-mod counter;
 mod grow;
 mod tolerance;
 

@@ -13,7 +13,7 @@ use crate::runtime::Result;
 use crate::runtime::rng::{Rng, stream};
 
 /// Births end once this many in a row have failed.
-const PATIENCE: usize = 16;
+const PATIENCE: usize = 12;
 /// How often a new view regroups the samples on the features that it has drawn in.
 const GROWTHS: usize = 3;
 const MAX_ROUNDS: usize = 20;

@@ -107,7 +107,8 @@ def test_sparse_input_stays_sparse_unless_a_step_says_so():
 
 def test_settings_that_do_not_suit_zeros_and_ones_get_a_warning():
     with pytest.warns(UserWarning, match="use binarize=None"):
-        gh.binarize(np.tri(4))
+        gh.binarize(np.tri(4), normalize="both")
+    assert np.array_equal(gh.binarize(np.tri(4)).values.toarray(), np.tri(4))
     with pytest.warns(UserWarning, match="unused"):
         gh.binarize(np.tri(4), binarize=None, threshold=5)
 

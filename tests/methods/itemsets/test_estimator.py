@@ -12,6 +12,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gingham as gh
+from tests.support.known_groups import read_studies
 from tests.support.simulated import make_cells
 from tests.support.strategies import binary_matrices
 from tests.support.yeast import read_yeast, score_biclusters
@@ -64,6 +65,43 @@ def test_planted_overlapping_blocks_are_recovered(seed):
     assert consensus_score(model.biclusters_, (truth.rows, truth.columns)) == 1
 
 
+@pytest.mark.parametrize("shape", [(12, 300), (40, 120), (300, 30)], ids=str)
+def test_chance_explains_what_noise_holds_unless_thresholds_are_given(shape):
+    rng = np.random.default_rng(0)
+    uneven = rng.random(shape) < rng.uniform(0, 0.6, (shape[0], 1)) * rng.uniform(0, 0.6, shape[1])
+    for X in (rng.normal(size=shape), uneven):
+        with pytest.warns(gh.EmptyResultWarning, match="chance explains them all"):
+            assert gh.ItemsetBiclustering().fit(X).n_clusters_ == 0
+        assert gh.ItemsetBiclustering(min_support=2).fit(X).evidence_.max() < 4
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.2])
+def test_zeros_and_ones_are_mined_as_they_are(tolerance):
+    X = np.random.default_rng(0).random((200, 60)) < 0.05
+    X[:30, :12] = True
+    model = gh.ItemsetBiclustering(row_tolerance=tolerance, column_tolerance=tolerance).fit(X)
+    assert [block.shape for block in model.result_] == [(30, 12)]
+    assert model.threshold_ is None
+    assert model.evidence_[0] > 100
+
+
+def test_a_dominant_block_leaves_room_for_small_ones():
+    X = np.random.default_rng(0).random((120, 600)) < 0.02
+    X[:50, :300] |= np.random.default_rng(1).random((50, 300)) < 0.9
+    for at in range(5):
+        X[60 + 10 * at : 75 + 10 * at, 300 + 8 * at : 308 + 8 * at] = True
+    found = {tuple(block.columns) for block in gh.ItemsetBiclustering().fit(X).result_}
+    assert {tuple(range(300 + 8 * at, 308 + 8 * at)) for at in range(5)} <= found
+
+
+@pytest.mark.slow
+def test_the_defaults_find_many_regulons(data):
+    studies = list(read_studies(data, "regulons"))
+    found = [gh.ItemsetBiclustering().fit(study.X).columns_ for study in studies]
+    assert min(map(len, found)) >= 50
+    assert np.mean([study.score(own) for study, own in zip(studies, found, strict=True)]) >= 0.15
+
+
 def test_members_carry_names_signs_and_strengths():
     X = pd.DataFrame([[2, -4, 0], [4, -6, 0], [0, 0, 9]], ["x", "y", "z"], ["a", "a", 3])
     model = gh.ItemsetBiclustering(normalize=None, threshold=1).fit(X)
@@ -81,14 +119,14 @@ def test_the_result_records_how_it_was_made(noise):
     assert (result.method, result.version) == ("ItemsetBiclustering", gh.__version__)
     assert result.parameters["min_support"] == result.fitted["min_support"] == 4
     assert "n_jobs" not in result.parameters
-    other = gh.ItemsetBiclustering().fit(noise + 1).result_
+    other = gh.ItemsetBiclustering(max_q=None).fit(noise + 1).result_
     assert result.matrix_hash != other.matrix_hash
 
 
 @pytest.mark.parametrize("scheme", ["signed", "absolute", "ternary"])
 def test_transform_is_one_exactly_for_members(noise, scheme):
     X = noise[:20, :30]
-    model = gh.ItemsetBiclustering(binarize=scheme).fit(X)
+    model = gh.ItemsetBiclustering(binarize=scheme, max_q=None).fit(X)
     shares = model.transform(X)
     assert model.n_clusters_ > 1
     assert np.array_equal(shares == 1, model.rows_.T)
@@ -105,7 +143,7 @@ def test_it_feeds_a_pipeline():
 @pytest.mark.parametrize("names", [["a", "b", "c"], [3, "b", "b"]])
 def test_new_rows_are_matched_by_name(names):
     X = pd.DataFrame([[1, 1, 0], [1, 1, 0], [0, 0, 1]], columns=names)
-    model = gh.ItemsetBiclustering(binarize=None).fit(X)
+    model = gh.ItemsetBiclustering(max_q=None).fit(X)
     assert model.transform(X.iloc[:, [1, 2, 0]]).tolist() == [[1], [1], [0]]
 
 
@@ -162,6 +200,7 @@ def test_degenerate_matrices_hold_nothing(X):
         ("min_size", 1.5),
         ("n_clusters", 0),
         ("max_overlap", 2),
+        ("max_q", 2),
         ("max_bytes", 0),
     ],
 )

@@ -65,6 +65,30 @@ def test_iterations_match_the_twin(shape, seed, width, count, missing, is_weight
     assert np.diff(third.lower_bounds_).min() > -1e-10
 
 
+def test_a_wide_tied_covariance_matches_the_twin():
+    rng = np.random.default_rng(0)
+    means, weights = rng.normal(0, 0.3, (3, 35)), rng.uniform(0.5, 3, 150)
+    X = means[np.arange(150) % 3] + rng.normal(size=(150, 35))
+    options = {"covariance_type": "tied", "sample_weight": weights}
+    with pytest.warns(ConvergenceWarning):
+        first, third = (
+            fit(X, 3, guards=False, means_init=means, tol=0, max_iter=n, **options) for n in (1, 3)
+        )
+    start = first.weights_, first.means_, whole_covariances(first)
+    twin = gh.reference.gaussian_mixture(X, *start, 2, **options)
+    assert_allclose(whole_covariances(third), twin.covariances, atol=1e-9)
+    assert third.lower_bound_ * weights.sum() == pytest.approx(twin.log_likelihood)
+
+
+def test_gaps_are_filled_by_regression():
+    model = fit(X, 1, covariance_type="full")
+    filled, doubts = model.impute(np.c_[np.full(9, np.nan), X[:9, 1:]], return_uncertainty=True)
+    design = np.c_[np.ones(300), X[:, 1:]]
+    expected = design @ np.linalg.lstsq(design, X[:, 0])[0]
+    assert_allclose(filled, np.c_[expected, X[:, 1:]][:9])
+    assert_allclose(doubts, [[np.std(X[:, 0] - expected), 0, 0]] * 9)
+
+
 @every_shape
 def test_scikit_learn_reads_the_fitted_attributes_as_its_own(shape):
     model = fit(X, 3, covariance_type=shape)

@@ -32,8 +32,8 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
 @reading_options
 @click.option(
     "--normalize",
-    type=click.Choice(["both", "rows", "columns", "none"], case_sensitive=False),
-    default="both",
+    type=click.Choice(["auto", "both", "rows", "columns", "none"], case_sensitive=False),
+    default="auto",
     help="What to turn into z-scores: samples (rows), features (columns), or both in turn.",
 )
 @click.option(
@@ -56,7 +56,13 @@ _PREPROCESSING = ("normalize", "binarize", "threshold", "percentile")
     "--max-overlap",
     type=Setting("none", percent=True),
     default="0.25",
-    help="Drop a bicluster with more than this share of its cells in a larger one.",
+    help="Drop a bicluster with more than this share of its cells in a stronger one.",
+)
+@click.option(
+    "--max-q",
+    type=Setting("auto", "none"),
+    default="auto",
+    help="Leave out what chance explains: 0.05, unless a threshold, support or size is given.",
 )
 @max_bytes_option
 @result_options

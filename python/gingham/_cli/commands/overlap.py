@@ -16,6 +16,7 @@ from gingham._cli.options import (
     running_options,
 )
 from gingham._cli.reading import find_traits, reading_options
+from gingham._io.formats import FORMATS
 from gingham._methods.overlap.settings import DIVERGENCES, OVERLAPS, PATTERNS
 from gingham._util.wording import counted
 
@@ -79,3 +80,7 @@ def report_layers(model: gingham.OverlappingCoclustering, job: Job) -> None:
     how = f"; {_HOW_THEY_MEET[model.overlap_]}" if model.n_clusters_ > 1 else ""
     note(f"Found {counted(model.n_clusters_, 'co-cluster')}{how}")
     job.finish(model, score_title="bits")
+    if job.source.format in [
+        FORMATS[name] for name in ("basket", "fimi", "long")
+    ] and model.divergence_ in ("bernoulli", "kl"):
+        note("To see which items are bought with which others, try gingham rules")

@@ -30,7 +30,7 @@ _MAX_DENSE_CELLS = 1 << 27
 def binarize(
     X: MatrixLike,
     *,
-    normalize: Sides | None = "both",
+    normalize: Sides | Literal["auto"] | None = "auto",
     binarize: Scheme | None = "signed",
     threshold: float | Literal["auto"] = "auto",
     percentile: float | None = None,
@@ -47,9 +47,9 @@ def binarize(
     [[1, 0, 0, 1], [0, 0, 1, 0]]
     """
     matrix = as_matrix(X)
-    _, items = Binarizer.fit(matrix, normalize, binarize, threshold, percentile)
+    binarizer, items = Binarizer.fit(matrix, normalize, binarize, threshold, percentile)
     names = matrix.column_names
-    if states := _STATES.get(binarize or ""):
+    if states := _STATES.get(binarizer.scheme or ""):
         levels = [names.to_flat_index().repeat(len(states)), as_names(states * len(names))]
         names = join_levels(levels, [names.name, "state"])
     return Matrix(items.ones, matrix.row_names, names)
@@ -76,12 +76,12 @@ class Binarizer:
     def fit(
         cls,
         matrix: Matrix,
-        sides: Sides | None,
+        sides: Sides | Literal["auto"] | None,
         scheme: Scheme | None,
         threshold: object,
         percentile: object,
     ) -> tuple[Binarizer, Items]:
-        check_choice("normalize", sides, ("both", "rows", "columns", None))
+        check_choice("normalize", sides, ("auto", "both", "rows", "columns", None))
         check_choice("binarize", scheme, ("signed", "absolute", "ternary", None))
         cut = None if threshold is None or is_auto(threshold) else threshold
         if cut is not None and percentile is not None:
@@ -94,6 +94,9 @@ class Binarizer:
             )
         cut = None if cut is None else check_number("threshold", cut, 0)
         rank = None if percentile is None else check_number("percentile", percentile, 0, 100)
+        if sides == "auto":
+            is_told = scheme != "signed" or cut is not None or rank is not None
+            sides, scheme = "both", scheme if is_told or not _is_binary(matrix) else None
         if scheme is None:
             if cut is not None or rank is not None:
                 warn(

@@ -15,6 +15,7 @@ from gingham._data.values import ones_at
 from gingham._data.zscores import Sides
 from gingham._methods.estimator import Coclustering
 from gingham._methods.itemsets.binarize import Binarizer, Items, Scheme
+from gingham._methods.itemsets.choice import Blocks, choose_varied, drop_repeats, find_evidence
 from gingham._methods.itemsets.query import (
     DEFAULT_MAX_BYTES,
     check_tolerance,
@@ -22,7 +23,11 @@ from gingham._methods.itemsets.query import (
     make_miner,
 )
 from gingham._methods.itemsets.searches import gather_sets
-from gingham._methods.itemsets.thresholds import choose_thresholds, explain_nothing_found
+from gingham._methods.itemsets.thresholds import (
+    choose_thresholds,
+    explain_nothing_found,
+    find_floors,
+)
 from gingham._methods.weights import correlate
 from gingham._results.details import Details
 from gingham._results.members import Members
@@ -38,11 +43,13 @@ from gingham._util.wording import Message, Parameter
 if TYPE_CHECKING:
     from distributed import Client
 
-_MAX_AUTO_SETS = 2_000_000
+_MAX_AUTO_SETS, _USUAL_MAX_Q = 2_000_000, 0.05
+_BY_CHANCE = "chance explains them all; to keep them anyway, pass ", Parameter("max_q", None)
 _DETAILS = Details(
     score_title="cells",
     explanations={
         "cells": "Its number of rows times its number of columns.",
+        "evidence": "The log2 odds against such a block arising by chance. 5 is significant.",
         "activity": "The share of its items that a row has.",
         "weight": "The correlation between having that item and the activity.",
     },
@@ -53,13 +60,15 @@ class ItemsetBiclustering(Coclustering):
     """Overlapping biclusters as closed itemsets, after Gupta and Chandola (2006).
 
     Rows are samples and columns are features, such as genes. Each extreme cell becomes an item,
-    and a bicluster is a closed set of items with all the rows that hold it. The biclusters rank
-    by their number of cells, and those that repeat a larger one are dropped.
+    and a bicluster is a closed set of items with all the rows that hold it. By default the list is
+    varied, and leaves out what chance explains. Given a threshold, a support or a size, it has the
+    largest first, as in the paper. Either way, those that repeat a stronger one are dropped.
 
     Parameters
     ----------
-    normalize : {"both", "rows", "columns"} or None, default="both"
-        What to turn into z-scores. ``"both"`` does the rows and then the columns.
+    normalize : {"auto", "both", "rows", "columns"} or None, default="auto"
+        What to turn into z-scores. ``"both"`` does the rows and then the columns. So does
+        ``"auto"``, but it mines zeros and ones as they are, unless told how to binarise.
     binarize : {"signed", "absolute", "ternary"} or None, default="signed"
         ``"signed"`` has an item for a column above the threshold, and another for below its
         negative. ``"absolute"`` has one for either. ``"ternary"`` adds one for neither, which
@@ -80,7 +89,10 @@ class ItemsetBiclustering(Coclustering):
     n_clusters : int or None, default=100
         The most biclusters to keep.
     max_overlap : float or None, default=0.25
-        Drop a bicluster if more than this share of its cells lie in any one that ranks higher.
+        Drop a bicluster if more than this share of its cells lie in any stronger one.
+    max_q : float, "auto" or None, default="auto"
+        Leave out a bicluster if noise would have one as unlikely more often than this. By default
+        it is 0.05, or None if a threshold, a support or a size is given.
     max_bytes : int or None, default=2**30
         The most memory for the mined sets, and again for the kept ones.
     max_time : float, optional
@@ -98,6 +110,8 @@ class ItemsetBiclustering(Coclustering):
     rows_, columns_ : boolean arrays of shapes (n_clusters_, n_rows) and (n_clusters_, n_columns)
     n_clusters_ : int
         How many biclusters were kept.
+    evidence_ : array of shape (n_clusters_,)
+        The log2 odds against chance, given the sums of the rows and items and the number of blocks.
     n_itemsets_ : int
         How many closed sets were mined or, with a tolerance, how many blocks were grown.
     threshold_ : float or None
@@ -116,7 +130,7 @@ class ItemsetBiclustering(Coclustering):
     def __init__(
         self,
         *,
-        normalize: Sides | None = "both",
+        normalize: Sides | Literal["auto"] | None = "auto",
         binarize: Scheme | None = "signed",
         threshold: float | Literal["auto"] = "auto",
         percentile: float | None = None,
@@ -126,6 +140,7 @@ class ItemsetBiclustering(Coclustering):
         column_tolerance: float = 0.0,
         n_clusters: int | None = 100,
         max_overlap: float | None = 0.25,
+        max_q: float | Literal["auto"] | None = "auto",
         max_bytes: int | None = DEFAULT_MAX_BYTES,
         max_time: float | None = None,
         n_jobs: int | None = None,
@@ -141,6 +156,7 @@ class ItemsetBiclustering(Coclustering):
         self.column_tolerance = column_tolerance
         self.n_clusters = n_clusters
         self.max_overlap = max_overlap
+        self.max_q = max_q
         self.max_bytes = max_bytes
         self.max_time = max_time
         self.n_jobs = n_jobs
@@ -180,41 +196,66 @@ class ItemsetBiclustering(Coclustering):
 
         ones = to_pattern(items.ones)
         matrix_hash = hash_values(matrix.values, call.runner)
+        has_cut = self.percentile is not None or not (
+            self.threshold is None or is_auto(self.threshold)
+        )
+        is_untuned = support is None and size is None and not has_cut
+        max_q = (_USUAL_MAX_Q if is_untuned else None) if is_auto(self.max_q) else self.max_q
+        max_q = None if max_q is None else check_number("max_q", max_q, 0, 1)
         support, size = choose_thresholds(items.ones, ones, support, size, _MAX_AUTO_SETS, call)
         miner = make_miner(support, size, max_bytes=self.max_bytes, tolerance=tolerance)
-        mined = None
+        mined, is_varied = None, is_untuned and not any(tolerance)
         if call.client is not None and not any(tolerance):
             sets, supports = gather_sets(ones, miner, call, share=0.5)
             mined = _core.BinaryMatrix(items.ones.shape[1], *sets), supports
-        with call.searching("mining" if mined is None else "selecting") as runner:
-            n_itemsets, of_rows, of_items = miner.bicluster(
-                ones, items.weights, min(limit, 2**31), overlap, mined, runner
-            )
+        with call.searching(
+            "mining" if mined is None else "selecting", 0.6 if is_varied else 1
+        ) as runner:
+            n_itemsets, largest = miner.bicluster(ones, min(limit, 2**31), overlap, mined, runner)
+        blocks = Blocks.of(largest, items.ones.shape)
+        if is_varied:
+            support, size = find_floors(items.ones)
+            with call.searching(None) as runner:
+                seeded = make_miner(support, size).seed(ones, runner)
+            blocks = blocks.join(Blocks.of(seeded, items.ones.shape))
+            n_itemsets = max(n_itemsets, len(blocks.areas))
+        evidence = find_evidence(items.ones, blocks, has_zeros=any(tolerance))
+        kept = np.flatnonzero(np.exp2(-evidence.clip(0)) <= (1 if max_q is None else max_q))
+        if is_varied:
+            kept = kept[drop_repeats(blocks.take(kept), evidence[kept], overlap, limit, call)]
+            kept = kept[
+                choose_varied(blocks.take(kept), evidence[kept], binarizer.n_states, limit, call)
+            ]
         call.warn_if_late()
-        if not (n_itemsets or call.was_late):
-            warn(
-                EmptyResultWarning,
-                "found no bicluster: ",
-                self._explain_nothing_found(items, support, size),
+        if not (len(kept) or call.was_late):
+            reason = (
+                _BY_CHANCE
+                if len(evidence)
+                else self._explain_nothing_found(items, binarizer.scheme, support, size)
             )
+            warn(EmptyResultWarning, "found no bicluster: ", reason)
 
-        (indptr, indices), strengths = of_rows
-        positions, signs = indices.astype(np.intp), np.zeros(len(indices), dtype=np.int8)
-        rows = Members(matrix.row_names, indptr.astype(np.intp), positions, signs, strengths)
-        (indptr, indices), strengths = of_items
-        positions, signs = binarizer.describe(indices.astype(np.intp))
-        columns = Members(matrix.column_names, indptr.astype(np.intp), positions, signs, strengths)
+        blocks, evidence = blocks.take(kept), evidence[kept]
+        of_rows, of_items = _core.member_strengths(
+            ones, items.weights, *blocks.patterns, call.runner
+        )
+        indptr, positions = blocks.rows.indptr.astype(np.intp), blocks.rows.indices.astype(np.intp)
+        rows = Members(
+            matrix.row_names, indptr, positions, np.zeros(len(positions), np.int8), of_rows
+        )
+        indptr, indices = blocks.items.indptr.astype(np.intp), blocks.items.indices.astype(np.intp)
+        columns = Members(matrix.column_names, indptr, *binarizer.describe(indices), of_items)
 
         self._binarizer = binarizer
         self._itemsets = ones_at(columns.indptr, indices, items.ones.shape[1])
         self.threshold_, self.min_support_, self.min_size_ = binarizer.threshold, support, size
-        self.n_itemsets_, self.n_clusters_ = n_itemsets, len(rows.sizes)
+        self.n_itemsets_, self.n_clusters_, self.evidence_ = n_itemsets, len(kept), evidence
         names = ("threshold", "min_support", "min_size", "n_itemsets")
         fitted = {name: getattr(self, f"{name}_") for name in names}
-        areas = (rows.sizes * columns.sizes).astype(np.float64)
         origin = self._make_origin(fitted=fitted, matrix_hash=matrix_hash)
-        self._magnitudes = None if self.binarize is None else Magnitudes.of(matrix.values)
-        record = Record(rows, columns, areas, origin, _DETAILS)
+        self._magnitudes = None if binarizer.scheme is None else Magnitudes.of(matrix.values)
+        details = replace(_DETAILS, table={"evidence": evidence.clip(0).astype(int).tolist()})
+        record = Record(rows, columns, blocks.areas, origin, details)
         if has_room(self.n_clusters_, matrix.shape):
             activities = self._share_held(items)
             weights = correlate(
@@ -246,9 +287,11 @@ class ItemsetBiclustering(Coclustering):
             refit.min_support = max(1, int(share * self.min_support))
         return {}
 
-    def _explain_nothing_found(self, items: Items, min_support: int, min_size: int) -> Message:
+    def _explain_nothing_found(
+        self, items: Items, scheme: Scheme | None, min_support: int, min_size: int
+    ) -> Message:
         cut = Parameter("threshold" if self.percentile is None else "percentile")
-        lowering_helps = self.binarize in ("signed", "absolute")
+        lowering_helps = scheme in ("signed", "absolute")
         return explain_nothing_found(
             items.ones, min_support, min_size, cut if lowering_helps else None
         )

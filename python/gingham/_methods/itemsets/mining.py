@@ -1,4 +1,4 @@
-"""Closed, maximal, top and error-tolerant itemsets of a 0/1 matrix."""
+"""Frequent, closed, maximal, top and error-tolerant itemsets of a 0/1 matrix."""
 
 from __future__ import annotations
 
@@ -166,6 +166,35 @@ def write_closed_itemsets(
     call = Call(n_jobs, verbose, cancel, max_time, client)
     source, support = _read(X, min_support)
     return write_all(source, make_miner(support, min_size, max_size=max_size), Path(path), call)
+
+
+def frequent_itemsets(
+    X: MatrixLike,
+    min_support: int | float,
+    min_size: int = 1,
+    *,
+    max_size: int | None = None,
+    max_bytes: int | None = DEFAULT_MAX_BYTES,
+    max_time: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+    cancel: Flag | None = None,
+    client: Client | None = None,
+) -> Itemsets:
+    """Every set of columns that enough rows hold, closed or not.
+
+    They can be far more than the closed sets. A low ``max_size`` shortens the search. The
+    parameters are those of :func:`closed_itemsets`.
+
+    >>> import gingham as gh
+    >>> sets = gh.frequent_itemsets([[1, 1, 0], [1, 1, 1], [0, 0, 1]], min_support=2)
+    >>> sorted(sets.columns(i).tolist() for i in range(len(sets)))
+    [[0], [0, 1], [1], [2]]
+    """
+    call = Call(n_jobs, verbose, cancel, max_time, client)
+    source, support = _read(X, min_support)
+    miner = make_miner(support, min_size, max_size=max_size, max_bytes=max_bytes, closed=False)
+    return mine_all(source, miner, "frequent", call)
 
 
 def maximal_itemsets(

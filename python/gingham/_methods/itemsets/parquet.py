@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from gingham._methods.itemsets.flat import Flat, join_runs
+from gingham._methods.itemsets.frames import as_one_type
 from gingham._methods.itemsets.transactions import Transactions
 from gingham._util.atomic import name_draft, reporting_as
 from gingham._util.extras import require
@@ -81,7 +82,7 @@ def writing_parts(
     try:
         with reporting_as(target, draft):
             (draft / "new").mkdir(parents=True)
-            items = names.tolist() if names.inferred_type == "integer" else [*map(str, names)]
+            items = as_one_type(names)
             write, parts = PartWriter(draft, items, len(source.row_names)), list[str]()
             yield write, parts
             for at, name in enumerate(parts or [write(join_runs([]))]):

@@ -50,6 +50,7 @@ def make_miner(
     max_size: object = None,
     max_bytes: object = None,
     maximal: bool = False,
+    closed: bool = True,
     tolerance: tuple[float, float] | None = None,
 ) -> _core.Miner:
     """The engine's query. Values beyond its integers mean the same as the largest of them."""
@@ -68,5 +69,6 @@ def make_miner(
         max_size=most and min(most, 2**31),
         max_bytes=None if max_bytes is None else min(check_integer("max_bytes", max_bytes), 2**63),
         maximal=maximal,
+        closed=closed,
         tolerance=tolerance,
     )

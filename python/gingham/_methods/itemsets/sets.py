@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,15 @@ from numpy.typing import NDArray
 
 from gingham._data.names import Names
 from gingham._methods.itemsets.flat import Parts
+from gingham._methods.itemsets.frames import to_frozensets, to_polars_lists
 from gingham._methods.itemsets.transactions import Transactions
 from gingham._results.display import MAX_HTML_ROWS, as_html
+from gingham._util.extras import require
 from gingham._util.parameters import check_index
 from gingham._util.wording import counted, listed
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Itemsets:
@@ -66,9 +72,15 @@ class Itemsets:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each set: ``support`` as a share of the rows, and ``itemsets`` by name."""
-        sets = [names for names, _ in self]
-        shares = self.supports / len(self.row_names)
-        return pd.DataFrame({"support": shares, "itemsets": pd.Series(sets, dtype=object)})
+        sets = to_frozensets(self.column_names, self.indptr, self.indices)
+        return pd.DataFrame({"support": self.supports / len(self.row_names), "itemsets": sets})
+
+    def to_polars(self) -> pl.DataFrame:
+        """The same as a polars frame, with lists of names."""
+        sets = to_polars_lists(self.column_names, self.indptr, self.indices)
+        table = {"support": self.supports / len(self.row_names), "itemsets": sets}
+        frame: pl.DataFrame = require("polars", "polars", "to_polars").DataFrame(table)
+        return frame
 
     def __len__(self) -> int:
         return len(self.supports)

@@ -21,6 +21,7 @@ _SELECTION_WORDS = 4 * 10**9
 _TIME_PER_TRIAL = 0.08
 # The search for a level ends when its bounds are within this ratio.
 _PRECISION = 1.02
+_MAX_FREQUENT_SETS, _LEAST_RULE_SUPPORT = 1_000_000, 4
 
 
 def choose_thresholds(
@@ -38,11 +39,8 @@ def choose_thresholds(
     """
     if min_support is not None and min_size is not None:
         return min_support, min_size
-    n_rows, n_items = ones.shape[0], max(1, int(np.count_nonzero(np.bincount(ones.indices))))
-    density = ones.nnz / (n_rows * n_items)
-    support_floor = _beyond_chance(density, n_rows, n_items)
-    size_floor = _beyond_chance(density, n_items, n_rows)
-
+    n_rows, n_items = ones.shape[0], _count_items(ones)
+    support_floor, size_floor = find_floors(ones)
     most_items = int(np.diff(ones.indptr).max())
 
     @cache
@@ -80,6 +78,48 @@ def choose_thresholds(
     if count(*together) == 0 and min_support is None:
         return lowest(size_rises=False)
     return together
+
+
+def find_floors(ones: Sparse) -> tuple[int, int]:
+    """The least support and size that chance does not explain."""
+    n_rows, n_items = ones.shape[0], _count_items(ones)
+    density = ones.nnz / (n_rows * n_items)
+    return _beyond_chance(density, n_rows, n_items), _beyond_chance(density, n_items, n_rows)
+
+
+def _count_items(ones: Sparse) -> int:
+    return max(1, int(np.count_nonzero(np.bincount(ones.indices))))
+
+
+def choose_rule_support(
+    ones: _core.BinaryMatrix, n_rows: int, max_size: int | None, call: Call, *, is_aimed: bool
+) -> int:
+    """The lowest support, within a tenth, that leaves few enough frequent sets.
+
+    Unless the search ``is_aimed`` at some items, it skips the rules of a handful of rows, which
+    would lead the list.
+    """
+
+    def is_enough(support: int) -> bool:
+        most, work = max_size and min(max_size, 2**31), 10 * _BASE_WORK
+        miner = _core.Miner(
+            support, 1, max_size=most, closed=False, max_sets=_MAX_FREQUENT_SETS, max_work=work
+        )
+        with call.searching(None, _TIME_PER_TRIAL) as runner:
+            try:
+                miner.count(ones, runner)
+            except LimitError:
+                return False
+        return not runner.was_late
+
+    low = max(_LEAST_RULE_SUPPORT, 0 if is_aimed else math.isqrt(n_rows) // 5)
+    high = max(low, n_rows)
+    if is_enough(low):
+        return low
+    while high > max(low + 1, 1.1 * low):
+        middle = max(low + 1, math.isqrt(low * high))
+        low, high = (low, middle) if is_enough(middle) else (middle, high)
+    return high
 
 
 def _beyond_chance(density: float, side: int, other_side: int) -> int:
