@@ -16,7 +16,7 @@ from distributed import Client
 
 import gingham as gh
 from cluster import WORKER_BYTES, count_sent, persist, start_cluster
-from common import best_times, make_parser, prepare_machine, print_header, print_row, read_peak
+from common import best_times, make_parser, prepare_machine, print_header, print_row
 from drawn_cells import draw_cells, read_kang
 from tests.support.known_groups import Study
 
@@ -50,10 +50,8 @@ def run_disk(data: Path) -> None:
         anndata.AnnData(study.X).write_h5ad(path := Path(folder) / "cells.h5ad")
         with h5py.File(path) as file:
             X = anndata.experimental.read_elem_lazy(file["X"], (6250, study.X.shape[1]))
-        print_header("Fit", "Seconds", "MB sent", "Score", "A worker's peak, GB")
-        print_row(
-            f"{path.stat().st_size / 1e9:.2f} GB in one process", *measure(study, study.X), ""
-        )
+        print_header("Fit", "Seconds", "MB sent", "Score")
+        print_row(f"{path.stat().st_size / 1e9:.2f} GB in one process", *measure(study, study.X))
         with start_cluster(2, WORKER_BYTES) as client:
             pids = client.run(os.getpid)
             victim, survivor = pids
@@ -61,8 +59,7 @@ def run_disk(data: Path) -> None:
             figures = measure(study, X, client)
             if client.run(os.getpid).get(survivor) != pids[survivor]:
                 raise SystemExit("the other worker was restarted")
-            peak = max(client.run(read_peak).values())
-            print_row("From disk, with a worker killed", *figures, f"{peak / 1e9:.2f}")
+            print_row("From disk, with a worker killed", *figures)
 
 
 def main() -> None:

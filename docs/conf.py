@@ -90,6 +90,7 @@ autosummary_context = {
         "Enrichment",
         "Itemsets",
         "PlantedViews",
+        "Rules",
         "View",
     ],
     "own_members": {name: members_from("gingham", name) for name in _CLASSES},

@@ -111,7 +111,40 @@ macro_rules! vector_kernels {
     };
 }
 
-vector_kernels!(Avx2);
+vector_kernels!(
+    Avx2,
+    #[inline(always)]
+    fn at_least(self, counts: &[u32], first: usize, min_count: u32, hits: &mut [Hit]) -> usize {
+        let (runs, rest) = counts.as_chunks::<64>();
+        let mut n_hits = 0;
+        for (start, run) in (first..).step_by(64).zip(runs) {
+            let eights = run.as_chunks::<8>().0.iter().rev();
+            let mut found = eights
+                .fold(0, |bits, &own| bits << 8 | u64::from(self.mark_at_least(own, min_count)));
+            while found != 0 {
+                let at = found.trailing_zeros() as usize % 64;
+                hits[n_hits] = Hit::new(run[at], start + at);
+                (found, n_hits) = (found & (found - 1), n_hits + 1);
+            }
+        }
+        n_hits + portable::at_least(rest, first + 64 * runs.len(), min_count, &mut hits[n_hits..])
+    },
+    #[inline(always)]
+    fn renumber(self, keys: &mut [u32], partners: &mut [u32], numbers: &[u32]) -> usize {
+        let (done, mut len) = (keys.len() / 8 * 8, 0);
+        for start in (0..done).step_by(8) {
+            let (old, others) = (&keys[start..start + 8], &partners[start..start + 8]);
+            // Plain loads are quicker than AMD's gather.
+            let new: [u32; 8] = std::array::from_fn(|lane| numbers[old[lane] as usize]);
+            let (others, kept) =
+                (std::array::from_fn(|lane| others[lane]), self.mark_at_least(new, 1));
+            keys[len..len + 8].copy_from_slice(&self.pack(new.map(|n| n.wrapping_sub(1)), kept));
+            partners[len..len + 8].copy_from_slice(&self.pack(others, kept));
+            len += kept.count_ones() as usize;
+        }
+        portable::renumber(keys, partners, numbers, [done, len])
+    }
+);
 vector_kernels!(
     Avx512,
     #[inline(always)]
@@ -260,6 +293,32 @@ static PACKING: [[u32; 8]; 16] = {
     }
     table
 };
+
+/// For each choice among eight lanes, the chosen ones in order, a byte apiece.
+static CHOSEN_LANES: [u64; 256] = {
+    let (mut table, mut at) = ([0; 256], 256 * 8);
+    while at > 0 {
+        at -= 1;
+        if (at / 8) >> (at % 8) & 1 == 1 {
+            table[at / 8] = table[at / 8] << 8 | (at % 8) as u64;
+        }
+    }
+    table
+};
+
+impl Avx2 {
+    register_methods! {
+        fn mark_at_least(values: [u32; 8], least: u32) -> u8 {
+            let values = pulp::cast(values);
+            let is_enough = _mm256_cmpeq_epi32(values, _mm256_max_epu32(values, _mm256_set1_epi32(least as i32)));
+            _mm256_movemask_ps(_mm256_castsi256_ps(is_enough)) as u8
+        }
+        fn pack(values: [u32; 8], chosen: u8) -> [u32; 8] {
+            let lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(CHOSEN_LANES[usize::from(chosen)] as i64));
+            pulp::cast(_mm256_permutevar8x32_epi32(pulp::cast(values), lanes))
+        }
+    }
+}
 
 impl Lanes for Avx2 {
     type Register = __m256i;

@@ -38,6 +38,15 @@ impl BinaryMatrix {
         let is_corrupt = |row: &[u32]| {
             !row.is_sorted_by(|a, b| a < b) || row.last().is_some_and(|&c| c as usize >= n_columns)
         };
+        // Two flat passes vectorise, and a sound matrix falls only where a row starts.
+        let columns = &matrix.columns;
+        let n_falls = columns.iter().zip(columns.iter().skip(1)).filter(|(a, b)| a >= b).count();
+        let firsts = matrix.starts.windows(2).filter(|ends| 0 < ends[0] && ends[0] < ends[1]);
+        if n_falls == firsts.filter(|ends| columns[ends[0] - 1] >= columns[ends[0]]).count()
+            && columns.iter().fold(0, |most, &column| column.max(most)) < n_columns as u32
+        {
+            return Ok(matrix);
+        }
         let corrupt = matrix.rows().position(is_corrupt);
         match corrupt {
             Some(row) => Err(Error::Invalid(format!(

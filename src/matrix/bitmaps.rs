@@ -155,6 +155,19 @@ impl Bitmaps {
         )
     }
 
+    /// Whether a bitmap before the first of a `pair` has all the bits that those share, which must
+    /// be some. None if the bitmaps are long.
+    #[inline(always)]
+    pub fn covers_pair<K: Kernels>(&self, kernels: K, pair: [usize; 2]) -> Option<bool> {
+        by_width!(self.words,
+            W => {
+                let shared = array::from_fn(|w| self.word(pair[0], w) & self.word(pair[1], w));
+                Some(kernels.any_superset::<W>(shared, self.planes(&(0..pair[0]))))
+            },
+            _ => None
+        )
+    }
+
     /// Closes up the bitmaps from `first` on, so that only those at the ascending positions in
     /// `kept` remain.
     #[inline(always)]

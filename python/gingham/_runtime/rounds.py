@@ -82,6 +82,35 @@ def add_up(replies: list[Delayed], join: Callable[[Any], object]) -> list[Delaye
     return replies
 
 
+class Waves:
+    """A round in which each thread makes only so many replies before they are fetched."""
+
+    def __init__(
+        self,
+        executor: Executor,
+        replies: list[Delayed],
+        n_at_once: int,
+        join: Callable[[Any], object],
+    ) -> None:
+        runs = [replies[at : at + n_at_once] for at in range(0, len(replies), n_at_once)]
+        self._tasks = [run[0] if len(run) == 1 else defer(join)(run) for run in runs]
+        # Neighbours share a worker, so a wave takes runs that lie far apart.
+        self._n_waves = -(-len(runs) // max(1, executor.n_slots))
+        self._executor, self._results, self._n_done = executor, [None] * len(runs), 0
+        self._wave = executor.start(self._tasks[:: self._n_waves])
+        self.kept: Sequence[object] = []
+
+    def wait(self) -> list[Any] | None:
+        if (results := self._wave.wait()) is None:
+            return None
+        self._results[self._n_done :: self._n_waves] = results
+        self._n_done += 1
+        if self._n_done == self._n_waves:
+            return self._results
+        self._wave = self._executor.start(self._tasks[self._n_done :: self._n_waves])
+        return None
+
+
 def gather_rows(matrix: LazyMatrix, rows: NDArray[np.intp], call: Call) -> Matrix:
     """A few ascending ``rows``."""
     with executing(call, None) as executor:

@@ -11,12 +11,14 @@ use super::node::Node;
 use super::space::{Database, Space};
 use super::storage::{ListScratch, Lists};
 use crate::itemsets::query::{Layout, Plan};
-use crate::kernels::{Hit, Kernels, in_runs};
+use crate::kernels::{Hit, Kernels, in_runs, prefetch};
 use crate::runtime::Result;
 use crate::runtime::memory::slots;
 
 /// Rows are copied in runs of this many members, so buffers have as many to spare.
 const RUN: usize = 16;
+/// A row is fetched while so many earlier ones are copied.
+const ROWS_AHEAD: usize = 12;
 /// Sweeping this many counts costs as much as looking one up.
 const SWEEP: usize = 8;
 
@@ -29,6 +31,11 @@ impl Lists {
         let entries = slots(&mut scratch.entries, scratch.n_ones + RUN)?;
         let owners = slots(&mut scratch.owners, scratch.n_ones + RUN)?;
         for (owner, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(owner + ROWS_AHEAD) {
+                let start = self.row_starts[later as usize];
+                prefetch(&self.entries, start);
+                prefetch(&self.entries, start + RUN - 1);
+            }
             let span = span(row);
             for (from, to) in span.clone().step_by(RUN).zip((len..).step_by(RUN)) {
                 entries[to..to + RUN].copy_from_slice(&self.entries[from..from + RUN]);
@@ -95,7 +102,11 @@ impl Database for Lists {
         let (chosen, rows) = (&space.chosen[..child.n_entries], self.rows(index));
         space.work += space.lists.n_ones as u64 * WORDS_PER_MEMBER;
         space.lists.keep_entries(space.kernels, chosen);
-        let n_rows = space.lists.keep_rows(space.kernels, rows.len(), child.n_excluded as u32)?;
+        // Where rows have several candidates each, too few have none to be worth finding.
+        let of_candidates: usize =
+            chosen[child.n_excluded..].iter().map(|hit| hit.count() as usize).sum();
+        let n_excluded = if of_candidates > 2 * rows.len() { 0 } else { child.n_excluded as u32 };
+        let n_rows = space.lists.keep_rows(space.kernels, rows.len(), n_excluded)?;
         let ListScratch { entries, owners, n_ones, row_numbers, .. } = &space.lists;
         space.work += *n_ones as u64 * WORDS_PER_MEMBER;
         if space.plan.needs_rows() {

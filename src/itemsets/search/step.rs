@@ -78,12 +78,36 @@ impl<K: Kernels> Stepper<K> {
         {
             return Ok(false);
         }
+        if n_candidates == 1 && self.finish_last(parent, index, size)? {
+            return Ok(false);
+        }
         let n_excluded =
             if query.is_closed { rows.scan_earlier(index, &mut self.space) } else { 0 };
         child.size = size;
         self.space.set_entries([n_excluded, n_candidates], |at| parent.entries[at].item, child)?;
         rows.narrow(parent, index, &mut self.space, child)?;
         Ok(!child.branches(query.min_size).is_empty())
+    }
+
+    /// Settles the one set below a step's own without making a node for it, if the layout allows.
+    #[inline(always)]
+    fn finish_last(&mut self, parent: &Node, index: usize, size: u32) -> Result<bool> {
+        let (plan, last) = (self.space.plan, self.space.later[0]);
+        let is_plain = plan.query.is_closed && !plan.query.is_maximal && !plan.needs_rows();
+        if !is_plain || parent.layout != Layout::Bitmaps {
+            return Ok(false);
+        }
+        let covered = parent.bitmaps.covers_pair(self.space.kernels, [index, last.position()]);
+        self.space.work += index as u64;
+        if covered == Some(false) && plan.query.admits(last.count(), size + 1) {
+            self.batch.n_sets += 1;
+            if plan.needs_items() {
+                let path = slots(&mut self.path, size as usize + 1)?;
+                path[size as usize] = parent.entries[last.position()].item;
+                self.batch.store_sorted(last.count(), path)?;
+            }
+        }
+        Ok(covered.is_some())
     }
 
     /// Moves the later entries that have all of the step's rows into its set, and returns how many

@@ -46,6 +46,11 @@ def test_a_tall_matrix_with_covariates_is_iterated_on_in_blocks(wrap):
     assert_same_factors(chunked, make().fit(X, covariates=batch))
 
 
+def test_tall_products_may_travel_a_few_blocks_at_a_time(monkeypatch):
+    monkeypatch.setattr("gingham._methods.overlap.distributed._ROWS_AT_ONCE", 50)
+    assert_same_factors(make().fit(da.from_array(COUNTS, (22, -1))), make().fit(COUNTS))
+
+
 def test_only_the_workers_read_the_cells(client, tmp_path):
     da.from_array(COUNTS, (100, 400)).to_zarr(tmp_path / "X")
     here = os.getpid()

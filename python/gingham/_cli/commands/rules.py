@@ -11,6 +11,7 @@ import pandas as pd
 from gingham._cli.folder import Folder
 from gingham._cli.messages import Command, is_terminal, note
 from gingham._cli.options import (
+    Decorator,
     Setting,
     jobs_option,
     max_bytes_option,
@@ -32,7 +33,7 @@ _FILES = ("report.html", "rules.tsv", "items.tsv")
 _MAX_ANTECEDENT, _MAX_CONSEQUENT = 56, 28
 
 
-def _items_option(flag: str, help: str) -> Any:
+def _items_option(flag: str, help: str) -> Decorator:
     return click.option(flag, multiple=True, metavar="ITEM", help=f"{help} Repeat it for several.")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -77,14 +78,14 @@ def find_evidence(ones: Sparse, blocks: Blocks, *, has_zeros: bool) -> Floats:
     n_rows, (item_sums, _, n_items) = np.diff(blocks.rows.indptr), classes[1]
     if has_zeros:
         areas, saved = blocks.areas, -np.log(blocks.areas)
-        n_ones = (blocks.rows @ ones).multiply(blocks.items).sum(axis=1)
+        n_ones: Floats = (blocks.rows @ ones * blocks.items) @ np.ones(ones.shape[1])
         for counts, own in ((n_ones, chances), (areas - n_ones, 1 - chances)):
-            usual = in_items.multiply(in_rows @ np.log(own)).sum(axis=1) / areas
+            usual = (in_items.toarray() * (in_rows @ np.log(own))).sum(axis=1) / areas
             saved += xlogy(counts, counts / areas) - counts * usual
     else:
         # For each sum of an item, the log of its chance to have all of a block's rows.
         logs = in_rows @ np.log(chances) + _draw_without_return(
-            n_rows, item_sums, np.count_nonzero(sums[0])
+            n_rows, item_sums, int(np.count_nonzero(sums[0]))
         )
         logs, inside = logs.clip(-1e9, -1e-9), in_items.toarray()
         outside = -((n_items - inside) * np.log(-np.expm1(logs))).sum(axis=1)
@@ -111,7 +112,7 @@ def _draw_without_return(n_drawn: NDArray[Any], sums: NDArray[Any], n_rows: int)
     return shrinkage(sums) - shrinkage(np.array(n_rows))
 
 
-def _fit_chances(rows: tuple[Floats, Floats], items: tuple[Floats, Floats]) -> Floats:
+def _fit_chances(rows: Sequence[NDArray[Any]], items: Sequence[NDArray[Any]]) -> Floats:
     """Rasch's model: for each distinct sum of a row and of an item, the chance of a one."""
     (row_sums, n_rows), (item_sums, n_items) = rows, items
     log_odds = np.zeros((len(row_sums), len(item_sums)))

@@ -17,10 +17,13 @@ from gingham._data.values import Floats, stored
 from gingham._methods.overlap.settings import DIVERGENCES
 from gingham._runtime.blocks import RowBlock, Survey, read_array
 from gingham._runtime.call import Call
-from gingham._runtime.rounds import Executor, Round, add_up, executing, finish
+from gingham._runtime.rounds import Executor, Round, Waves, add_up, executing, finish
 from gingham._runtime.task import defer, make_runner
 
 Score = Callable[[_core.Cells, Floats, _core.Runner], Floats]
+
+# A product of every row with every trend may not fit on the workers, so a thread has this many.
+_ROWS_AT_ONCE, _FEW_BYTES_A_ROW = 1 << 15, 64
 
 
 class _Block(RowBlock):
@@ -47,7 +50,7 @@ def preparing(
         pairs = zip(blocks, cut.starts, strict=False)
         summaries = [defer(_Block.summarise)(block, start) for block, start in pairs]
         found = Survey.of(finish(executor, summaries), matrix.shape)
-        ask = partial(_ask, executor, blocks)
+        ask = partial(_ask, executor, blocks, cut.starts)
         yield _core.Prepared.of_shards(cut.starts, ask, divergence, executor.runner), found
 
 
@@ -71,13 +74,23 @@ def score_blocks(
 
 
 def _ask(
-    executor: Executor, blocks: list[object], _: Round | None, common: bytes, own: list[bytes]
+    executor: Executor,
+    blocks: list[object],
+    starts: list[int],
+    _: Round | None,
+    common: bytes,
+    own: list[bytes],
 ) -> Round:
     shared = defer(common, traverse=False)
     replies = [
         defer(partial(_answer, message))(shared, block)
         for message, block in zip(own or [b""] * len(blocks), blocks, strict=True)
     ]
+    # A product that has a row for each row is either the reply to empty messages, or in them.
+    is_tall = bool(own) and not 0 < len(own[0]) <= _FEW_BYTES_A_ROW * (starts[1] + 1)
+    if is_tall and starts[-1] > _ROWS_AT_ONCE:
+        n_at_once = max(1, _ROWS_AT_ONCE * len(blocks) // starts[-1])
+        return Waves(executor, replies, n_at_once, _core.join_overlap_replies)
     return executor.start(add_up(replies, _core.join_overlap_replies))
 
 

@@ -17,6 +17,8 @@ from gingham._methods.partition.shapes import find_copula_gain, find_modes
 
 # Two components are blurred if this share of one's rows would be taken for the other's.
 _BLURRED = 0.1
+# If one cluster beneath a category has more of the rows, the category is the better story.
+_MOST_IN_ONE = 0.8
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,11 @@ class Grouper:
             beneath = self.fit_view(residuals, view.columns[view.columns != column])
             if beneath is None or not 1 < beneath.model.n_clusters < model.n_clusters:
                 continue
-            if beneath.criterion + cost < best:
-                best = beneath.criterion + cost
-                own = beneath.model.evaluate(residuals, self.runner)[0]
-                joined = _join_blurred(beneath, residuals, self.runner)
-                groups = joined[(shares.T @ own).argmax(axis=1)]
+            own = beneath.model.evaluate(residuals, self.runner)[0]
+            joined = _join_blurred(beneath, residuals, self.runner)[(shares.T @ own).argmax(axis=1)]
+            is_even = np.bincount(joined, model.components.weights).max() <= _MOST_IN_ONE
+            if is_even and beneath.criterion + cost < best:
+                best, groups = beneath.criterion + cost, joined
         return groups
 
     def _remove_effect(self, part: int, shifted: NDArray[np.intp]) -> tuple[Floats, float]:
