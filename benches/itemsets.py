@@ -149,7 +149,7 @@ def compare_rules(
         f"{len(ours):,}",
         f"{1000 * own:,.0f}",
         *leads,
-        agreements,
+        all(agreements),
     )
 
 

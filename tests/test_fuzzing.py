@@ -31,6 +31,7 @@ EXEMPT = {
     "Enrichment": "only enrich makes it",
     "Itemsets": "only the miners make it",
     "PlantedViews": "a record that make_views makes",
+    "Rules": "only association_rules makes it",
     "View": "a record that FeaturePartitionMixture makes",
     "reference": "plain NumPy that checks no input",
 }

@@ -43,7 +43,7 @@ def test_sparse_rows_lack_genes_but_baskets_only_lack_items():
             model.predict_activities(fewer), model.predict_activities(counts.assign(g0=np.nan))
         )
     baskets = gh.Matrix.from_transactions([["tea", "milk"], ["tea", "milk", "jam"], ["jam"]])
-    model = gh.ItemsetBiclustering(binarize=None).fit(baskets)
+    model = gh.ItemsetBiclustering(max_q=None).fit(baskets)
     assert model.transform(gh.Matrix.from_transactions([["tea", "ham"]])).tolist() == [[0.5]]
 
 

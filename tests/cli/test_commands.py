@@ -27,8 +27,8 @@ def test_the_demo_runs_as_a_program():
 def test_itemsets_prints_a_table_and_writes_files(write, tmp_path):
     result = run("itemsets", write(TABLE), *FIT, "--out", tmp_path / "out")
     assert result.stdout.splitlines() == [
-        "#  samples  features  up  down  leading features",
-        "0        2         2   1     1  =SUM(1), -x",
+        "#  samples  features  up  down  evidence  leading features",
+        "0        2         2   1     1         0  =SUM(1), -x",
     ]
     assert "Read 3 samples × 3 features" in result.stderr
     assert gh.load(tmp_path / "out" / "result.json")[0].column_names.tolist() == ["=SUM(1)", "-x"]
@@ -56,10 +56,10 @@ def test_a_forgotten_transpose_is_pointed_out(write):
 
 
 def test_zeros_and_ones_are_mined_as_they_are(write):
-    result = run("itemsets", write(BASKETS, "b.dat"))
+    result = run("itemsets", write(BASKETS, "b.dat"), "--max-q", "none")
     assert result.stdout.splitlines()[:2] == [
-        "#  samples  features  leading features",
-        "0        2         2  1, 2",
+        "#  samples  features  evidence  leading features",
+        "0        2         2         0  1, 2",
     ]
 
 

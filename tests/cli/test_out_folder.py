@@ -20,7 +20,8 @@ from tests.support.commands import run
 
 TABLE = "sample,a,b,c\ns1,1,1,0\ns2,1,1,1\ns3,0,1,1\ns4,0,1,0\n"
 LABELS = "sample\tkind\ns1\till\ns2\till\ns3\twell\ns4\twell\n"
-FIT = ["itemsets", "data.csv", "--out", "."]
+FIT = ["itemsets", "data.csv", "--max-q", "none", "--out", "."]
+OF_RULES = ("rules.tsv", "items.tsv")
 EVERYTHING = [*FIT, "--annotations", "labels.tsv", "--gene-sets", "sets.gmt", "--xlsx"]
 
 
@@ -50,7 +51,9 @@ def assert_refused(folder, words, cause):
     assert cause in result.stderr.splitlines()[-1]
 
 
-@pytest.mark.parametrize("name", [name for name in RESULT_FILES if "_" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name in RESULT_FILES if "_" not in name and name not in OF_RULES]
+)
 def test_a_users_file_is_never_replaced(tmp_path, write, no_fit, name):
     write("mine\n", name)
     assert_refused(tmp_path, EVERYTHING, f"would replace '{name}', which gingham did not write")

@@ -36,7 +36,7 @@ def run(case):
 
     setattr(holder, name, step_and_signal)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    main(["itemsets", "baskets.dat", "--out", case])
+    main(["itemsets", "baskets.dat", "--max-q", "none", "--out", case])
 
 for case in sys.argv[1:]:
     if not (child := os.fork()):
@@ -56,7 +56,16 @@ def contents(folder):
 def run_earlier(folder):
     (folder / "earlier.dat").write_text("7 8\n7 8 9\n8 9\n")
     (folder / "sets.gmt").write_text("term\t\t7\t8\n")
-    words = ["itemsets", "earlier.dat", "--gene-sets", "sets.gmt", "--out", "earlier"]
+    words = [
+        "itemsets",
+        "earlier.dat",
+        "--max-q",
+        "none",
+        "--gene-sets",
+        "sets.gmt",
+        "--out",
+        "earlier",
+    ]
     with contextlib.chdir(folder):
         CliRunner().invoke(main, words)
     return contents(folder / "earlier")

@@ -37,7 +37,11 @@ def test_an_empty_result_goes_everywhere(result, tmp_path):
 
 @pytest.mark.parametrize("name", ["result.json", "result.json.gz"])
 def test_a_fit_is_saved_whole(tmp_path, name):
-    result = gh.ItemsetBiclustering().fit(np.random.default_rng(0).normal(size=(20, 50))).result_
+    result = (
+        gh.ItemsetBiclustering(max_q=None)
+        .fit(np.random.default_rng(0).normal(size=(20, 50)))
+        .result_
+    )
     result.save(tmp_path / name)
     loaded = gh.load(tmp_path / name)
     assert loaded == result

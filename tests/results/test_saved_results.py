@@ -80,7 +80,7 @@ def test_a_large_result_comes_back_exactly(tmp_path):
     "estimator",
     [
         gh.OverlappingCoclustering(random_state=0),
-        gh.ItemsetBiclustering(normalize=None),
+        gh.ItemsetBiclustering(normalize=None, max_q=None),
         gh.BregmanCoclustering(2, 2, random_state=0),
         gh.FeaturePartitionMixture(max_components=2, n_steps=10, random_state=0),
     ],
@@ -95,6 +95,7 @@ def test_a_file_of_format_1_gets_those_of_its_method(estimator, write, tmp_path)
     assert document["biclusters"]
     gh.load(write(json.dumps(without), "without.json")).save(tmp_path / "again.json")
     details = json.loads((tmp_path / "again.json").read_text())["details"]
+    document["details"]["table"].pop("evidence", None)
     for view in document["details"]["views"] or ():
         view |= {"profile": [], "certainty": None}
     assert details == document["details"] | {"explanations": {}}

@@ -81,6 +81,8 @@ def test_max_time_gives_the_best_so_far(name, max_time):
     assert len([warning for warning in caught if "max_time" in str(warning.message)]) == 1
     if name == "count":
         assert 0 < found < 2**60 - 2
+    elif isinstance(found, gh.Rules):
+        assert (found.supports <= found.antecedent_supports).all()
     elif isinstance(found, gh.Itemsets):
         assert len(found) > 0
         assert all(len(found.rows(at)) == found.supports[at] for at in range(min(len(found), 9)))

@@ -6,7 +6,6 @@
 mod fisher;
 mod supports;
 
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -18,7 +17,7 @@ use super::output::{Itemsets, too_large};
 use super::query::{Options, Query};
 use super::search::closed::closed_itemsets;
 use crate::matrix::BinaryMatrix;
-use crate::runtime::memory::{collect, make_room, zeros};
+use crate::runtime::memory::{collect, make_room, slots, zeros};
 use crate::runtime::parallel::sort_by_key;
 use crate::runtime::{Control, Result};
 use supports::Supports;
@@ -28,6 +27,8 @@ const SETS_PER_TASK: usize = 1 << 11;
 const SETS_PER_ROUND: usize = 1 << 15;
 /// A stored rule costs its offset, its consequent and two supports, beside its antecedent's items.
 const BYTES_PER_RULE: u64 = 20;
+/// Rules that take less than this are few enough to be numbered in 32 bits.
+const MOST_RANKED_BYTES: u64 = BYTES_PER_RULE << 32;
 /// A rule exactly on the least confidence is kept, however the division rounds.
 const SLACK: f64 = 1.0 - 1e-12;
 
@@ -129,11 +130,14 @@ impl RuleSearch {
     /// All the rules, best first.
     pub fn all(&self, control: &Control) -> Result<Rules> {
         let all_sets = 0..self.frequent.supports.len();
-        let mut rules = control.within(0.5, || self.find(all_sets, self.max_bytes, control))?;
-        // The bits of a positive float are in its order.
-        let rank = |rule: &Rule| (Reverse(rule.sure_lift.to_bits()), rule.set, rule.consequent);
-        sort_by_key(&mut rules, &rank, control)?;
-        self.spell(&rules, control)
+        let rules = control
+            .within(0.5, || self.find(all_sets, self.max_bytes.min(MOST_RANKED_BYTES), control))?;
+        // The bits of a positive float are in its order, and whole words sort quickest.
+        let rank =
+            |(at, rule): (usize, &Rule)| u64::from(!rule.sure_lift.to_bits()) << 32 | at as u64;
+        let mut ranked = collect(rules.iter().enumerate().map(rank))?;
+        sort_by_key(&mut ranked, &|&rank| rank, control)?;
+        self.spell(&collect(ranked.into_iter().map(|rank| rules[rank as u32 as usize]))?, control)
     }
 
     /// The next `max_rules` in the order of their sets. There are fewer only at the end.
@@ -241,11 +245,14 @@ impl RuleSearch {
             control.check()?;
             // Finding all the sets first lets the waits for memory overlap.
             let spans = Vec::from_iter(run.iter().map(|rule| sets.row(rule.set)));
-            items.clear();
+            let (items, mut len) = (slots(&mut items, spans.iter().map(|set| set.len()).sum())?, 0);
             for (rule, set) in run.iter().zip(&spans) {
-                items.extend(set.iter().filter(|&&item| item != rule.consequent));
+                for &item in *set {
+                    items[len] = item;
+                    len += usize::from(item != rule.consequent);
+                }
             }
-            antecedents.push_rows(spans.iter().map(|set| set.len() - 1), &items)?;
+            antecedents.push_rows(spans.iter().map(|set| set.len() - 1), &items[..len])?;
         }
         Ok(Rules {
             antecedents,

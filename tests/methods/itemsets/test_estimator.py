@@ -75,14 +75,15 @@ def test_chance_explains_what_noise_holds_unless_thresholds_are_given(shape):
         assert gh.ItemsetBiclustering(min_support=2).fit(X).evidence_.max() < 4
 
 
+@pytest.mark.parametrize("noise", [0, 0.01, 0.05])
 @pytest.mark.parametrize("tolerance", [0, 0.2])
-def test_zeros_and_ones_are_mined_as_they_are(tolerance):
-    X = np.random.default_rng(0).random((200, 60)) < 0.05
+def test_a_lone_block_of_zeros_and_ones_is_mined_as_it_is(tolerance, noise):
+    X = np.random.default_rng(0).random((200, 60)) < noise
     X[:30, :12] = True
     model = gh.ItemsetBiclustering(row_tolerance=tolerance, column_tolerance=tolerance).fit(X)
     assert [block.shape for block in model.result_] == [(30, 12)]
     assert model.threshold_ is None
-    assert model.evidence_[0] > 100
+    assert model.evidence_[0] > 15
 
 
 def test_a_dominant_block_leaves_room_for_small_ones():
@@ -253,9 +254,9 @@ def test_the_defaults_find_enriched_genes_in_gasch(data):
 
 def test_the_defaults_find_dna_replication_in_the_raw_cell_cycle(data):
     matrix = gh.read(data / "expression" / "yeast_cellcycle.tsv.gz", transpose=True)
-    result = gh.ItemsetBiclustering().fit(matrix).result_[:30]
-    best = gh.enrich(result, data / "expression" / "yeast_go_bp.gmt.gz").best()
-    assert best["description"].str.contains("DNA replication").any()
+    result = gh.ItemsetBiclustering().fit(matrix).result_[:3]
+    terms = gh.enrich(result, data / "expression" / "yeast_go_bp.gmt.gz").to_frame()
+    assert terms["q_value"][terms["description"].str.contains("DNA replication")].min() < 1e-4
 
 
 def test_the_defaults_keep_golubs_classes_apart(data):

@@ -18,6 +18,11 @@ from gingham._runtime.call import Call
 from gingham._runtime.cells import to_pattern
 
 _N_SWEEPS = 30
+# The second judgement lifts a block to at most this, which is 20 bits.
+_CLEAR = 20 * math.log(2)
+# Rows' fullness counts this many ones at the usual rate. It is raised to the next power, since
+# common items cannot be many times commoner in full rows, as rare ones are.
+_FEW_ONES, _FULLNESS_POWER = 3, 1.5
 # So many are kept to choose from, for each that is wanted.
 _CANDIDATES_EACH = 20
 # Evidence is divided by this power of the number of columns. Otherwise broad blocks of a few rows
@@ -70,32 +75,45 @@ def find_evidence(ones: Sparse, blocks: Blocks, *, has_zeros: bool) -> Floats:
     """
     sums = np.diff(ones.indptr), np.bincount(ones.indices, minlength=ones.shape[1])
     classes = [np.unique(own, return_inverse=True, return_counts=True) for own in sums]
-    chances = _fit_chances(*((values, counts) for values, _, counts in classes))
     in_rows, in_items = (
-        side @ ones_at(np.arange(len(places) + 1), places, len(values))
+        (side @ ones_at(np.arange(len(places) + 1), places, len(values))).toarray()
         for side, (values, places, _) in zip(blocks, classes, strict=True)
     )
-    n_rows, (item_sums, _, n_items) = np.diff(blocks.rows.indptr), classes[1]
+    n_rows, (item_sums, _, n_items) = in_rows.sum(axis=1), classes[1]
+    n_ones: Floats = blocks.areas
     if has_zeros:
-        areas, saved = blocks.areas, -np.log(blocks.areas)
-        n_ones: Floats = (blocks.rows @ ones * blocks.items) @ np.ones(ones.shape[1])
-        for counts, own in ((n_ones, chances), (areas - n_ones, 1 - chances)):
-            usual = (in_items.toarray() * (in_rows @ np.log(own))).sum(axis=1) / areas
-            saved += xlogy(counts, counts / areas) - counts * usual
-    else:
-        # For each sum of an item, the log of its chance to have all of a block's rows.
-        logs = in_rows @ np.log(chances) + _draw_without_return(
-            n_rows, item_sums, int(np.count_nonzero(sums[0]))
-        )
-        logs, inside = logs.clip(-1e9, -1e-9), in_items.toarray()
-        outside = -((n_items - inside) * np.log(-np.expm1(logs))).sum(axis=1)
-        is_large = inside.sum(axis=1) > np.exp(logs) @ n_items
-        saved = is_large * outside - (inside * logs).sum(axis=1)
-    for side, own in zip(blocks, sums, strict=True):
-        size, n = np.diff(side.indptr).astype(np.float64), np.count_nonzero(own)
-        saved -= gammaln(n + 1) - gammaln(size + 1) - gammaln(n - size + 1)
-        saved -= np.log(size * (size + 1))
-    return np.asarray(saved / math.log(2))
+        n_ones = (blocks.rows @ ones * blocks.items) @ np.ones(ones.shape[1])
+
+    def save(logs: Floats) -> Floats:
+        """From the mean log chance of a one in each block's rows, for each sum of an item."""
+        if has_zeros:
+            total = -np.log(blocks.areas)
+            for counts, own in ((n_ones, logs), (blocks.areas - n_ones, np.log(-np.expm1(logs)))):
+                usual = (in_items * own).sum(axis=1) / in_items.sum(axis=1)
+                total += xlogy(counts, counts / blocks.areas) - counts * usual
+            return np.asarray(total)
+        # Now for having all of those rows.
+        logs = n_rows[:, None] * logs + _draw_without_return(n_rows, item_sums, ones.shape[0])
+        logs = logs.clip(-1e9, -1e-9)
+        outside = -((n_items - in_items) * np.log(-np.expm1(logs))).sum(axis=1)
+        is_large = in_items.sum(axis=1) > np.exp(logs) @ n_items
+        return np.asarray(is_large * outside - (in_items * logs).sum(axis=1))
+
+    chances = _fit_chances(*((values, counts) for values, _, counts in classes))
+    saved = save(in_rows @ np.log(chances) / n_rows[:, None])
+    # A block that holds most of its rows' ones would explain itself by their sums. So the rows are
+    # also judged by how many ones they have among the other items.
+    elsewhere = blocks.rows @ sums[0] - n_ones, ones.nnz - in_items @ item_sums
+    fullness = (elsewhere[0] + _FEW_ONES) / (elsewhere[1] * n_rows / ones.shape[0] + _FEW_ONES)
+    shares = np.outer(fullness.clip(1) ** _FULLNESS_POWER, item_sums / ones.shape[0])
+    again = save(np.log(shares.clip(1e-300, 1 - 1e-12)))
+    naming = math.log(2)
+    for side, n in zip(blocks, ones.shape, strict=True):
+        size = np.diff(side.indptr).astype(np.float64)
+        naming += gammaln(n + 1) - gammaln(size + 1) - gammaln(n - size + 1)
+        naming += np.log(size * (size + 1))
+    saved = np.maximum(saved, np.minimum(again, naming + _CLEAR))
+    return np.asarray((saved - naming) / math.log(2))
 
 
 def _draw_without_return(n_drawn: NDArray[Any], sums: NDArray[Any], n_rows: int) -> Floats:

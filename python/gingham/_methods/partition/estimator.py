@@ -37,7 +37,7 @@ from gingham._runtime.call import Call
 from gingham._runtime.cells import hash_values
 from gingham._util.errors import LimitError
 from gingham._util.parameters import check_flag
-from gingham._util.types import Flag, MatrixLike, Seed
+from gingham._util.types import Flag, Key, MatrixLike, Seed
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -145,7 +145,7 @@ class FeaturePartitionMixture(Coclustering):
     def __init__(
         self,
         *,
-        column_types: Literal["auto"] | ColumnType | Mapping[Any, ColumnType] = "auto",
+        column_types: Literal["auto"] | ColumnType | Mapping[Key, ColumnType] = "auto",
         covariance_type: Shape | Literal["auto", "pooled"] = "auto",
         criterion: Literal["bic", "aic"] = "bic",
         search: Literal["anneal", "exact"] = "anneal",
