@@ -93,6 +93,8 @@ pub enum Layout {
     /// A bitmap of rows for each item. For few rows.
     #[default]
     Bitmaps,
+    /// Those, and a bitmap of items for each row. For sparse data of some hundred items.
+    Crossed,
     /// A word of items for each distinct row, with its weight. For dense data of many rows.
     Masks,
 }
@@ -122,8 +124,7 @@ pub struct Options {
     pub orientation: Option<Orientation>,
     /// The layout to use wherever it can be, or `None` for the cheapest at each node.
     pub layout: Option<Layout>,
-    /// How many of a node's last candidates share a table under [`Layout::Masks`], or `None` for
-    /// as many as pay.
+    /// How many of a node's last candidates are finished together, or `None` for as many as pay.
     pub table_width: Option<usize>,
     /// The work after which a thread offers the rest of its task to the others.
     pub turn_work: u64,

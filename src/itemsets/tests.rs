@@ -37,7 +37,9 @@ fn check(matrix: &BinaryMatrix, query: Query) {
         (by_rows, None, None),
         (by_rows, Some(Layout::Lists), None),
         (by_columns, Some(Layout::Lists), None),
-        (by_columns, Some(Layout::Bitmaps), None),
+        (by_columns, Some(Layout::Bitmaps), Some(0)),
+        (by_rows, Some(Layout::Crossed), Some(3)),
+        (by_columns, Some(Layout::Crossed), None),
         (by_columns, Some(Layout::Masks), Some(0)),
         (by_columns, Some(Layout::Masks), Some(6)),
     ];

@@ -43,6 +43,19 @@ pub(crate) trait Kernels: Floats + Send + Sync {
         portable::any_superset(mask, planes)
     }
 
+    /// For each of the first so many `masks`, how many of the `words` have all its bits. None has
+    /// more than `n_bits`. `masks` and `counts` need `SPARE_MASKS` further slots.
+    #[inline(always)]
+    fn count_supersets(
+        self,
+        masks: (&[u64], usize),
+        _n_bits: usize,
+        words: &[u64],
+        counts: &mut [u64],
+    ) {
+        portable::count_supersets(&masks.0[..masks.1], words, counts)
+    }
+
     /// Copies the weighted words that have all the bits of `wanted`, and returns how many. The
     /// outputs need a slot for each word, plus `SPARE_HITS`.
     #[inline(always)]

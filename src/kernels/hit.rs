@@ -2,6 +2,8 @@
 
 /// Vector code writes whole registers, so an output needs this many slots beyond its hits.
 pub(crate) const SPARE_HITS: usize = 8;
+/// Likewise for a register of the shortest masks.
+pub(crate) const SPARE_MASKS: usize = 32;
 
 /// A bitmap's position and how many bits it shares with a mask. Hits sort by that count.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -25,7 +25,7 @@ mod x86;
 
 pub(crate) use bits::Kernels;
 pub(crate) use floats::{Patch, add_fibers, centre, dot_fibers};
-pub(crate) use hit::{Hit, SPARE_HITS};
+pub(crate) use hit::{Hit, SPARE_HITS, SPARE_MASKS};
 pub(crate) use portable::in_runs;
 pub(crate) use prefetch::prefetch;
 pub(crate) use registers::{Floats, Real};

@@ -42,6 +42,13 @@ pub fn any_superset<const W: usize>(mask: [u64; W], planes: [&[u64]; W]) -> bool
 }
 
 #[inline(always)]
+pub fn count_supersets(masks: &[u64], words: &[u64], counts: &mut [u64]) {
+    for (count, mask) in counts.iter_mut().zip(masks) {
+        *count = words.iter().filter(|&word| mask & !word == 0).count() as u64;
+    }
+}
+
+#[inline(always)]
 pub fn select(rows: (&[u64], &[u32]), wanted: u64, out: (&mut [u64], &mut [u32])) -> usize {
     let mut len = 0;
     for (&word, &weight) in rows.0.iter().zip(rows.1) {

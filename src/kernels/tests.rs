@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::bits::Kernels;
-use super::hit::{Hit, SPARE_HITS};
+use super::hit::{Hit, SPARE_HITS, SPARE_MASKS};
 use super::simd::{Simd, dispatch};
 use crate::testing::seeded;
 
@@ -51,6 +51,19 @@ proptest! {
         check_planes::<2>(mask, &bitmaps, min_count);
         check_planes::<3>(mask, &bitmaps, min_count);
         check_planes::<4>(mask, &bitmaps, min_count);
+    }
+
+    #[test]
+    fn supersets_are_counted(masks in vec(word(), 0..70), words in vec(word(), 0..20), n_bits in 1..=64usize) {
+        let shorten = |words: Vec<u64>| Vec::from_iter(words.iter().map(|word| word >> (64 - n_bits)));
+        let (masks, words) = (shorten(masks), shorten(words));
+        let holders = |mask: &u64| words.iter().filter(|&word| mask | word == *word).count() as u64;
+        let (expected, padded) = (Vec::from_iter(masks.iter().map(holders)), [&masks[..], &[u64::MAX; SPARE_MASKS]].concat());
+        for simd in Simd::available() {
+            let mut counts = padded.clone();
+            dispatch!(simd, |kernels| kernels.count_supersets((&padded, masks.len()), n_bits, &words, &mut counts));
+            prop_assert_eq!(&counts[..masks.len()], &expected[..], "{}", simd.name());
+        }
     }
 
     #[test]

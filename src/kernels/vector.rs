@@ -1,6 +1,6 @@
 //! The kernels written once, for registers of any number of 64-bit lanes.
 
-use super::hit::{Hit, SPARE_HITS};
+use super::hit::{Hit, SPARE_HITS, SPARE_MASKS};
 
 /// Operations on a register of 64-bit lanes. Holding `self` proves that the CPU has them.
 pub trait Lanes: Copy {
@@ -20,13 +20,24 @@ pub trait Lanes: Copy {
     /// The bits of `a` that `b` lacks.
     fn without(self, a: Self::Register, b: Self::Register) -> Self::Register;
     fn add(self, a: Self::Register, b: Self::Register) -> Self::Register;
-    fn to_high_half(self, a: Self::Register) -> Self::Register;
+    fn shift_up(self, a: Self::Register, by: u32) -> Self::Register;
+    fn shift_down(self, a: Self::Register, by: u32) -> Self::Register;
     /// The number of set bits in each byte.
     fn count_in_bytes(self, a: Self::Register) -> Self::Register;
     /// The sum of each lane's bytes.
     fn sum_bytes(self, a: Self::Register) -> Self::Register;
     fn sum_lanes(self, a: Self::Register) -> u64;
     fn any_zero(self, a: Self::Register) -> bool;
+    /// In parts of `BITS`, adds 1 to the `totals` where `word` has every bit of the `masks`.
+    fn count_within<const BITS: u32>(
+        self,
+        totals: Self::Register,
+        masks: Self::Register,
+        word: u64,
+    ) -> Self::Register;
+    /// # Safety
+    /// `LANES` words must be writable at `out`.
+    unsafe fn store(self, values: Self::Register, out: *mut u64);
     /// Stores the lanes of `values` that exceed `floor`, in order, and returns how many.
     /// Lanes compare as signed numbers.
     ///
@@ -94,7 +105,7 @@ pub fn scan<L: Lanes, const W: usize>(
             let common = lanes.and(words, lanes.splat(mask));
             byte_counts = lanes.add(byte_counts, lanes.count_in_bytes(common));
         }
-        let found = lanes.or(lanes.to_high_half(lanes.sum_bytes(byte_counts)), positions);
+        let found = lanes.or(lanes.shift_up(lanes.sum_bytes(byte_counts), 32), positions);
         // SAFETY: `n_hits <= start <= len`, so `SPARE_HITS >= LANES` slots follow, and a `Hit`
         // is a transparent `u64`.
         n_hits += unsafe { lanes.store_above(found, floor, hits.as_mut_ptr().add(n_hits).cast()) };
@@ -124,6 +135,41 @@ pub fn any_superset<L: Lanes, const W: usize>(
         }
     });
     false
+}
+
+/// Masks of no more than `BITS` share a lane with others.
+#[inline(always)]
+pub fn count_supersets<L: Lanes, const BITS: u32>(
+    lanes: L,
+    (masks, len): (&[u64], usize),
+    words: &[u64],
+    counts: &mut [u64],
+) {
+    let (n_parts, low) = (64 / BITS as usize, lanes.splat(u64::MAX >> (64 - BITS)));
+    assert!(
+        n_parts * L::LANES <= SPARE_MASKS && masks.len().min(counts.len()) >= len + SPARE_MASKS
+    );
+    let mut start = 0;
+    while start < len {
+        let (mut run, mut totals) = (lanes.splat(0), lanes.splat(0));
+        for part in (0..n_parts).rev() {
+            // SAFETY: `start < len`, so by the assertion a register for each part follows.
+            let part = unsafe { lanes.load(masks.as_ptr().add(start + part * L::LANES), L::LANES) };
+            run = lanes.or(lanes.shift_up(run, BITS), lanes.and(part, low));
+        }
+        for &word in words {
+            totals = lanes.count_within::<BITS>(totals, run, word);
+        }
+        for part in 0..n_parts {
+            // SAFETY: as above.
+            unsafe {
+                lanes
+                    .store(lanes.and(totals, low), counts.as_mut_ptr().add(start + part * L::LANES))
+            };
+            totals = lanes.shift_down(totals, BITS);
+        }
+        start += n_parts * L::LANES;
+    }
 }
 
 #[inline(always)]

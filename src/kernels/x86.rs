@@ -103,6 +103,15 @@ macro_rules! vector_kernels {
             }
 
             #[inline(always)]
+            fn count_supersets(self, masks: (&[u64], usize), n_bits: usize, words: &[u64], counts: &mut [u64]) {
+                match n_bits {
+                    ..=16 if words.len() < 1 << 16 => vector::count_supersets::<_, 16>(self, masks, words, counts),
+                    ..=32 => vector::count_supersets::<_, 32>(self, masks, words, counts),
+                    _ => vector::count_supersets::<_, 64>(self, masks, words, counts),
+                }
+            }
+
+            #[inline(always)]
             fn extract(self, word: u64, mask: u64) -> u64 {
                 // SAFETY: detected.
                 unsafe { _pext_u64(word, mask) }
@@ -187,7 +196,7 @@ vector_kernels!(
             unsafe {
                 let counts =
                     _mm256_maskz_loadu_epi32(((1u32 << run.len()) - 1) as u8, run.as_ptr().cast());
-                let found = self.or(self.to_high_half(_mm512_cvtepu32_epi64(counts)), positions);
+                let found = self.or(self.shift_up(_mm512_cvtepu32_epi64(counts), 32), positions);
                 n_hits += self.store_above(found, floor, hits.as_mut_ptr().add(n_hits).cast());
             }
             positions = self.add(positions, self.splat(8));
@@ -331,7 +340,8 @@ impl Lanes for Avx2 {
         fn or(a: __m256i, b: __m256i) -> __m256i { _mm256_or_si256(a, b) }
         fn without(a: __m256i, b: __m256i) -> __m256i { _mm256_andnot_si256(b, a) }
         fn add(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi64(a, b) }
-        fn to_high_half(a: __m256i) -> __m256i { _mm256_slli_epi64::<32>(a) }
+        fn shift_up(a: __m256i, by: u32) -> __m256i { _mm256_sll_epi64(a, _mm_cvtsi32_si128(by as i32)) }
+        fn shift_down(a: __m256i, by: u32) -> __m256i { _mm256_srl_epi64(a, _mm_cvtsi32_si128(by as i32)) }
         fn sum_bytes(a: __m256i) -> __m256i { _mm256_sad_epu8(a, _mm256_setzero_si256()) }
         fn count_in_bytes(a: __m256i) -> __m256i {
             let table = _mm256_broadcastsi128_si256(_mm_set_epi64x(NIBBLE_COUNTS[1], NIBBLE_COUNTS[0]));
@@ -359,6 +369,34 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn count_within<const BITS: u32>(self, totals: __m256i, masks: __m256i, word: u64) -> __m256i {
+        let zero = self.splat(0);
+        // SAFETY: detected, and no memory is touched.
+        unsafe {
+            match BITS {
+                16 => _mm256_sub_epi16(
+                    totals,
+                    _mm256_cmpeq_epi16(self.without(masks, _mm256_set1_epi16(word as i16)), zero),
+                ),
+                32 => _mm256_sub_epi32(
+                    totals,
+                    _mm256_cmpeq_epi32(self.without(masks, _mm256_set1_epi32(word as i32)), zero),
+                ),
+                _ => _mm256_sub_epi64(
+                    totals,
+                    _mm256_cmpeq_epi64(self.without(masks, self.splat(word)), zero),
+                ),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, values: __m256i, out: *mut u64) {
+        // SAFETY: detected, and the caller vouches for `out`.
+        unsafe { _mm256_storeu_si256(out.cast(), values) }
+    }
+
+    #[inline(always)]
     unsafe fn store_above(self, values: __m256i, floor: __m256i, out: *mut u64) -> usize {
         // SAFETY: detected; a row of the table fills one register, and the caller vouches for
         // `out`.
@@ -382,7 +420,8 @@ impl Lanes for Avx512 {
         fn or(a: __m512i, b: __m512i) -> __m512i { _mm512_or_si512(a, b) }
         fn without(a: __m512i, b: __m512i) -> __m512i { _mm512_andnot_si512(b, a) }
         fn add(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi64(a, b) }
-        fn to_high_half(a: __m512i) -> __m512i { _mm512_slli_epi64::<32>(a) }
+        fn shift_up(a: __m512i, by: u32) -> __m512i { _mm512_sll_epi64(a, _mm_cvtsi32_si128(by as i32)) }
+        fn shift_down(a: __m512i, by: u32) -> __m512i { _mm512_srl_epi64(a, _mm_cvtsi32_si128(by as i32)) }
         fn sum_bytes(a: __m512i) -> __m512i { _mm512_sad_epu8(a, _mm512_setzero_si512()) }
         fn count_in_bytes(a: __m512i) -> __m512i {
             let table = _mm512_broadcast_i32x4(_mm_set_epi64x(NIBBLE_COUNTS[1], NIBBLE_COUNTS[0]));
@@ -399,6 +438,40 @@ impl Lanes for Avx512 {
     unsafe fn load(self, words: *const u64, len: usize) -> __m512i {
         // SAFETY: detected; masked-off lanes are not read, and the caller vouches for the rest.
         unsafe { _mm512_maskz_loadu_epi64(((1u32 << len) - 1) as u8, words.cast()) }
+    }
+
+    #[inline(always)]
+    fn count_within<const BITS: u32>(self, totals: __m512i, masks: __m512i, word: u64) -> __m512i {
+        let minus_one = self.splat(u64::MAX);
+        // SAFETY: detected, and no memory is touched.
+        unsafe {
+            match BITS {
+                16 => _mm512_mask_sub_epi16(
+                    totals,
+                    _mm512_testn_epi16_mask(masks, _mm512_set1_epi16(!word as i16)),
+                    totals,
+                    minus_one,
+                ),
+                32 => _mm512_mask_sub_epi32(
+                    totals,
+                    _mm512_testn_epi32_mask(masks, _mm512_set1_epi32(!word as i32)),
+                    totals,
+                    minus_one,
+                ),
+                _ => _mm512_mask_sub_epi64(
+                    totals,
+                    _mm512_testn_epi64_mask(masks, self.splat(!word)),
+                    totals,
+                    minus_one,
+                ),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, values: __m512i, out: *mut u64) {
+        // SAFETY: detected, and the caller vouches for `out`.
+        unsafe { _mm512_storeu_si512(out.cast(), values) }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::array;
 use std::ops::Range;
 
-use crate::kernels::{Hit, Kernels};
+use crate::kernels::{Hit, Kernels, SPARE_MASKS};
 use crate::runtime::memory::slots;
 use crate::runtime::{Error, Result};
 
@@ -48,6 +48,7 @@ fn swap_corners<const SIDE: usize>(square: &mut [u64; 64]) {
 /// Word `w` of bitmap `i` is `data[i * bitmap_stride + w * word_stride]`.
 #[derive(Debug, Default)]
 pub(crate) struct Bitmaps {
+    n_bits: usize,
     words: usize,
     bitmap_stride: usize,
     word_stride: usize,
@@ -57,7 +58,7 @@ pub(crate) struct Bitmaps {
 }
 
 /// Some bits of one source word, and where they go in a projected bitmap.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy, Default)]
 struct Piece {
     offset: usize,
     mask: u64,
@@ -70,15 +71,20 @@ impl Bitmaps {
         self.words
     }
 
-    /// Makes this a table of `len` empty bitmaps with room for `n_bits` each.
-    pub fn clear(&mut self, len: usize, n_bits: usize) -> Result<()> {
-        self.reshape(len, words_for(n_bits))?.fill(0);
-        Ok(())
+    pub fn n_bits(&self) -> usize {
+        self.n_bits
     }
 
+    /// Makes this a table of `len` empty bitmaps with room for `n_bits` each. Returns a function
+    /// that sets, in a bitmap, a bit.
     #[inline(always)]
-    pub fn set(&mut self, index: usize, bit: usize) {
-        self.data[index * self.bitmap_stride + bit / 64 * self.word_stride] |= 1 << (bit % 64);
+    pub fn clear(&mut self, len: usize, n_bits: usize) -> Result<impl FnMut(usize, usize)> {
+        self.reshape(len, n_bits)?.fill(0);
+        let (data, bitmap_stride, word_stride) =
+            (&mut self.data[..], self.bitmap_stride, self.word_stride);
+        Ok(move |index: usize, bit: usize| {
+            data[index * bitmap_stride + bit / 64 * word_stride] |= 1 << (bit % 64);
+        })
     }
 
     /// Calls `visit` with each set bit of one bitmap, in ascending order.
@@ -91,6 +97,49 @@ impl Bitmaps {
                 rest &= rest - 1;
             }
         }
+    }
+
+    /// The `n_bits` set bits of one bitmap, in ascending order.
+    #[inline(always)]
+    pub fn list_bits<'a>(
+        &self,
+        index: usize,
+        n_bits: usize,
+        list: &'a mut Vec<u32>,
+    ) -> Result<&'a [u32]> {
+        const RUN: usize = 4;
+        let (list, mut len) = (slots(list, n_bits + RUN)?, 0);
+        for w in 0..self.words {
+            let (mut rest, mut at) = (self.word(index, w), len);
+            len += rest.count_ones() as usize;
+            // Most words have no more than one run, so that the loop's end is predicted.
+            loop {
+                for slot in &mut list[at..at + RUN] {
+                    *slot = 64 * w as u32 + rest.trailing_zeros();
+                    rest &= rest.wrapping_sub(1);
+                }
+                if rest == 0 {
+                    break;
+                }
+                at += RUN;
+            }
+        }
+        Ok(&list[..n_bits])
+    }
+
+    /// Every bitmap, if they have one word each, and then at least `SPARE_MASKS` stale words.
+    #[inline(always)]
+    pub fn single_words(&self) -> &[u64] {
+        &self.data
+    }
+
+    /// How many bits a `pair` of bitmaps share.
+    #[inline(always)]
+    pub fn count_pair<K: Kernels>(&self, kernels: K, [a, b]: [usize; 2]) -> u32 {
+        by_width!(self.words,
+            W => (0..W).map(|w| (self.word(a, w) & self.word(b, w)).count_ones()).sum(),
+            _ => kernels.count_common(self.long(a), self.long(b))
+        )
     }
 
     /// Word `w` of the first `len` ≤ 64 bitmaps, transposed: for each of its places, a word of the
@@ -189,7 +238,7 @@ impl Bitmaps {
     /// Becomes the `chosen` bitmaps of `source`, each intersected with its bitmap `index`.
     #[inline(always)]
     pub fn intersect(&mut self, source: &Self, index: usize, chosen: &[Hit]) -> Result<()> {
-        let data = self.reshape(chosen.len(), source.words)?;
+        let data = self.reshape(chosen.len(), source.n_bits)?;
         by_width!(source.words,
             W => for w in 0..W {
                 let plane = &source.data[w * source.word_stride..];
@@ -219,23 +268,43 @@ impl Bitmaps {
         n_bits: usize,
         chosen: &[Hit],
     ) -> Result<()> {
-        self.reshape(chosen.len(), words_for(n_bits))?;
-        let mut filled = 0;
-        self.pieces.clear();
-        self.pieces.try_reserve(source.words)?;
+        self.reshape(chosen.len(), n_bits)?;
+        if self.words == 1 {
+            by_width!(source.words,
+                W => {
+                    self.project_short::<W>(kernels, source, index, chosen);
+                    return Ok(());
+                },
+                _ => ()
+            );
+        }
+        let (pieces, mut n_pieces, mut filled) = (slots(&mut self.pieces, source.words)?, 0, 0);
         for w in 0..source.words {
-            let mask = source.word(index, w);
-            if mask != 0 {
-                let (shift, width) = (filled % 64, mask.count_ones());
-                let offset = w * source.word_stride;
-                self.pieces.push(Piece { offset, mask, shift, fills_word: shift + width >= 64 });
-                filled += width;
+            let (mask, offset) = (source.word(index, w), w * source.word_stride);
+            let (shift, width) = (filled % 64, mask.count_ones());
+            pieces[n_pieces] = Piece { offset, mask, shift, fills_word: shift + width >= 64 };
+            (n_pieces, filled) = (n_pieces + usize::from(mask != 0), filled + width);
+        }
+        let pieces = &pieces[..n_pieces];
+        if self.words == 1 {
+            // Four at a time, so that each piece is read less often.
+            for (words, hits) in self.data[..chosen.len()].chunks_mut(4).zip(chosen.chunks(4)) {
+                let inputs: [_; 4] =
+                    array::from_fn(|k| source.long(hits[k.min(hits.len() - 1)].position()));
+                let mut packed = [0; 4];
+                for piece in pieces {
+                    for (packed, input) in packed.iter_mut().zip(inputs) {
+                        *packed |= kernels.extract(input[piece.offset], piece.mask) << piece.shift;
+                    }
+                }
+                words.iter_mut().zip(packed).for_each(|(word, packed)| *word = packed);
             }
+            return Ok(());
         }
         for (bitmap, hit) in chosen.iter().enumerate() {
             let input = &source.data[hit.position() * source.bitmap_stride..];
             let (mut at, mut word) = (bitmap * self.bitmap_stride, 0);
-            for piece in &self.pieces {
+            for piece in pieces {
                 let packed = kernels.extract(input[piece.offset], piece.mask);
                 word |= packed << piece.shift;
                 if piece.fills_word {
@@ -251,13 +320,36 @@ impl Bitmaps {
         Ok(())
     }
 
+    /// Projects bitmaps of `W` words to one.
     #[inline(always)]
-    fn reshape(&mut self, len: usize, words: usize) -> Result<&mut [u64]> {
-        self.words = words;
+    fn project_short<const W: usize>(
+        &mut self,
+        kernels: impl Kernels,
+        source: &Self,
+        index: usize,
+        chosen: &[Hit],
+    ) {
+        let (masks, planes) =
+            (source.short::<W>(index), source.planes::<W>(&(0..source.word_stride)));
+        for (word, hit) in self.data.iter_mut().zip(chosen) {
+            let mut packed = 0u64;
+            for w in (0..W).rev() {
+                // A shift by 64 comes only while nothing is packed.
+                packed = packed.wrapping_shl(masks[w].count_ones());
+                packed |= kernels.extract(planes[w][hit.position()], masks[w]);
+            }
+            *word = packed;
+        }
+    }
+
+    #[inline(always)]
+    fn reshape(&mut self, len: usize, n_bits: usize) -> Result<&mut [u64]> {
+        let words = words_for(n_bits);
+        (self.n_bits, self.words) = (n_bits, words);
         (self.bitmap_stride, self.word_stride) =
             if words <= MAX_PLANES { (1, len) } else { (words, 1) };
         let Some(size) = len.checked_mul(words) else { return Err(Error::OutOfMemory) };
-        slots(&mut self.data, size)
+        Ok(&mut slots(&mut self.data, size.saturating_add(SPARE_MASKS))?[..size])
     }
 
     #[inline(always)]

@@ -65,6 +65,7 @@ impl Miner {
         let layout = layout.map(|name| match name {
             "lists" => Ok(Layout::Lists),
             "bitmaps" => Ok(Layout::Bitmaps),
+            "crossed" => Ok(Layout::Crossed),
             "masks" => Ok(Layout::Masks),
             _ => Err(PyValueError::new_err(format!("no layout '{name}'"))),
         });

@@ -6,8 +6,8 @@
 use std::mem::take;
 
 use super::bitmaps::settle;
-use super::choice::{WORDS_PER_MEMBER, prefers_bitmaps};
-use super::node::Node;
+use super::choice::{WORDS_PER_MEMBER, cheapest_layout};
+use super::node::{Entry, Node};
 use super::space::{Database, Space};
 use super::storage::{ListScratch, Lists};
 use crate::itemsets::query::{Layout, Plan};
@@ -23,6 +23,33 @@ const ROWS_AHEAD: usize = 12;
 const SWEEP: usize = 8;
 
 impl Lists {
+    #[inline(always)]
+    fn fill(&mut self, of_node: &[Entry], n_rows: usize, ones: impl Ones) -> Result<()> {
+        let (spans, mut room, mut len) = (slots(&mut self.spans, of_node.len())?, 0, 0);
+        for (span, entry) in spans.iter_mut().zip(of_node) {
+            *span = [room; 2];
+            room += entry.support as usize;
+        }
+        let (entries, rows) = (slots(&mut self.entries, room + RUN)?, slots(&mut self.rows, room)?);
+        let starts = slots(&mut self.row_starts, n_rows + 1)?;
+        starts.fill(0);
+        ones.for_each(
+            #[inline(always)]
+            |row, entry| {
+                let end = &mut spans[entry][1];
+                prefetch(rows, *end + RUN);
+                (rows[*end], entries[len]) = (row as u32, entry as u32);
+                *end += 1;
+                len += 1;
+                starts[row + 1] = len;
+            },
+        );
+        for row in 0..n_rows {
+            starts[row + 1] = starts[row + 1].max(starts[row]);
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn copy_rows(&self, index: usize, scratch: &mut ListScratch) -> Result<()> {
         let (rows, mut len) = (self.rows(index), 0);
@@ -107,7 +134,7 @@ impl Database for Lists {
             chosen[child.n_excluded..].iter().map(|hit| hit.count() as usize).sum();
         let n_excluded = if of_candidates > 2 * rows.len() { 0 } else { child.n_excluded as u32 };
         let n_rows = space.lists.keep_rows(space.kernels, rows.len(), n_excluded)?;
-        let ListScratch { entries, owners, n_ones, row_numbers, .. } = &space.lists;
+        let ListScratch { n_ones, row_numbers, .. } = &space.lists;
         space.work += *n_ones as u64 * WORDS_PER_MEMBER;
         if space.plan.needs_rows() {
             child.row_ids.clear();
@@ -115,8 +142,7 @@ impl Database for Lists {
             let kept = rows.iter().zip(row_numbers).filter(|(_, new)| **new > 0);
             child.row_ids.extend(kept.map(|(&row, _)| node.row_ids[row as usize]));
         }
-        let ones = owners[..*n_ones].iter().copied().zip(entries.iter().copied());
-        fill(child, n_rows, ones, &space.plan)?;
+        fill(child, n_rows, &space.lists, &space.plan)?;
         settle(child, rows.len() as u32, space)
     }
 }
@@ -160,39 +186,43 @@ impl ListScratch {
     }
 }
 
-/// Gives `node` its `ones`, as lists or as bitmaps. Each is a row and an entry, and rows ascend.
+/// A source of ones, in order of row.
+pub trait Ones {
+    /// Calls `visit` with the row and the entry of each.
+    fn for_each(self, visit: impl FnMut(usize, usize));
+}
+
+impl Ones for &ListScratch {
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(usize, usize)) {
+        for (&row, &entry) in self.owners[..self.n_ones].iter().zip(&self.entries) {
+            visit(row as usize, entry as usize);
+        }
+    }
+}
+
+/// Gives `node` its `ones`, in the layout that suits them.
 #[inline(always)]
-pub fn fill(
-    node: &mut Node,
-    n_rows: usize,
-    ones: impl Iterator<Item = (u32, u32)>,
-    plan: &Plan,
-) -> Result<()> {
-    if prefers_bitmaps(node, n_rows, plan) {
-        node.layout = Layout::Bitmaps;
-        node.bitmaps.clear(node.n_entries, n_rows)?;
-        ones.for_each(|(row, entry)| node.bitmaps.set(entry as usize, row as usize));
-        return Ok(());
+pub fn fill(node: &mut Node, n_rows: usize, ones: impl Ones, plan: &Plan) -> Result<()> {
+    node.layout = cheapest_layout(node, n_rows, plan);
+    if node.layout == Layout::Lists {
+        return node.lists.fill(&node.entries[..node.n_entries], n_rows, ones);
     }
-    node.layout = Layout::Lists;
-    let (lists, mut room, mut len) = (&mut node.lists, 0, 0);
-    let spans = slots(&mut lists.spans, node.n_entries)?;
-    for (span, entry) in spans.iter_mut().zip(&node.entries) {
-        *span = [room; 2];
-        room += entry.support as usize;
-    }
-    let (entries, rows) = (slots(&mut lists.entries, room + RUN)?, slots(&mut lists.rows, room)?);
-    let starts = slots(&mut lists.row_starts, n_rows + 1)?;
-    starts.fill(0);
-    ones.for_each(|(row, entry)| {
-        let end = &mut spans[entry as usize][1];
-        (rows[*end], entries[len]) = (row, entry);
-        *end += 1;
-        len += 1;
-        starts[row as usize + 1] = len;
-    });
-    for row in 0..n_rows {
-        starts[row + 1] = starts[row + 1].max(starts[row]);
+    let mut set = node.bitmaps.clear(node.n_entries, n_rows)?;
+    if node.layout == Layout::Crossed {
+        let mut set_across = node.crossed.clear(n_rows, node.n_entries)?;
+        ones.for_each(
+            #[inline(always)]
+            |row, entry| {
+                set(entry, row);
+                set_across(row, entry);
+            },
+        );
+    } else {
+        ones.for_each(
+            #[inline(always)]
+            |row, entry| set(entry, row),
+        );
     }
     Ok(())
 }

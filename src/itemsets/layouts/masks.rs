@@ -7,7 +7,7 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
-use super::choice::table_width;
+use super::choice::split_candidates;
 use super::node::Node;
 use super::space::{Database, Space};
 use super::storage::{MaskScratch, Masks, Rows};
@@ -157,6 +157,23 @@ pub(super) fn from_bitmaps<K: Kernels>(node: &mut Node, space: &mut Space<K>) ->
     finish(node, space)
 }
 
+/// Makes `child` a copy of `node` that has only the deferred candidates, so that more rows merge.
+#[inline(always)]
+pub fn defer<K: Kernels>(node: &Node, space: &mut Space<K>, child: &mut Node) -> Result<()> {
+    let first = node.n_entries - node.n_deferred;
+    let kept = if space.plan.query.is_closed { 0 } else { first }..node.n_entries;
+    (child.size, child.n_excluded, child.n_entries) = (node.size, first - kept.start, kept.len());
+    slots(&mut child.entries, kept.len())?.copy_from_slice(&node.entries[kept.clone()]);
+    child.masks.places.clear();
+    child.masks.places.extend_from_slice(&node.masks.places[kept]);
+    let (own, rows) = (&node.masks.rows, &mut space.masks.rows);
+    let (bits, weights) = rows.room(own.len)?;
+    bits[..own.len].copy_from_slice(own.parts().0);
+    weights[..own.len].copy_from_slice(own.parts().1);
+    rows.len = own.len;
+    finish(child, space)
+}
+
 /// Gives `node`, whose places refer to the step's rows, those rows pruned, merged and packed.
 #[inline(always)]
 fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
@@ -179,7 +196,8 @@ fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
         space.work += space.masks.rows.len as u64 * MERGE_WORK;
         merge(kernels, &mut space.masks, kept, key, &mut masks.rows)?;
     }
-    node.n_tabled = table_width(masks.rows.len, &space.plan).min(n_entries - node.n_excluded);
+    (node.n_tabled, node.n_deferred) =
+        split_candidates(masks.rows.len, n_entries - node.n_excluded, &space.plan);
     (node.layout, node.n_entries, node.is_pruned) = (Layout::Masks, n_entries, true);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The interface of a layout, and a thread's working space for steps on any of them.
 
 use super::node::{Entry, Node};
-use super::storage::{ListScratch, MaskScratch, SubsetTable};
+use super::storage::{CrossedScratch, Intersections, ListScratch, MaskScratch, SubsetTable};
 use crate::itemsets::query::Plan;
 use crate::kernels::{Hit, Kernels};
 use crate::runtime::Result;
@@ -45,14 +45,16 @@ pub(crate) struct Space<K> {
     /// The parent's entries that a child keeps.
     pub chosen: Vec<Hit>,
     pub(super) lists: ListScratch,
+    pub(super) crossed: CrossedScratch,
+    pub(super) intersections: Intersections,
     pub(super) masks: MaskScratch,
     pub(super) table: SubsetTable,
 }
 
 impl<K> Space<K> {
     pub fn new(kernels: K, plan: Plan) -> Self {
-        let (later, chosen, lists, masks, table) = Default::default();
-        Self { kernels, plan, work: 0, later, chosen, lists, masks, table }
+        let (later, chosen, lists, crossed, intersections, masks, table) = Default::default();
+        Self { kernels, plan, work: 0, later, chosen, lists, crossed, intersections, masks, table }
     }
 
     /// Gives `child` the first `n_excluded` chosen entries and the first `n_candidates` later ones.
@@ -68,7 +70,7 @@ impl<K> Space<K> {
         chosen[n_excluded..].copy_from_slice(&self.later[..n_candidates]);
         chosen[n_excluded..].sort_unstable();
         (child.n_excluded, child.n_entries) = (n_excluded, chosen.len());
-        (child.is_pruned, child.n_tabled) = (false, 0);
+        (child.is_pruned, child.n_tabled, child.n_deferred) = (false, 0, 0);
         for (entry, hit) in slots(&mut child.entries, chosen.len())?.iter_mut().zip(chosen) {
             *entry = Entry { item: item_at(hit.position()), support: hit.count() };
         }

@@ -31,6 +31,40 @@ pub(super) struct ListScratch {
     pub(super) row_numbers: Vec<u32>,
 }
 
+pub(super) const BLOCK_WORDS: usize = 4;
+
+/// Some bits of a row, which are worked on as one vector.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct Block(pub [u64; BLOCK_WORDS]);
+
+/// The entries of each row of a node, as `n_blocks` of bits.
+#[derive(Debug, Default)]
+pub struct Crossed {
+    pub(super) n_blocks: usize,
+    pub(super) blocks: Vec<Block>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct CrossedScratch {
+    /// The step's rows.
+    pub(super) rows: Vec<u32>,
+    /// A bit for each entry that is frequent among them.
+    pub(super) frequent: Vec<u64>,
+    pub(super) n_earlier: usize,
+}
+
+/// The closed sets of some candidates.
+#[derive(Debug, Default)]
+pub(super) struct Intersections {
+    /// The rows of each set, and its candidates.
+    pub(super) rows: Vec<u64>,
+    pub(super) members: Vec<u32>,
+    /// How many entries hold each.
+    pub(super) counts: Vec<u64>,
+    pub(super) items: Vec<(u32, u32)>,
+}
+
 #[derive(Debug, Default)]
 pub struct Masks {
     pub(super) rows: Rows,
@@ -71,7 +105,5 @@ pub(super) struct SubsetTable {
     pub(super) weights: Vec<Chunk>,
     /// The entries that are lacked: the table's own from bit 0 on, then the others, 32 to a plane.
     pub(super) lacks: [Vec<Chunk>; 2],
-    /// The items of the node and of the table, ascending. Each has its bit, or 0 if all sets have
-    /// it.
     pub(super) items: Vec<(u32, u32)>,
 }

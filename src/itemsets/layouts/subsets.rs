@@ -37,7 +37,8 @@ pub fn emit_table<K: Kernels>(
     let mut table = std::mem::take(&mut space.table);
     space.work += table.fill(kernels, node, n_chunks)?;
     if plan.stores {
-        table.list_items(node, path)?;
+        let bit = |index: usize| 1 << (tabled & ((1 << node.masks.places[index]) - 1)).count_ones();
+        node.list_items(path, bit, &mut table.items)?;
     }
     let all = u64::MAX >> (64 - node.n_entries);
     for at in 0..n_chunks {
@@ -118,18 +119,6 @@ impl SubsetTable {
             );
         }
         Ok(((1 + n_planes) * (3 * rows.len() + n_chunks * node.n_tabled)) as u64)
-    }
-
-    fn list_items(&mut self, node: &Node, path: &[u32]) -> Result<()> {
-        let tabled = node.n_entries - node.n_tabled..node.n_entries;
-        let bits = node.masks.bits(tabled.clone());
-        let bit = |index: usize| 1 << (bits & ((1 << node.masks.places[index]) - 1)).count_ones();
-        self.items.clear();
-        self.items.try_reserve(node.size as usize + node.n_tabled)?;
-        self.items.extend(path[..node.size as usize].iter().map(|&item| (item, 0)));
-        self.items.extend(tabled.map(|index| (node.entries[index].item, bit(index))));
-        self.items.sort_unstable();
-        Ok(())
     }
 
     #[inline(always)]

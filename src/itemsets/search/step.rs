@@ -1,6 +1,8 @@
 //! One step down the search tree: add a candidate to a closed set, and close it again.
 
-use crate::itemsets::layouts::{Database, Entry, Node, Space, emit_table};
+use crate::itemsets::layouts::{
+    Database, Entry, Node, Space, defer, emit_intersections, emit_table,
+};
 use crate::itemsets::output::Batch;
 use crate::itemsets::query::{Layout, Plan};
 use crate::kernels::{Kernels, SPARE_HITS};
@@ -33,7 +35,16 @@ impl<K: Kernels> Stepper<K> {
             Layout::Masks if index + parent.n_tabled == parent.n_entries => {
                 emit_table(parent, &self.path, &mut self.space, &mut self.batch).map(|()| false)
             }
+            Layout::Masks if index + parent.n_deferred == parent.n_entries => {
+                defer(parent, &mut self.space, child)?;
+                Ok(!child.branches(self.space.plan.query.min_size).is_empty())
+            }
             Layout::Masks => self.extend(&parent.masks, parent, index, child),
+            Layout::Bitmaps if index + parent.n_tabled == parent.n_entries => {
+                emit_intersections(parent, &self.path, &mut self.space, &mut self.batch)
+                    .map(|()| false)
+            }
+            Layout::Crossed => self.extend(&parent.crossed, parent, index, child),
             Layout::Bitmaps => self.extend(&parent.bitmaps, parent, index, child),
             Layout::Lists => self.extend(&parent.lists, parent, index, child),
         }

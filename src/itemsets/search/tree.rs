@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::walk::Task;
-use crate::itemsets::layouts::{Node, Space, fill, from_words, prefers_masks, settle};
+use crate::itemsets::layouts::{Node, Ones, Space, fill, from_words, prefers_masks, settle};
 use crate::itemsets::output::Batch;
 use crate::itemsets::query::Plan;
 use crate::kernels::{Hit, Kernels, dispatch};
@@ -84,6 +84,26 @@ impl Tree {
     }
 }
 
+/// A source's ones, with the entry of each column or [`DROPPED`].
+struct Renumbered<'a> {
+    source: &'a Source<'a>,
+    entries: &'a [u32],
+}
+
+impl Ones for Renumbered<'_> {
+    #[inline(always)]
+    fn for_each(self, mut visit: impl FnMut(usize, usize)) {
+        for (at, &row) in self.source.rows.iter().enumerate() {
+            for &column in self.source.matrix.row(row as usize) {
+                let entry = self.entries[column as usize];
+                if entry != DROPPED {
+                    visit(at, entry as usize);
+                }
+            }
+        }
+    }
+}
+
 impl Source<'_> {
     #[inline(always)]
     fn lay_out<K: Kernels>(&self, root: &mut Node, space: &mut Space<K>) -> Result<()> {
@@ -99,10 +119,7 @@ impl Source<'_> {
             });
             return from_words(root, words, space);
         }
-        let ones = (0..)
-            .zip(self.rows)
-            .flat_map(|(at, &row)| entries_of(row).map(move |entry| (at, entry)));
-        fill(root, n_rows, ones.filter(|&(_, entry)| entry != DROPPED), &space.plan)?;
+        fill(root, n_rows, Renumbered { source: self, entries }, &space.plan)?;
         settle(root, n_rows as u32, space)
     }
 }

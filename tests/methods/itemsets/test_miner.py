@@ -47,8 +47,9 @@ def test_the_miner_agrees_with_its_twin(X, min_support, min_size, n_jobs):
     [
         {"transpose": transpose, "layout": layout}
         for transpose in (False, True)
-        for layout in ("lists", "bitmaps")
+        for layout in ("lists", "bitmaps", "crossed")
     ]
+    + [{"layout": "bitmaps", "table_width": width} for width in (0, 3)]
     + [{"transpose": False, "layout": "masks", "table_width": width} for width in (0, 3, 15)],
     ids=lambda strategy: "-".join(map(str, strategy.values())),
 )

@@ -64,7 +64,7 @@ def name_rules(rules):
 
 @pytest.mark.parametrize(
     "strategy",
-    [{}, {"layout": "lists"}, {"layout": "bitmaps"}]
+    [{}, {"layout": "lists"}, {"layout": "bitmaps"}, {"layout": "crossed"}]
     + [{"layout": "masks", "table_width": width} for width in (0, 3, 15)],
     ids=str,
 )
