@@ -56,6 +56,15 @@ impl BinaryMatrix {
         }
     }
 
+    /// [`Self::new`] for arrays that are known to be sound.
+    pub(crate) fn from_sound_parts(
+        n_columns: usize,
+        starts: Vec<usize>,
+        columns: Vec<u32>,
+    ) -> Self {
+        Self { n_columns, starts, columns }
+    }
+
     /// Builds a matrix from each row's ascending columns.
     pub fn from_rows(n_columns: usize, rows: &[Vec<u32>]) -> Result<Self> {
         let mut starts = vec![0];
@@ -125,6 +134,11 @@ impl BinaryMatrix {
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[u32] {
         &self.columns[self.span(row)]
+    }
+
+    /// The columns of all the ones, row after row.
+    pub(crate) fn ones(&self) -> &[u32] {
+        &self.columns
     }
 
     /// Where one row's ones lie among all the ones.

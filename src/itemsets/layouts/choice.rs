@@ -69,7 +69,7 @@ pub(super) fn cheapest_layout(node: &Node, n_rows: usize, plan: &Plan) -> Layout
 /// How many of the last candidates of a node of one-word bitmaps to intersect at once.
 #[inline(always)]
 pub(super) fn n_intersected(node: &Node, plan: &Plan) -> usize {
-    if !plan.query.is_closed || plan.query.is_maximal {
+    if plan.query.is_maximal {
         return 0;
     }
     plan.options.table_width.unwrap_or(usize::MAX).min(MAX_TABLE_WIDTH).min(node.candidates().len())

@@ -21,7 +21,8 @@ pub fn emit_intersections<K: Kernels>(
     batch: &mut Batch,
 ) -> Result<()> {
     let (plan, first) = (space.plan, node.n_entries - node.n_tabled);
-    let len = intersect(node, space)?;
+    let len =
+        if plan.query.is_closed { find_closed(node, space) } else { find_frequent(node, space) }?;
     let Intersections { rows, members, items, .. } = &mut space.intersections;
     if plan.needs_items() {
         node.list_items(path, |index| 1 << (index - first), items)?;
@@ -49,7 +50,7 @@ pub fn emit_intersections<K: Kernels>(
 
 /// Finds the closed sets, and returns how many.
 #[inline(always)]
-fn intersect<K: Kernels>(node: &Node, space: &mut Space<K>) -> Result<usize> {
+fn find_closed<K: Kernels>(node: &Node, space: &mut Space<K>) -> Result<usize> {
     let (found, min_support) = (&mut space.intersections, space.plan.query.min_support);
     let (words, mut len) = (node.bitmaps.single_words(), 0);
     for (place, index) in (node.n_entries - node.n_tabled..node.n_entries).enumerate() {
@@ -77,6 +78,30 @@ fn intersect<K: Kernels>(node: &Node, space: &mut Space<K>) -> Result<usize> {
             (rows[len], members[len]) = (rows[at], held | bit);
             len += usize::from(counts[at] == u64::from(held.count_ones()));
         }
+    }
+    Ok(len)
+}
+
+/// Finds all the frequent sets that are small enough, and returns how many.
+#[inline(always)]
+fn find_frequent<K: Kernels>(node: &Node, space: &mut Space<K>) -> Result<usize> {
+    let (found, query, mut len) = (&mut space.intersections, space.plan.query, 0);
+    let tabled = &node.bitmaps.single_words()[node.n_entries - node.n_tabled..node.n_entries];
+    for (place, &candidate) in tabled.iter().enumerate() {
+        let (bit, mut end) = (1 << place, len + 1);
+        let (rows, members) =
+            (slots(&mut found.rows, 2 * end)?, slots(&mut found.members, 2 * end)?);
+        (rows[len], members[len]) = (candidate, bit);
+        for at in 0..len {
+            let (shared, held) = (rows[at] & candidate, members[at] | bit);
+            (rows[end], members[end]) = (shared, held);
+            end += usize::from(
+                (shared.count_ones() >= query.min_support)
+                    & (node.size + held.count_ones() <= query.max_size),
+            );
+        }
+        space.work += end as u64 * 4;
+        len = end;
     }
     Ok(len)
 }

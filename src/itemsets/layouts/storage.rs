@@ -54,7 +54,7 @@ pub(super) struct CrossedScratch {
     pub(super) n_earlier: usize,
 }
 
-/// The closed sets of some candidates.
+/// The sets of some candidates.
 #[derive(Debug, Default)]
 pub(super) struct Intersections {
     /// The rows of each set, and its candidates.

@@ -4,31 +4,32 @@
 //! smaller sets, which are frequent too, so the rows are never read again.
 
 mod fisher;
+mod flat;
+mod radix;
 mod supports;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 pub use fisher::Fisher;
+pub use flat::Rules;
 
 use super::output::{Itemsets, too_large};
 use super::query::{Options, Query};
 use super::search::closed::closed_itemsets;
 use crate::matrix::BinaryMatrix;
-use crate::runtime::memory::{collect, make_room, slots, zeros};
-use crate::runtime::parallel::sort_by_key;
+use crate::runtime::memory::{collect, make_room, zeros};
 use crate::runtime::{Control, Result};
+use flat::{BYTES_PER_RULE, Rule};
+use radix::sort_by_high_half;
 use supports::Supports;
 
-const SETS_PER_TASK: usize = 1 << 11;
-/// A batch is drawn from this many sets at a time.
-const SETS_PER_ROUND: usize = 1 << 15;
-/// A stored rule costs its offset, its consequent and two supports, beside its antecedent's items.
-const BYTES_PER_RULE: u64 = 20;
+const SETS_PER_TASK: usize = 1 << 9;
+/// Rounds are short, so that the tasks' own memory is used again while it is in the cache.
+const TASKS_PER_THREAD: usize = 4;
 /// Rules that take less than this are few enough to be numbered in 32 bits.
-const MOST_RANKED_BYTES: u64 = BYTES_PER_RULE << 32;
+const MOST_BYTES: u64 = (BYTES_PER_RULE << 32) - 1;
 /// A rule exactly on the least confidence is kept, however the division rounds.
 const SLACK: f64 = 1.0 - 1e-12;
 
@@ -45,27 +46,6 @@ pub struct RuleFilter {
     pub max_q: Option<f64>,
     /// Whether to keep a rule if part of its antecedent has as high a confidence.
     pub keeps_redundant: bool,
-}
-
-/// Rules, in flat arrays.
-#[derive(Debug)]
-pub struct Rules {
-    /// A row for each rule, with ones in its antecedent's columns.
-    pub antecedents: BinaryMatrix,
-    /// Each rule's consequent.
-    pub consequents: Vec<u32>,
-    /// How many rows hold all of a rule's items.
-    pub supports: Vec<u32>,
-    /// How many hold its antecedent.
-    pub antecedent_supports: Vec<u32>,
-}
-
-#[derive(Clone, Copy)]
-struct Rule {
-    set: usize,
-    consequent: u32,
-    antecedent_support: u32,
-    sure_lift: f32,
 }
 
 /// The frequent sets of a matrix, ready to give their rules.
@@ -115,7 +95,7 @@ impl RuleSearch {
             supports: Supports::of(&frequent, control)?,
             fisher: Fisher::new(matrix.n_rows() as u32)?,
             n_rows: matrix.n_rows() as u32,
-            max_bytes: options.limits.max_bytes,
+            max_bytes: options.limits.max_bytes.min(MOST_BYTES),
             cautions: corrections.iter().map(|count| (2.0 * count.ln()).sqrt()).collect(),
             n_done: 0,
             waiting: Vec::new(),
@@ -129,92 +109,102 @@ impl RuleSearch {
 
     /// All the rules, best first.
     pub fn all(&self, control: &Control) -> Result<Rules> {
-        let all_sets = 0..self.frequent.supports.len();
-        let rules = control
-            .within(0.5, || self.find(all_sets, self.max_bytes.min(MOST_RANKED_BYTES), control))?;
-        // The bits of a positive float are in its order, and whole words sort quickest.
-        let rank =
-            |(at, rule): (usize, &Rule)| u64::from(!rule.sure_lift.to_bits()) << 32 | at as u64;
-        let mut ranked = collect(rules.iter().enumerate().map(rank))?;
-        sort_by_key(&mut ranked, &|&rank| rank, control)?;
-        self.spell(&collect(ranked.into_iter().map(|rank| rules[rank as u32 as usize]))?, control)
+        let (mut rules, mut n_done, mut n_bytes) = (Vec::new(), 0, 0);
+        while n_done < self.frequent.supports.len() && (n_done == 0 || !control.is_late()) {
+            let before = rules.len();
+            n_done = self.add_round(n_done, &mut rules, control)?;
+            n_bytes += rules[before..].iter().map(Rule::bytes).sum::<u64>();
+            if n_bytes > self.max_bytes {
+                return Err(too_large("rules", self.max_bytes, &["min_support", "min_confidence"]));
+            }
+        }
+        // The bits of a positive float are in its order.
+        let rank = |(at, rule)| u64::from(!self.sure_lift(rule).to_bits()) << 32 | at as u64;
+        let order = sort_by_high_half(collect(rules.iter().enumerate().map(rank))?, control)?;
+        Rules::spell(&self.frequent.sets, &rules, |at| order[at] as u32 as usize, control)
     }
 
     /// The next `max_rules` in the order of their sets. There are fewer only at the end.
     pub fn next_batch(&mut self, max_rules: usize, control: &Control) -> Result<Rules> {
-        let n_sets = self.frequent.supports.len();
-        while self.waiting.len() < max_rules && self.n_done < n_sets {
-            let end = n_sets.min(self.n_done + SETS_PER_ROUND);
-            let more = self.find(self.n_done..end, u64::MAX, control)?;
-            make_room(&mut self.waiting, more.len())?;
-            self.waiting.extend(more);
-            self.n_done = end;
+        let mut waiting = std::mem::take(&mut self.waiting);
+        while waiting.len() < max_rules && self.n_done < self.frequent.supports.len() {
+            self.n_done = self.add_round(self.n_done, &mut waiting, control)?;
         }
-        let len = max_rules.min(self.waiting.len());
-        let batch = self.spell(&self.waiting[..len], control)?;
-        self.waiting.drain(..len);
+        let len = max_rules.min(waiting.len());
+        let batch = Rules::spell(&self.frequent.sets, &waiting[..len], |at| at, control)?;
+        waiting.drain(..len);
+        self.waiting = waiting;
         Ok(batch)
     }
 
-    fn find(&self, sets: Range<usize>, max_bytes: u64, control: &Control) -> Result<Vec<Rule>> {
-        let n_bytes = AtomicU64::new(0);
+    /// Adds the rules of some sets from `first` on, and returns where those sets end.
+    fn add_round(&self, first: usize, rules: &mut Vec<Rule>, control: &Control) -> Result<usize> {
+        let n_sets = SETS_PER_TASK * TASKS_PER_THREAD * rayon::current_num_threads();
+        let end = self.frequent.supports.len().min(first + n_sets);
         let task = |first: usize| {
-            let (mut rules, mut own_bytes) = (Vec::new(), 0);
-            if first > sets.start && control.is_late() {
-                return Ok(rules);
+            let mut rules = self.confident(first..end.min(first + SETS_PER_TASK))?;
+            if self.filter.max_q.is_some() || !self.filter.keeps_redundant {
+                rules.retain(|rule| control.check().is_ok() && self.is_wanted(rule));
             }
-            for set in first..sets.end.min(first + SETS_PER_TASK) {
-                control.check()?;
-                let (before, size) = (rules.len(), self.frequent.sets.row(set).len());
-                rules.try_reserve(size)?;
-                self.add_rules(set, &mut rules);
-                own_bytes +=
-                    (rules.len() - before) as u64 * (BYTES_PER_RULE + 4 * (size as u64 - 1));
-            }
-            if n_bytes.fetch_add(own_bytes, Relaxed) + own_bytes > max_bytes {
-                return Err(too_large("rules", max_bytes, &["min_support", "min_confidence"]));
-            }
-            Ok(rules)
+            control.check().map(|()| rules)
         };
-        let firsts = sets.clone().into_par_iter().step_by(SETS_PER_TASK);
-        let mut all = Vec::new();
-        let pieces = firsts.map(task).collect::<Result<Vec<_>>>()?;
-        all.try_reserve_exact(pieces.iter().map(Vec::len).sum())?;
-        pieces.into_iter().for_each(|piece| all.extend(piece));
-        Ok(all)
+        let firsts = (first..end).into_par_iter().step_by(SETS_PER_TASK);
+        for piece in firsts.map(task).collect::<Result<Vec<_>>>()? {
+            make_room(rules, piece.len())?;
+            rules.extend(piece);
+        }
+        Ok(end)
     }
 
-    fn add_rules(&self, set: usize, rules: &mut Vec<Rule>) {
-        let (items, support) = (self.frequent.sets.row(set), self.frequent.supports[set] as u32);
-        let RuleFilter { min_confidence, max_q, keeps_redundant, ref required, .. } = self.filter;
-        if items.len() < 2 || !required.iter().all(|item| items.contains(item)) {
-            return;
-        }
-        let whole = self.supports.key(items);
-        for &consequent in items.iter().filter(|&&item| self.is_consequent[item as usize]) {
-            // A search that ran out of time may lack a subset.
-            let antecedent = self.supports.without(whole, consequent);
-            let Some(antecedent_support) = self.supports.get(antecedent) else { continue };
-            let margins = [antecedent_support, self.item_supports[consequent as usize]];
-            let is_by_chance = |max_q: f64| {
-                let most = max_q / self.corrections[items.len() - 1];
-                max_q < 1.0 && self.fisher.exceeds(support, margins, most)
-            };
-            if f64::from(support) < SLACK * min_confidence * f64::from(antecedent_support)
-                || max_q.is_some_and(is_by_chance)
-                || !keeps_redundant && self.is_redundant(items, consequent, [support, margins[0]])
-            {
+    /// The rules of some `sets` that have an allowed consequent and enough confidence.
+    fn confident(&self, sets: Range<usize>) -> Result<Vec<Rule>> {
+        let (all, least) = (&self.frequent.sets, SLACK * self.filter.min_confidence);
+        let mut rules = zeros(all.span(sets.end - 1).end - all.span(sets.start).start)?;
+        let mut len = 0;
+        for set in sets {
+            let (items, support) = (all.row(set), self.frequent.supports[set] as u32);
+            if items.len() < 2 || !self.filter.required.iter().all(|item| items.contains(item)) {
                 continue;
             }
-            let usual = f64::from(margins[1]) / f64::from(self.n_rows);
-            let sure_lift = (sure_confidence([support, margins[0]], self.cautions[items.len() - 1])
-                / usual) as f32;
-            rules.push(Rule { set, consequent, antecedent_support, sure_lift });
+            let (whole, start, size) =
+                (self.supports.key(items), all.span(set).start, items.len() as u32 - 1);
+            for &consequent in items.iter().filter(|&&item| self.is_consequent[item as usize]) {
+                // A search that ran out of time may lack a subset.
+                let antecedent = self.supports.without(whole, consequent);
+                let Some(antecedent_support) = self.supports.get(antecedent) else { continue };
+                rules[len] = Rule { start, size, consequent, support, antecedent_support };
+                len += usize::from(f64::from(support) >= least * f64::from(antecedent_support));
+            }
         }
+        rules.truncate(len);
+        Ok(rules)
+    }
+
+    /// Whether a rule is significant and not redundant, as far as the filter asks.
+    fn is_wanted(&self, rule: &Rule) -> bool {
+        let is_by_chance = |max_q: f64| {
+            let margins = [rule.antecedent_support, self.item_supports[rule.consequent as usize]];
+            let most = max_q / self.corrections[rule.size as usize];
+            max_q < 1.0 && self.fisher.exceeds(rule.support, margins, most)
+        };
+        !self.filter.max_q.is_some_and(is_by_chance)
+            && (self.filter.keeps_redundant || !self.is_redundant(rule))
+    }
+
+    /// The lift at the lower end of Wilson's interval for the confidence.
+    fn sure_lift(&self, rule: &Rule) -> f32 {
+        let (hits, tries) = (f64::from(rule.support), f64::from(rule.antecedent_support));
+        let caution = self.cautions[rule.size as usize];
+        let square = caution * caution;
+        let margin = caution * (hits * (tries - hits) / tries + square / 4.0).sqrt();
+        let by_chance = (tries + square) * f64::from(self.item_supports[rule.consequent as usize]);
+        ((hits + square / 2.0 - margin) * f64::from(self.n_rows) / by_chance) as f32
     }
 
     /// Whether the consequent alone, or with only part of the antecedent, is as likely.
-    fn is_redundant(&self, items: &[u32], consequent: u32, [hits, tries]: [u32; 2]) -> bool {
+    fn is_redundant(&self, rule: &Rule) -> bool {
+        let &Rule { consequent, support: hits, antecedent_support: tries, .. } = rule;
+        let items = &self.frequent.sets.ones()[rule.start..=rule.start + rule.size as usize];
         let is_as_good = |own_hits: u32, own_tries: u32| {
             u64::from(own_hits) * u64::from(tries) >= u64::from(hits) * u64::from(own_tries)
         };
@@ -237,35 +227,4 @@ impl RuleSearch {
             test(part) || self.any_part(part, &optional[at + 1..], test)
         })
     }
-
-    fn spell(&self, rules: &[Rule], control: &Control) -> Result<Rules> {
-        let (sets, mut items) = (&self.frequent.sets, Vec::new());
-        let mut antecedents = BinaryMatrix::empty(sets.n_columns());
-        for run in rules.chunks(SETS_PER_TASK) {
-            control.check()?;
-            // Finding all the sets first lets the waits for memory overlap.
-            let spans = Vec::from_iter(run.iter().map(|rule| sets.row(rule.set)));
-            let (items, mut len) = (slots(&mut items, spans.iter().map(|set| set.len()).sum())?, 0);
-            for (rule, set) in run.iter().zip(&spans) {
-                for &item in *set {
-                    items[len] = item;
-                    len += usize::from(item != rule.consequent);
-                }
-            }
-            antecedents.push_rows(spans.iter().map(|set| set.len() - 1), &items[..len])?;
-        }
-        Ok(Rules {
-            antecedents,
-            consequents: collect(rules.iter().map(|rule| rule.consequent))?,
-            supports: collect(rules.iter().map(|rule| self.frequent.supports[rule.set] as u32))?,
-            antecedent_supports: collect(rules.iter().map(|rule| rule.antecedent_support))?,
-        })
-    }
-}
-
-/// The lower end of Wilson's interval for a share, at so many standard errors.
-fn sure_confidence([hits, tries]: [u32; 2], caution: f64) -> f64 {
-    let (hits, tries, square) = (f64::from(hits), f64::from(tries), caution * caution);
-    let margin = caution * (hits * (tries - hits) / tries + square / 4.0).sqrt();
-    (hits + square / 2.0 - margin) / (tries + square)
 }

@@ -24,7 +24,7 @@ impl Supports {
             let mut rng = stream(seed, 0);
             let mut index = Self {
                 item_keys: collect((0..frequent.sets.n_columns()).map(|_| rng.random()))?,
-                slots: zeros(frequent.supports.len() * 2 + 1)?,
+                slots: zeros(frequent.supports.len() * 3 + 1)?,
             };
             for (items, &support) in frequent.sets.rows().zip(&frequent.supports) {
                 control.check()?;
