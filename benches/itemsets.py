@@ -27,7 +27,13 @@ from common import (
 from gingham import _core
 from gingham._runtime.cells import to_pattern
 
-RULE_CASES = [("mushroom", 2000, 0.8), ("chess", 2600, 0.9), ("retail", 40, 0.5)]
+# A file, a support that gives few rules and one that gives many, and a confidence.
+RULE_CASES = [
+    ("formats/groceries_basket.csv", (3, 2), 0.5),
+    ("itemsets/mushroom.dat.gz", (2000, 1200), 0.8),
+    ("itemsets/chess.dat.gz", (2600, 2100), 0.9),
+    ("itemsets/retail.dat.gz", (40, 10), 0.5),
+]
 
 
 @dataclass
@@ -106,7 +112,7 @@ def store(cases: list[Case], repeats: int) -> None:
 
 
 def compare_rules(
-    name: str, matrix: gh.Matrix, support: int, confidence: float, repeats: int
+    name: str, matrix: gh.Matrix, support: int, confidence: float, repeats: int, *, is_small: bool
 ) -> None:
     ones, n_rows = matrix.values, matrix.shape[0]
     lists = [row.tolist() for row in np.split(ones.indices, ones.indptr[1:-1])]
@@ -129,21 +135,25 @@ def compare_rules(
         )
 
     own, pyfim = best_times(repeats, with_gingham, with_pyfim)
-    [mlxtend] = best_times(1, with_mlxtend)
     sides = found["gingham"].to_frame()[["antecedents", "consequents"]].to_numpy()
     ours = {(a, *c): n for (a, c), n in zip(sides, found["gingham"].supports, strict=True)}
-    theirs = found["mlxtend"][["antecedents", "consequents", "support"]].to_numpy()
     sets = {items for items, _ in gh.frequent_itemsets(ones, support)}
     everywhere = {items for items, _ in gh.frequent_itemsets(ones, n_rows)}
     agreements = [
         ours == {(frozenset(a), c): n for c, a, n in found["pyfim"]},
-        ours == {(a, *c): round(share * n_rows) for a, c, share in theirs if len(c) == 1},
         # pyfim leaves out the sets that every row holds.
         sets - everywhere
         == {frozenset(s) for s, _ in fim.fpgrowth(lists, supp=-support)} - everywhere,
-        sets == set(found["sets"]["itemsets"]),
     ]
-    leads = (f"{peer / own:,.1f}×" for peer in (pyfim, mlxtend))
+    leads = [f"{pyfim / own:.1f}×", ""]
+    # mlxtend makes consequents of every size, and at the lower supports those are millions.
+    if is_small:
+        leads[1] = f"{best_times(1, with_mlxtend)[0] / own:,.0f}×"
+        theirs = found["mlxtend"][["antecedents", "consequents", "support"]].to_numpy()
+        agreements += [
+            ours == {(a, *c): round(share * n_rows) for a, c, share in theirs if len(c) == 1},
+            sets == set(found["sets"]["itemsets"]),
+        ]
     print_row(
         f"{name}, {support}, {confidence}",
         f"{len(ours):,}",
@@ -162,12 +172,17 @@ def rules(data: Path, repeats: int) -> None:
         "On mlxtend",
         "The same",
     )
-    groceries = gh.read(data / "formats" / "groceries_basket.csv", format="basket")
-    compare_rules("groceries", groceries, 3, 0.5, repeats)
-    for name, support, confidence in RULE_CASES:
-        compare_rules(
-            name, gh.read(data / "itemsets" / f"{name}.dat.gz"), support, confidence, repeats
-        )
+    for file, supports, confidence in RULE_CASES:
+        matrix, name = gh.read(data / file, format="basket"), Path(file).name.split(".")[0]
+        for support in supports:
+            compare_rules(
+                name.removesuffix("_basket"),
+                matrix,
+                support,
+                confidence,
+                repeats,
+                is_small=support == supports[0],
+            )
 
 
 def baskets() -> None:

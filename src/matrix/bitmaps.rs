@@ -9,6 +9,7 @@ use crate::runtime::{Error, Result};
 
 /// Bitmaps of up to this many words are stored as planes, and longer ones one after another.
 pub(crate) const MAX_PLANES: usize = 4;
+const PROJECTED_TOGETHER: usize = 4;
 
 /// Evaluates `$short` with the constant `$w` set to the word count, or else `$long`.
 macro_rules! by_width {
@@ -285,36 +286,31 @@ impl Bitmaps {
             pieces[n_pieces] = Piece { offset, mask, shift, fills_word: shift + width >= 64 };
             (n_pieces, filled) = (n_pieces + usize::from(mask != 0), filled + width);
         }
-        let pieces = &pieces[..n_pieces];
-        if self.words == 1 {
-            // Four at a time, so that each piece is read less often.
-            for (words, hits) in self.data[..chosen.len()].chunks_mut(4).zip(chosen.chunks(4)) {
-                let inputs: [_; 4] =
-                    array::from_fn(|k| source.long(hits[k.min(hits.len() - 1)].position()));
-                let mut packed = [0; 4];
-                for piece in pieces {
-                    for (packed, input) in packed.iter_mut().zip(inputs) {
-                        *packed |= kernels.extract(input[piece.offset], piece.mask) << piece.shift;
-                    }
+        // Several at a time, so that each piece is read less often. The last may be repeated.
+        for first in (0..chosen.len()).step_by(PROJECTED_TOGETHER) {
+            let bitmaps: [_; PROJECTED_TOGETHER] =
+                array::from_fn(|k| (first + k).min(chosen.len() - 1));
+            let inputs = bitmaps.map(|at| chosen[at].position() * source.bitmap_stride);
+            let (mut offset, mut words) = (0, [0; PROJECTED_TOGETHER]);
+            let mut write = |words: [u64; PROJECTED_TOGETHER]| {
+                for (bitmap, word) in bitmaps.into_iter().zip(words) {
+                    self.data[bitmap * self.bitmap_stride + offset] = word;
                 }
-                words.iter_mut().zip(packed).for_each(|(word, packed)| *word = packed);
-            }
-            return Ok(());
-        }
-        for (bitmap, hit) in chosen.iter().enumerate() {
-            let input = &source.data[hit.position() * source.bitmap_stride..];
-            let (mut at, mut word) = (bitmap * self.bitmap_stride, 0);
-            for piece in pieces {
-                let packed = kernels.extract(input[piece.offset], piece.mask);
-                word |= packed << piece.shift;
+                offset += self.word_stride;
+            };
+            for piece in &pieces[..n_pieces] {
+                let mut packed = [0; PROJECTED_TOGETHER];
+                for k in 0..PROJECTED_TOGETHER {
+                    packed[k] = kernels.extract(source.data[inputs[k] + piece.offset], piece.mask);
+                    words[k] |= packed[k] << piece.shift;
+                }
                 if piece.fills_word {
-                    self.data[at] = word;
-                    at += self.word_stride;
-                    word = packed >> 1 >> (63 - piece.shift);
+                    write(words);
+                    words = packed.map(|packed| packed >> 1 >> (63 - piece.shift));
                 }
             }
             if filled % 64 != 0 {
-                self.data[at] = word;
+                write(words);
             }
         }
         Ok(())
