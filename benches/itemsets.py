@@ -173,7 +173,10 @@ def rules(data: Path, repeats: int) -> None:
         "The same",
     )
     for file, supports, confidence in RULE_CASES:
-        matrix, name = gh.read(data / file, format="basket"), Path(file).name.split(".")[0]
+        matrix, name = (
+            gh.read(data / file, format="basket" if "basket" in file else None),
+            Path(file).name.split(".")[0],
+        )
         for support in supports:
             compare_rules(
                 name.removesuffix("_basket"),

@@ -134,7 +134,7 @@ fn each_limit_is_exact() {
 
 #[test]
 fn the_work_is_the_same_on_any_threads_and_is_shared_finely() {
-    let (matrix, query) = (all_but_the_diagonal(16), Query::new(1, 1).unwrap());
+    let (matrix, query) = (all_but_the_diagonal(26), Query::new(1, 1).unwrap());
     let [one, many] = [(1, u64::MAX), (4, 1000)].map(|(threads, turn_work)| {
         let options = Options { turn_work, ..Options::default() };
         on_threads(threads, |control| count_closed_itemsets(&matrix, query, options, control))

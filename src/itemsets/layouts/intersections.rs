@@ -73,7 +73,8 @@ fn find_closed<K: Kernels>(node: &Node, space: &mut Space<K>) -> Result<usize> {
             &mut counts[len..],
         );
         space.work += (len + (end - len) * index / 2) as u64;
-        for at in len..end {
+        let unjudged = len..end;
+        for at in unjudged {
             let held = members[at];
             (rows[len], members[len]) = (rows[at], held | bit);
             len += usize::from(counts[at] == u64::from(held.count_ones()));
