@@ -1,8 +1,8 @@
 //! Finishes the last candidates of a node of one-word bitmaps at once, without a step for each set.
 //!
-//! Each candidate in turn is intersected with every set found so far, as in Norris (1978). An
-//! intersection is new if no more of the earlier entries hold it than held the set that it came
-//! from. The loops are flat, where steps would mostly mispredict the ends of theirs.
+//! Each candidate in turn is intersected with every set found so far. An intersection is new if no
+//! more of the earlier entries hold it than held the set that it came from. The loops are flat,
+//! where steps would mostly mispredict the ends of theirs.
 
 use super::node::Node;
 use super::space::Space;
