@@ -82,7 +82,7 @@ def find_evidence(ones: Sparse, blocks: Blocks, *, has_zeros: bool) -> Floats:
     n_rows, (item_sums, _, n_items) = in_rows.sum(axis=1), classes[1]
     n_ones: Floats = blocks.areas
     if has_zeros:
-        n_ones = (blocks.rows @ ones * blocks.items) @ np.ones(ones.shape[1])
+        n_ones = np.asarray((blocks.rows @ ones * blocks.items).sum(axis=1))
 
     def save(logs: Floats) -> Floats:
         """From the mean log chance of a one in each block's rows, for each sum of an item."""
@@ -107,7 +107,7 @@ def find_evidence(ones: Sparse, blocks: Blocks, *, has_zeros: bool) -> Floats:
     fullness = (elsewhere[0] + _FEW_ONES) / (elsewhere[1] * n_rows / ones.shape[0] + _FEW_ONES)
     shares = np.outer(fullness.clip(1) ** _FULLNESS_POWER, item_sums / ones.shape[0])
     again = save(np.log(shares.clip(1e-300, 1 - 1e-12)))
-    naming = math.log(2)
+    naming = np.full(len(saved), math.log(2))
     for side, n in zip(blocks, ones.shape, strict=True):
         size = np.diff(side.indptr).astype(np.float64)
         naming += gammaln(n + 1) - gammaln(size + 1) - gammaln(n - size + 1)
