@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -181,6 +182,20 @@ def test_yeast_from_file_to_go_terms(data, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("most", "kind"), [("3+", "ordinal"), ("many", "categorical")])
+def test_partition_takes_a_rare_word_among_numbered_levels(tmp_path, most, kind):
+    rng, group = np.random.default_rng(0), np.arange(200) % 2
+    kids = np.where(np.arange(200) < 4, most, rng.integers(3, size=200).astype(str))
+    table = {"size": rng.normal(9 * group + 30), "home": np.where(group, "a", "b"), "kids": kids}
+    pd.DataFrame(table).to_csv(tmp_path / "table.csv", index=False)
+    result = run("partition", tmp_path / "table.csv", "--out", tmp_path / "out")
+    assert re.search(f"as {kind}: .*'kids'", result.stderr)
+    # A category without an order is neither higher nor lower.
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "features are different in" in page
+    assert "on average" not in page
+
+
 def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     X, truth = gh.datasets.make_views(200, [2, 2], [3, 2], separation=8, n_noise=1, random_state=0)
     pd.DataFrame(X, columns=list("abcde")).to_csv(tmp_path / "table.csv", index=False)

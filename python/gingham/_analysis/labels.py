@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.names import Names
-from gingham._data.trait_values import MAX_NUMBERED_LABELS, as_numbers, is_missing
+from gingham._data.spelling import as_numbers
+from gingham._data.trait_values import MAX_NUMBERED_LABELS, is_missing
 from gingham._io.items.gmt import GeneSet
 from gingham._io.traits import as_traits
 from gingham._util.errors import DataWarning, warn

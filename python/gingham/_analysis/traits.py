@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.names import Names
+from gingham._data.spelling import as_numbers
 from gingham._data.trait_values import (
     MAX_NUMBERED_LABELS,
-    as_numbers,
     find_placeholders,
     is_missing,
 )

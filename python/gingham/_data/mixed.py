@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.matrix import Matrix, as_matrix
-from gingham._data.trait_values import as_numbers, is_missing
+from gingham._data.spelling import Spelling, strip_bounds
+from gingham._data.trait_values import find_placeholders, is_blank
 from gingham._data.values import Floats
 from gingham._util.wording import shown
 
@@ -24,14 +25,19 @@ class MixedTable:
     # By position, for the columns whose cells number their levels from 0.
     levels: dict[int, pd.Index] = field(default_factory=dict)
     ordered: frozenset[int] = frozenset()
+    # For the columns of text that held numbers.
+    spellings: dict[int, Spelling] = field(default_factory=dict)
 
 
-def as_mixed(X: Any) -> MixedTable:
-    """As ``as_matrix``, but a column may hold text or categories."""
+def as_mixed(X: Any, *, keeps_text: bool = False) -> MixedTable:
+    """As ``as_matrix``, but a column may hold text or categories.
+
+    If it ``keeps_text``, all text is levels, even where it spells numbers.
+    """
     frame = _find_frame(X)
     if frame is None:
         return MixedTable(as_matrix(X))
-    cells, levels, ordered = np.empty(frame.shape), {}, set()
+    cells, levels, ordered, spellings = np.empty(frame.shape), {}, set(), {}
     for at, (name, column) in enumerate(frame.items()):
         if isinstance(column.dtype, pd.CategoricalDtype):
             codes, levels[at] = column.cat.codes.to_numpy(), column.cat.categories
@@ -41,24 +47,44 @@ def as_mixed(X: Any) -> MixedTable:
             cells[:, at] = column.to_numpy(np.float64, na_value=np.nan)
         elif pd.api.types.infer_dtype(column) in _TIMES:
             raise TypeError(f"column {shown(name)} holds dates or durations; drop or convert it")
+        elif keeps_text:
+            cells[:, at], levels[at] = _number_levels(_list_known(column), len(column))
         else:
             cells[:, at], own = read_texts(column)
-            levels |= {} if own is None else {at: own}
+            if isinstance(own, Spelling):
+                spellings[at] = own
+            else:
+                levels[at] = own
     matrix = as_matrix(Matrix(cells, frame.index, frame.columns))
-    return MixedTable(matrix, levels, frozenset(ordered))
+    return MixedTable(matrix, levels, frozenset(ordered), spellings)
 
 
-def read_texts(column: pd.Series[Any]) -> tuple[Floats, pd.Index | None]:
-    """The numbers that a column spells or else, with its levels, the numbers of those.
+def read_texts(column: pd.Series[Any]) -> tuple[Floats, pd.Index | Spelling]:
+    """The numbers that a column spells, and how. Or else the numbers of its levels, and those."""
+    known, cells = _list_known(column), np.full(len(column), np.nan)
+    placeholders = find_placeholders(strip_bounds(known))
+    numbers = known[~known.isin(placeholders)]
+    # Leading zeros make a code, as in a postal address.
+    if (
+        numbers.str.fullmatch(r"0\d+").any()
+        or (spelling := Spelling.of(numbers, placeholders)) is None
+    ):
+        return _number_levels(known, len(column))
+    cells[numbers.index] = spelling.read(numbers)
+    return cells, spelling
 
-    Spellings that differ only in case or in outer spaces are one level, under the commonest.
-    """
-    texts = column.astype(object).map(str).str.strip().reset_index(drop=True)
-    known = texts[~(is_missing(column).to_numpy() | (texts == "?").to_numpy())]
-    cells = np.full(len(column), np.nan)
-    if not np.isnan(numbers := as_numbers(known)).any():
-        cells[known.index] = numbers
-        return cells, None
+
+def _list_known(column: pd.Series[Any]) -> pd.Series[str]:
+    """The text of the cells that are not missing, by position."""
+    texts = (
+        column.reset_index(drop=True).dropna().astype(object).map(str).astype(object).str.strip()
+    )
+    return texts[~(is_blank(texts) | (texts == "?"))]
+
+
+def _number_levels(known: pd.Series[str], n_rows: int) -> tuple[Floats, pd.Index]:
+    """Spellings that differ only in case are one level, under the commonest."""
+    cells = np.full(n_rows, np.nan)
     cells[known.index], keys = pd.factorize(known.str.casefold(), sort=True)
     spellings = {text.casefold(): text for text in known.value_counts().index[::-1]}
     return cells, pd.Index([spellings[key] for key in keys], dtype=object)
@@ -78,6 +104,13 @@ def find_levels(labels: Iterable[object], levels: pd.Index) -> Floats:
     return np.array([exact.get(str(x), loose.get(spell(x), np.nan)) for x in labels], np.float64)
 
 
+def as_frame(X: Any) -> pd.DataFrame | None:
+    """``X`` as a pandas frame, if its columns have types of their own."""
+    if hasattr(X, "get_columns"):
+        return pd.DataFrame({own.name: _from_polars(own) for own in X.get_columns()})
+    return X if isinstance(X, pd.DataFrame) else _find_frame(X)
+
+
 def _find_frame(X: Any) -> pd.DataFrame | None:
     """``X`` as a pandas frame, unless it holds only numbers or is no table of columns."""
     if isinstance(X, pd.DataFrame):
@@ -87,7 +120,7 @@ def _find_frame(X: Any) -> pd.DataFrame | None:
         columns = X.get_columns()
         if all(own.dtype.is_numeric() or own.dtype.is_temporal() for own in columns):
             return None
-        return pd.DataFrame({own.name: _from_polars(own) for own in columns})
+        return as_frame(X)
     if isinstance(X, np.ndarray | list):
         with suppress(ValueError):
             cells = np.asarray(X)

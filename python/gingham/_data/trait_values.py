@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gingham._data.values import Floats
+from gingham._data.spelling import as_numbers
 
 _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # A column of more distinct numbers than this is a measurement, and not a label.
 MAX_NUMBERED_LABELS = 30
 
 
-def as_numbers(text: "pd.Series[str]") -> Floats:
-    """With NaN for a word. A decimal mark may be a comma."""
-    return pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(float)
+def is_blank(text: "pd.Series[str]") -> "pd.Series[bool]":
+    """Whether each cell is a usual way to write a missing value."""
+    return text.str.lower().isin(_MISSING)
 
 
 def is_missing(column: "pd.Series[Any]") -> "pd.Series[bool]":
     text = column.astype(str).str.strip()
-    return column.isna() | text.str.lower().isin(_MISSING) | text.isin(find_placeholders(column))
+    return column.isna() | is_blank(text) | text.isin(find_placeholders(column))
 
 
 def find_placeholders(column: "pd.Series[Any]") -> list[str]:

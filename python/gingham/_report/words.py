@@ -45,7 +45,9 @@ def describe_finding(
     signs = found.column_signs
     n_up, n_down = int((signs > 0).sum()), int((signs < 0).sum())
     subject = f"{counted(len(signs), nouns.column)} {'is' if len(signs) == 1 else 'are'}"
-    if n_up and n_down:
+    if 0 < n_up + n_down < len(signs):
+        change = f"{subject} different"
+    elif n_up and n_down:
         change = f"{subject} changed, {n_up:,} higher and {n_down:,} lower,"
     else:
         direction = "higher" if n_up else "lower"

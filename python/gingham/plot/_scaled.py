@@ -26,6 +26,7 @@ Standardize: TypeAlias = bool | Literal["auto"]
 
 _CELLS_AT_ONCE = 1 << 22
 _Z_REACH = 2.5
+_FEW_CATEGORIES = 0.1
 
 
 class ScaledMatrix:
@@ -46,7 +47,14 @@ class ScaledMatrix:
                 raise ValueError("X and the result differ in their names, or in the order of them")
         self.values, kind = _clip(matrix.values), "value"
         is_binary = np.isin(stored(sample_rows(self.values)), (0, 1)).all()
-        if is_auto(standardize) and not is_binary and _has_long_tail(self.values):
+        types = record.origin.fitted.get("column_types", [])
+        # The numbers of levels are not amounts, and have no logarithms.
+        if (
+            types.count("categorical") + types.count("ordinal")
+            > _FEW_CATEGORIES * self.values.shape[1]
+        ):
+            standardize = not is_binary if is_auto(standardize) else standardize
+        elif is_auto(standardize) and not is_binary and _has_long_tail(self.values):
             self.values, kind = _take_logs(self.values)
             standardize = True
         self.shape = matrix.shape

@@ -27,6 +27,8 @@ const CELLS_PER_ROW: usize = 24;
 const STEPS_PER_MERGE: usize = 3;
 /// A table of this many candidates still fits a core's own cache.
 const MAX_TABLE_WIDTH: usize = 15;
+/// A table's sets are stored before any limit is checked, so they may have only about so many items.
+const MAX_TABLE_ITEMS: u32 = 1 << 21;
 
 /// The layout, other than masks, in which a node of `n_rows` is cheapest to branch on.
 pub(super) fn cheapest_layout(node: &Node, n_rows: usize, plan: &Plan) -> Layout {
@@ -72,7 +74,11 @@ pub(super) fn n_intersected(node: &Node, plan: &Plan) -> usize {
     if plan.query.is_maximal {
         return 0;
     }
-    plan.options.table_width.unwrap_or(usize::MAX).min(MAX_TABLE_WIDTH).min(node.candidates().len())
+    plan.options
+        .table_width
+        .unwrap_or(usize::MAX)
+        .min(widest_table(node.size))
+        .min(node.candidates().len())
 }
 
 /// Whether enough lies below a node of `n_rows`, with this `support`, to repay merging its rows.
@@ -106,13 +112,24 @@ fn expected_sets(node: &Node, support: u32, plan: &Plan) -> f64 {
 
 /// How many of the last candidates of a node of `n_rows` masks to table, and how many to defer.
 #[inline(always)]
-pub(super) fn split_candidates(n_rows: usize, n_candidates: usize, plan: &Plan) -> (usize, usize) {
+pub(super) fn split_candidates(
+    n_rows: usize,
+    n_candidates: usize,
+    size: u32,
+    plan: &Plan,
+) -> (usize, usize) {
     // The most whose table costs less than a step would save.
     let paying = (CELLS_PER_ROW * n_rows).max(16).ilog2() as usize;
-    let n_tabled = plan.options.table_width.unwrap_or(paying).min(MAX_TABLE_WIDTH);
+    let n_tabled = plan.options.table_width.unwrap_or(paying).min(widest_table(size));
     // In a search for maximal sets, excluding an item merges no rows.
     if n_candidates > n_tabled + 2 * STEPS_PER_MERGE && !plan.query.is_maximal {
         return (0, n_candidates - STEPS_PER_MERGE);
     }
     (n_tabled.min(n_candidates), 0)
+}
+
+/// The most candidates that a node of `size` items may finish together.
+#[inline(always)]
+fn widest_table(size: u32) -> usize {
+    (MAX_TABLE_ITEMS.ilog2().saturating_sub((size | 1).ilog2()) as usize).min(MAX_TABLE_WIDTH)
 }

@@ -197,7 +197,7 @@ fn finish<K: Kernels>(node: &mut Node, space: &mut Space<K>) -> Result<()> {
         merge(kernels, &mut space.masks, kept, key, &mut masks.rows)?;
     }
     (node.n_tabled, node.n_deferred) =
-        split_candidates(masks.rows.len, n_entries - node.n_excluded, &space.plan);
+        split_candidates(masks.rows.len, n_entries - node.n_excluded, node.size, &space.plan);
     (node.layout, node.n_entries, node.is_pruned) = (Layout::Masks, n_entries, true);
     Ok(())
 }

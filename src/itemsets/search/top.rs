@@ -1,6 +1,6 @@
 //! The closed sets of the highest support, without a threshold.
 //!
-//! The threshold halves until there are enough sets. During each search it rises to the support of
+//! The threshold falls until there are enough sets. During each search it rises to the support of
 //! the worst of the best so far, so that falling too far costs little.
 
 use std::cmp::Reverse;
@@ -27,10 +27,9 @@ pub fn top_itemsets(
 ) -> Result<Itemsets> {
     let max_bytes = options.limits.max_bytes;
     let options = Options { limits: Limits::NONE, ..options };
-    let mut support = matrix.column_sums(control)?.into_iter().max().unwrap_or(0);
+    let mut support = first_threshold(matrix, k, query, control)?;
     let mut certain = Itemsets::empty(matrix.n_columns());
     loop {
-        support = (support / 2).max(query.min_support);
         let mut search =
             Search::new(matrix, Query { min_support: support, ..query }, options, control)?;
         let mut best = Itemsets::empty(matrix.n_columns());
@@ -72,7 +71,28 @@ pub fn top_itemsets(
             return Ok(best);
         }
         certain = best;
+        // Among dense columns the sets multiply with each row that they may lack.
+        let n_lacking = (matrix.n_rows() as u32).saturating_sub(support);
+        support = (support - support.min(n_lacking).div_ceil(2).max(1)).max(query.min_support);
     }
+}
+
+/// A threshold that is unlikely to be far below the support of the `k`th set.
+fn first_threshold(
+    matrix: &BinaryMatrix,
+    k: usize,
+    query: Query,
+    control: &Control,
+) -> Result<u32> {
+    let (mut sums, n_rows) = (matrix.column_sums(control)?, matrix.n_rows() as u32);
+    sums.sort_unstable_by_key(|&sum| Reverse(sum));
+    let sum_at = |place: usize| sums.get(place).copied().unwrap_or(0);
+    // Fewer columns than this have fewer than `k` subsets.
+    let of_enough = sum_at(k.max(1).ilog2() as usize);
+    // The commonest columns that make a large enough set share at least these rows.
+    let size = query.min_size as usize;
+    let shared = sums.iter().take(size).fold(n_rows, |left, sum| left.saturating_sub(n_rows - sum));
+    Ok(of_enough.min(shared.max(sum_at(size - 1) / 2)).max(query.min_support))
 }
 
 fn keep_best(all: &Itemsets, k: usize, control: &Control) -> Result<Itemsets> {

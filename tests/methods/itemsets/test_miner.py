@@ -139,8 +139,13 @@ def test_five_thousand_nested_baskets_are_five_thousand_sets():
 
 
 def test_a_tree_as_deep_as_the_matrix_needs_no_stack():
-    batches = gh.iter_closed_itemsets(~np.eye(700, dtype=bool), 1, batch_size=1000)
+    batches = gh.iter_closed_itemsets(~np.eye(700, dtype=bool), 1, batch_size=5000)
     assert np.diff(next(batches).indptr).max() == 699
+
+
+def test_the_top_sets_of_dense_columns_need_no_deep_search():
+    X = np.random.default_rng(0).random((300, 2000)) < 0.95
+    assert gh.top_k_itemsets(X, 1).supports.tolist() == [X.sum(axis=0).max()]
 
 
 def test_sets_pickle_with_their_rows():

@@ -208,3 +208,35 @@ def test_new_baskets_can_use_the_fitted_items():
         new = gh.Matrix.from_transactions([["milk", "ale"], [], ["Tea", "tea"]], items=SHOP.columns)
     assert new.column_names.tolist() == SHOP.columns.tolist()
     assert new.values.toarray()[:, :3].tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 0]]
+
+
+CORNER_SHOP = gh.Matrix.from_transactions(
+    [["tea", "milk"]] * 20 + [["jam"]] * 40 + [["figs", "jam"]]
+)
+
+
+def test_a_basket_may_be_one_row_and_other_shapes_are_refused():
+    rules = gh.association_rules(CORNER_SHOP, 5)
+    row = gh.Matrix.from_transactions([["tea"]], items=rules.column_names)
+    for basket in (row, row.to_frame(), row.values, pd.DataFrame({"tea": [2], "jam": [0]})):
+        assert rules.recommend(basket)["item"].tolist() == ["milk"]
+    for baskets in (CORNER_SHOP, [["tea"], ["jam"]]):
+        with pytest.raises(ValueError, match="one basket at a time"):
+            rules.recommend(baskets)
+    with pytest.warns(gh.DataWarning, match="know none of the basket's items, such as 'Tee'"):
+        assert rules.recommend(["Tee"]).empty
+
+
+def test_an_empty_result_names_its_true_cause():
+    for wanted in ("consequent", "require"):
+        with pytest.warns(gh.EmptyResultWarning, match="'figs' is in only 1 row, .* min_support=5"):
+            gh.association_rules(CORNER_SHOP, 5, **{wanted: "figs"})
+    with pytest.warns(gh.EmptyResultWarning, match="no row has two items"):
+        gh.association_rules(np.eye(3), 1)
+    with pytest.raises(ValueError, match="require has more items than max_size=2"):
+        gh.association_rules(CORNER_SHOP, require=["tea", "milk", "jam"], max_size=2)
+
+
+def test_a_missing_quantity_is_pointed_out():
+    with pytest.warns(gh.DataWarning, match="counted 1 missing amount as not taken"):
+        assert len(gh.frequent_itemsets([[2, np.nan], [0, 1]], 1)) == 2

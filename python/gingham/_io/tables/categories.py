@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.mixed import read_texts
+from gingham._data.spelling import Spelling, strip_bounds
 from gingham._io.tables.head import Row, Split
 from gingham._io.text.cells import Kind, kind_of, kinds_of
 from gingham._io.text.lines import split_lines, take_head
 
 # With less text than this share, a column holds numbers, and its text is an error.
 _TEXT_SHARE = 0.1
-_MAX_NUMBERED = 30
+_FEW_NUMBERED, _MAX_NUMBERED = 7, 30
 # Unlike the other words for a missing number, this is a usual level.
 _NONE = "none"
 
@@ -51,10 +52,14 @@ def number_levels(
     for at in found:
         texts = pd.Series([row[at] if _is_level(row[at]) else "" for row in data], dtype=object)
         codes, own = read_texts(texts)
-        if own is not None:
+        if isinstance(own, pd.Index):
             levels[at] = own
             for row, code in zip(data, codes, strict=True):
                 row[at] = "NA" * bool(row[at].strip()) if np.isnan(code) else f"{code:.0f}"
+        elif own.bounds:
+            Spelling(bounds=own.bounds).tell(top.cells[at] if first > top.line else at)
+            for row, bare in zip(data, strip_bounds(texts.str.strip()), strict=True):
+                row[at] = bare or row[at]
     return _join(table, split.separator), levels
 
 
@@ -80,12 +85,21 @@ def _is_level(cell: str) -> bool:
 
 
 def _holds_levels(cells: list[str]) -> bool:
+    """Or numbers among which are bounds, such as "<5"."""
     if Kind.TEXT not in kinds_of(cells):
         return False
     known = [cell for cell in cells if _is_level(cell)]
     kinds, n_levels = kinds_of(known), len({cell.casefold() for cell in known})
     n_numbers = len({cell for cell, kind in zip(known, kinds, strict=True) if kind is Kind.NUMBER})
-    is_text = kinds.count(Kind.NUMBER) < (1 - _TEXT_SHARE) * len(known)
+    words = pd.Series(
+        [cell for cell, kind in zip(known, kinds, strict=True) if kind is not Kind.NUMBER],
+        dtype=object,
+    ).str.strip()
+    if n_numbers and len(words) and (strip_bounds(words) != words).all():
+        return True
+    # Among a few numbered levels, a word that comes again is no slip.
+    is_repeated = n_numbers <= _FEW_NUMBERED and bool(words.duplicated().any())
+    is_text = is_repeated or len(words) > _TEXT_SHARE * len(known)
     return is_text and n_numbers <= _MAX_NUMBERED and 2 * n_levels <= len(known)
 
 

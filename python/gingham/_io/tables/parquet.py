@@ -173,7 +173,7 @@ def _read_categories(source: _Source, fields: list[str]) -> dict[str, tuple[Floa
         column = source.read([name]).to_pandas(ignore_metadata=True)[name]
         if pd.api.types.infer_dtype(column) in ("string", "categorical"):
             codes, levels = read_texts(column)
-            if levels is not None and 2 * len(levels) <= column.count():
+            if isinstance(levels, pd.Index) and 2 * len(levels) <= column.count():
                 found[name] = codes, levels
     return found
 

@@ -21,7 +21,7 @@ from gingham._runtime.cells import to_pattern
 from gingham._util.errors import EmptyResultWarning, ParameterError, warn
 from gingham._util.parameters import check_flag, check_integer, check_number, is_auto
 from gingham._util.types import Flag, MatrixLike
-from gingham._util.wording import Parameter, listed, shown
+from gingham._util.wording import Parameter, counted, listed, shown
 
 Items: TypeAlias = Hashable | Iterable[Hashable] | None
 
@@ -103,7 +103,7 @@ def association_rules(
         rules = Rules(searched, search.all(runner))
     call.warn_if_late("only what was found so far")
     if not (len(rules) or call.was_late):
-        _explain_nothing_found(searched, min_confidence, max_q)
+        _explain_nothing_found(searched, items, min_confidence, max_q)
     return rules
 
 
@@ -172,6 +172,10 @@ def _start(
         check_flag("redundant", redundant),
     )
     most = None if max_size is None else check_integer("max_size", max_size, low=2)
+    if most is not None and len({*required}) > most:
+        raise ParameterError(
+            Parameter("require"), " has more items than ", Parameter("max_size", most), " allows"
+        )
     if forbidden:
         ones = ones.copy()
         ones.data[np.isin(ones.indices, forbidden)] = False
@@ -206,11 +210,29 @@ def _suggest(item: object, names: Names) -> str:
     return f"; some are {listed(alike or names[:5].tolist(), 5)}"
 
 
-def _explain_nothing_found(searched: Searched, min_confidence: float, max_q: float | None) -> None:
+def _explain_nothing_found(
+    searched: Searched,
+    items: tuple[Items, Items, Items],
+    min_confidence: float,
+    max_q: float | None,
+) -> None:
     support = Parameter("min_support", searched.min_support)
     if len(searched.corrections) < 3:
-        warn(EmptyResultWarning, "found no rule: no two items reach ", support, "; lower it")
+        few = (
+            ("no two items reach ", support, "; lower it")
+            if searched.min_support > 1
+            else "no row has two items"
+        )
+        warn(EmptyResultWarning, "found no rule: ", few)
         return
+    consequents, required = (_locate("", own, searched.names) for own in items[:2])
+    counts = searched.item_supports
+    likeliest = sorted(consequents, key=lambda item: int(counts[item]))[-1:]
+    for item in (*likeliest, *required):
+        if counts[item] < searched.min_support:
+            rarity = f"{shown(searched.names[item])} is in only {counted(int(counts[item]), 'row')}"
+            warn(EmptyResultWarning, f"found no rule: {rarity}, which is below ", support)
+            return
     confidence = (", lower ", Parameter("min_confidence")) if min_confidence else ""
     advice = (
         ("pass ", Parameter("max_q", None))

@@ -12,15 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham import _core
-from gingham._data.names import Names, find_names
+from gingham._data.matrix import Matrix, as_matrix
+from gingham._data.names import Names, are_positions, find_names
 from gingham._data.values import Floats, take_spans
 from gingham._methods.itemsets.flat import Parts
 from gingham._methods.itemsets.frames import to_frozensets, to_polars_lists
+from gingham._methods.itemsets.transactions import find_ones
 from gingham._results.display import MAX_HTML_ROWS, as_html, as_text
 from gingham._runtime.call import Call
+from gingham._util.errors import DataWarning, warn
 from gingham._util.extras import require
 from gingham._util.parameters import check_index, check_integer, is_integer
-from gingham._util.wording import LEAST_P, counted
+from gingham._util.wording import LEAST_P, counted, shown
 
 if TYPE_CHECKING:
     import polars as pl
@@ -126,13 +129,19 @@ class Rules:
         )
         return frame
 
-    def recommend(self, basket: Hashable | Iterable[Hashable], n: int = 5) -> pd.DataFrame:
+    def recommend(self, basket: Hashable | Iterable[Hashable] | Matrix, n: int = 5) -> pd.DataFrame:
         """The ``n`` items that a ``basket`` is likeliest to take next, likeliest first.
 
+        The basket is a list of items, or a matrix or frame of one row.
         Each ``item`` comes with the ``antecedents``, ``confidence`` and ``lift`` of the most
         confident rule that the basket meets. Items that the rules have never seen are ignored.
         """
-        is_held = find_names(list_items(basket, self.column_names), self.column_names) >= 0
+        items = _list_basket(basket, self.column_names)
+        is_held = find_names(items, self.column_names) >= 0
+        if items and not is_held.any():
+            warn(
+                DataWarning, f"the rules know none of the basket's items, such as {shown(items[0])}"
+            )
         n_lacking = np.diff(np.append(0, np.cumsum(~is_held[self.indices]))[self.indptr])
         met = self[(n_lacking == 0) & ~is_held[self.consequents]]
         order = np.argsort(-met.confidence, kind="stable")
@@ -192,6 +201,23 @@ def list_items(given: object, names: Names) -> list[Hashable]:
     is_name = isinstance(given, tuple) and given in names
     is_one = isinstance(given, str | bytes) or is_name or not isinstance(given, Iterable)
     return [given] if is_one else [*given]  # type: ignore[misc]
+
+
+def _list_basket(basket: object, names: Names) -> list[Hashable]:
+    if len(getattr(basket, "shape", ())) == 2:
+        matrix = as_matrix(basket)
+        if matrix.shape[0] == 1:
+            own = (
+                names
+                if are_positions(matrix.column_names) and matrix.shape[1] == len(names)
+                else matrix.column_names
+            )
+            return [*own[find_ones(matrix).indices]]
+    else:
+        items = list_items(basket, names)
+        if all(map(pd.api.types.is_hashable, items)):
+            return items
+    raise ValueError("recommend takes one basket at a time, as a list of items or as one row")
 
 
 def spell_rules(rules: Rules) -> pd.DataFrame:

@@ -12,8 +12,9 @@ from scipy import sparse
 from gingham._data.matrix import Matrix, as_matrix, describe_first
 from gingham._data.values import TRANSACTIONS_HINT, Sparse, stored
 from gingham._runtime.cells import to_pattern
-from gingham._util.errors import ParameterError
+from gingham._util.errors import DataWarning, ParameterError, warn
 from gingham._util.types import MatrixLike
+from gingham._util.wording import counted
 
 _MAX_RETURNS = 0.25
 
@@ -66,6 +67,11 @@ def find_ones(matrix: Matrix) -> Sparse:
             raise ParameterError(
                 f"{cell}, but only 0 and 1, or quantities, can be mined; binarize the data or, ",
                 TRANSACTIONS_HINT,
+            )
+        if is_other.any() and (n_missing := int(np.isnan(stored(values)).sum())):
+            warn(
+                DataWarning,
+                f"counted {counted(n_missing, 'missing amount')} as not taken",
             )
     elif not isinstance(values, np.ndarray) and values.data.all():
         return values

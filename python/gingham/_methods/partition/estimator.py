@@ -203,7 +203,9 @@ class FeaturePartitionMixture(Coclustering):
         matrix, values = table.matrix, as_dense(table.matrix)
         check_columns(matrix, values)
         types = choose_types(table, self.column_types, is_gaussian=self.em == "daem")
-        known = Columns(matrix.column_names, types, table.levels)
+        known = Columns(matrix.column_names, types, table.levels, table.spellings)
+        for at, spelling in table.spellings.items():
+            spelling.tell(matrix.column_names[at])
         fitted = fit_views(values, matrix.row_names, known, vars(self), call)
         call.warn_if_late()
 
@@ -389,7 +391,7 @@ class FeaturePartitionMixture(Coclustering):
 
     def _read_mixed_rows(self, X: MatrixLike) -> NewRows:
         check_is_fitted(self)
-        table = as_mixed(X)
+        table = as_mixed(X, keeps_text=True)
         matrix = self._read_new_rows(table.matrix)
         refuse_huge_cells(matrix)
         return NewRows.read(table, matrix, self._known)

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.names import Names
+from gingham._data.spelling import Spelling
 from gingham._data.values import Floats
 
 _N_SUMMARISED = 8
@@ -24,6 +25,8 @@ class Columns:
     types: list[str]
     # By position, for those whose cells number their levels.
     levels: dict[int, pd.Index]
+    # And for those whose numbers came as text.
+    spellings: dict[int, Spelling]
 
     def label(self, column: int, values: Floats) -> list[Any]:
         if column in self.levels:

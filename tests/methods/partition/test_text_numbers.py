@@ -1,0 +1,90 @@
+"""Numbers that come as text, and what imputing does to the cells that were given."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+
+import gingham as gh
+from gingham._data.spelling import as_numbers
+
+GROUP = np.arange(200) % 2
+VALUES = np.random.default_rng(0).normal(50 + 40 * GROUP, 5).round(1)
+
+
+def fit(X):
+    return gh.FeaturePartitionMixture(random_state=0).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1,019", "870"], [1019, 870]),
+        (["1,019.5", "2,000"], [1019.5, 2000]),
+        (["1,019,000", "2,000"], [1019000, 2000]),
+        (["1,019", "0,5", "3"], [1.019, 0.5, 3]),
+        (["0,019", "3"], [0.019, 3]),
+        (["1.019,5", "2,25"], [1019.5, 2.25]),
+        (["1.019", "2e3", "a, b"], [1.019, 2000, np.nan]),
+    ],
+)
+def test_a_comma_marks_thousands_or_decimals_as_the_column_shows(cells, numbers):
+    assert_allclose(as_numbers(pd.Series(cells)), numbers)
+
+
+def test_thousands_give_the_same_fit_and_hold_for_one_new_row():
+    plain = pd.DataFrame({"rent": (VALUES * 15).astype(int)})
+    marked = plain.map("{:,}".format)
+    model = fit(marked)
+    assert_frame_equal(model.describe(), fit(plain).describe())
+    assert_array_equal(model.predict(marked[1:2]), model.row_labels_[1:2])
+
+
+def test_a_comma_that_could_be_either_is_pointed_out():
+    with pytest.warns(gh.DataWarning, match="comma in '.*' to mark decimals .* 'rent'"):
+        fit(pd.DataFrame({"rent": [f"{value * 100:,.0f}" for value in VALUES]}))
+
+
+def test_bounds_are_numbers_and_stray_words_are_missing_in_any_batch():
+    table = pd.DataFrame({"x": np.where(VALUES > 92, ">92", VALUES.astype(str))})
+    table.loc[6, "x"] = "not measured"
+    with pytest.warns(gh.DataWarning) as caught:
+        model = fit(table)
+    assert [str(warning.message) for warning in caught] == [
+        "took 'not measured' as missing among the numbers of 'x'",
+        "took '>92' as just the number, among the numbers of 'x'",
+    ]
+    assert (model.impute(table)["x"][VALUES > 92] == 92).all()
+    for rows in ([6], [np.argmax(VALUES)]):
+        assert_array_equal(model.predict(table.iloc[rows]), model.row_labels_[rows])
+    with pytest.raises(ValueError, match="'x' holds 'lost'"):
+        model.predict(pd.DataFrame({"x": ["lost"]}))
+
+
+def test_ranges_stay_levels():
+    table = pd.DataFrame({"x": VALUES, "age": np.where(GROUP, "<18", ">18")})
+    assert set(fit(table).describe()["level"].dropna()) == {"<18", ">18"}
+
+
+def test_imputing_changes_only_the_gaps():
+    whole = pd.DataFrame(
+        {
+            "id": np.arange(200) + 10**18,
+            "name": [f"{at:05} " for at in range(200)],
+            "zip": np.where(GROUP, "00501", "10001"),
+            "kind": np.where(GROUP, "Vole ", "mole"),
+            "is_big": pd.array(GROUP == 1, "boolean"),
+            "rank": pd.array(1 + 2 * GROUP, "Int64"),
+            "x": VALUES.astype(np.float32),
+        },
+        np.arange(200)[::-1],
+    )
+    holed = whole.copy()
+    holed.loc[0, ["zip", "is_big", "rank"]] = None
+    holed.loc[1, "kind"] = None
+    model = fit(holed)
+    assert_frame_equal(model.impute(holed), whole)
+    numbers = pl.DataFrame({"id": whole["id"].to_numpy(), "x": VALUES})
+    assert_array_equal(fit(numbers).impute(numbers)["id"], whole["id"])
