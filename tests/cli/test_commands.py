@@ -196,6 +196,19 @@ def test_partition_takes_a_rare_word_among_numbered_levels(tmp_path, most, kind)
     assert "on average" not in page
 
 
+def test_partition_sets_aside_a_total_and_joins_the_spellings_of_a_level(tmp_path):
+    sizes = np.random.default_rng(0).normal(30, size=60).round(1)
+    table = pd.DataFrame({"home": ["Orl\u00e9ans", "Nice"] * 30, "size": sizes})
+    table.to_csv(tmp_path / "clean.csv", index=False)
+    table.loc[0, "home"] = "Orle\u0301ans"
+    table.loc[60] = "Total", sizes.sum()
+    table.to_csv(tmp_path / "saved.csv", index=False)
+    clean, saved = (run("partition", tmp_path / name) for name in ("clean.csv", "saved.csv"))
+    assert "set aside 1 summary row: 'Total'" in saved.stderr
+    assert "BIC" in clean.stderr
+    assert clean.stderr in saved.stderr
+
+
 def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     X, truth = gh.datasets.make_views(200, [2, 2], [3, 2], separation=8, n_noise=1, random_state=0)
     pd.DataFrame(X, columns=list("abcde")).to_csv(tmp_path / "table.csv", index=False)

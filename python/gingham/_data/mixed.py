@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -83,18 +84,22 @@ def _list_known(column: pd.Series[Any]) -> pd.Series[str]:
 
 
 def _number_levels(known: pd.Series[str], n_rows: int) -> tuple[Floats, pd.Index]:
-    """Spellings that differ only in case are one level, under the commonest."""
+    """Spellings that differ only in case or Unicode form are one level, under the commonest."""
     cells = np.full(n_rows, np.nan)
-    cells[known.index], keys = pd.factorize(known.str.casefold(), sort=True)
-    spellings = {text.casefold(): text for text in known.value_counts().index[::-1]}
+    cells[known.index], keys = pd.factorize(known.map(_fold), sort=True)
+    spellings = {_fold(text): text for text in known.value_counts().index[::-1]}
     return cells, pd.Index([spellings[key] for key in keys], dtype=object)
+
+
+def _fold(text: str) -> str:
+    return normalize("NFC", text).casefold()
 
 
 def find_levels(labels: Iterable[object], levels: pd.Index) -> Floats:
     """The number of each of the ``labels`` among the ``levels``, or NaN, however they are typed."""
 
     def spell(label: object) -> str:
-        text = str(label).strip().casefold()
+        text = _fold(str(label).strip())
         with suppress(ValueError):
             return repr(float({"true": "1", "false": "0"}.get(text, text)))
         return text

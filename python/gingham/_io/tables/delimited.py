@@ -10,7 +10,7 @@ from gingham._io.tables.body import read_body
 from gingham._io.tables.categories import number_levels
 from gingham._io.tables.columns import Wanted, warn_of_each
 from gingham._io.tables.layout import SEPARATORS, find_layout
-from gingham._io.tables.summaries import without_summaries
+from gingham._io.tables.summaries import without_labelled_totals, without_summaries
 from gingham._io.text.lines import take_head
 
 
@@ -35,5 +35,6 @@ def read_table(
     if wanted.levels is not None:
         pairs = zip(matrix.column_names, layout.number_columns, strict=True)
         wanted.levels.update({name: levels[at] for name, at in pairs if at in levels})
+        matrix = without_labelled_totals(matrix, wanted.levels)
     warn_of_each(remarks)
     return without_summaries(matrix, keep_columns=wanted.columns is not None)

@@ -1,10 +1,11 @@
 """Sets aside the rows and columns that sum up a table, or hold a program's bookkeeping."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gingham._data.matrix import Matrix
@@ -38,6 +39,23 @@ def without_summaries(matrix: Matrix, *, keep_columns: bool) -> Matrix:
             values = np.delete(values, spare, axis)
     rows = rows.delete(spare_rows) if spare_rows else rows
     return Matrix(values, rows, columns.delete(spare_columns) if spare_columns else columns)
+
+
+def without_labelled_totals(matrix: Matrix, levels: dict[Hashable, pd.Index]) -> Matrix:
+    """For rows without names, where a total is labelled in the first column of categories."""
+    has_levels = matrix.column_names.isin([*levels])
+    if not (has_levels.any() and are_positions(matrix.row_names)):
+        return matrix
+    values, first = np.asarray(matrix.values), int(has_levels.argmax())
+    codes = np.nan_to_num(values[:, first], nan=-1).astype(np.intp)
+    labels = pd.Index([*levels[matrix.column_names[first]], ""], dtype=object)[codes]
+    if not (spare := _find_totals(values[:, ~has_levels], labels, [], "row")):
+        return matrix
+    warn(
+        ReadWarning,
+        f"set aside {counted(len(spare), 'summary row')}: {listed(labels[spare].tolist(), 10)}",
+    )
+    return Matrix(np.delete(values, spare, 0), None, matrix.column_names)
 
 
 def _margins(names: Names) -> list[int]:
