@@ -209,6 +209,19 @@ def test_partition_sets_aside_a_total_and_joins_the_spellings_of_a_level(tmp_pat
     assert clean.stderr in saved.stderr
 
 
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_partition_reads_numbers_that_have_a_unit(tmp_path, kind):
+    rents = np.random.default_rng(0).normal(800 + 600 * (np.arange(100) % 2), 60).round()
+    table = pd.DataFrame({"rent": rents, "size": (rents[::-1] / 9).round(1)})
+    written = table.assign(rent=table["rent"].map("${:,.0f}".format))
+    written["size"] = table["size"].map("{} m²".format)
+    for name, own in (("clean", table), ("saved", written)):
+        getattr(own, f"to_{kind}")(tmp_path / f"{name}.{kind}", index=False)
+    clean, saved = (run("partition", tmp_path / f"{name}.{kind}") for name in ("clean", "saved"))
+    assert "rent" in clean.stdout
+    assert saved.stdout == clean.stdout
+
+
 def test_partition_writes_its_views_and_another_method_removes_them(tmp_path):
     X, truth = gh.datasets.make_views(200, [2, 2], [3, 2], separation=8, n_noise=1, random_state=0)
     pd.DataFrame(X, columns=list("abcde")).to_csv(tmp_path / "table.csv", index=False)

@@ -20,6 +20,13 @@ _GROUPED = {
     ",": r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+,\d+",
 }
 _BOUND = r"^[<>≤≥]=?\s*(?=[+-]?[.,]?\d[\d.,]*$)|(?<=\d)\+$"
+# Capitals right after a number make a code, as in "101T".
+_WITH_UNIT = (
+    r"^(?P<lead>(?:[<>≤≥]=?\s*)?[+-]?)(?P<currency>[$€£¥₹]?)\s*(?P<number>[+-]?[.,]?\d[\d.,]*\+?)"
+    r"(?P<unit>(?!e\d)(?:\s*[a-zµμ%‰°$€£¥₹]|\s+[A-Z])[\w/]*)?$"
+)
+# So few values with a unit, such as "24 h" and "48 h", are the names of levels.
+_MAX_NAMED_LEVELS = 7
 
 
 def find_decimal_mark(text: pd.Series[str]) -> Mark:
@@ -48,9 +55,29 @@ def strip_bounds(text: pd.Series[str]) -> pd.Series[str]:
     return text.str.replace(_BOUND, "", regex=True)
 
 
+def find_unit(text: pd.Series[str]) -> str:
+    """The unit or currency that every number of a column is written with, or nothing."""
+    units = _split_units(text.drop_duplicates())[1].dropna()
+    return str(units.iloc[0]) if len(units) > _MAX_NAMED_LEVELS and units.nunique() == 1 else ""
+
+
+def strip_unit(text: pd.Series[str], unit: str) -> pd.Series[str]:
+    if not unit:
+        return text
+    numbers, units = _split_units(text)
+    return text.mask(units == unit, numbers)
+
+
+def _split_units(text: pd.Series[str]) -> tuple[pd.Series[str], pd.Series[str]]:
+    parts = text.str.extract(_WITH_UNIT).astype(object)
+    units = parts["unit"].where(parts["unit"].notna(), "").str.strip()
+    return parts["lead"] + parts["number"], parts["currency"] + units
+
+
 @dataclass(frozen=True)
 class Spelling:
     mark: Mark | None = None
+    unit: str = ""
     # The words that stand for a missing number, and the cells that give only a bound.
     placeholders: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()
@@ -58,18 +85,18 @@ class Spelling:
     doubtful: str | None = None
 
     @classmethod
-    def of(cls, known: pd.Series[str], placeholders: list[str]) -> Self | None:
-        """None unless all the ``known`` cells are numbers, or a few of them bounds."""
+    def of(cls, known: pd.Series[str], placeholders: list[str], unit: str) -> Self | None:
+        """None unless the ``known`` cells, less their ``unit``, are numbers or a few bounds."""
         distinct = known.drop_duplicates()
         bare = strip_bounds(distinct)
         mark, bounds = find_decimal_mark(bare), distinct[bare != distinct]
         if np.isnan(as_numbers(bare, mark)).any() or 2 * len(bounds) >= max(len(distinct), 1):
             return None
         doubtful = bare.iloc[0] if _could_be_either(bare) else None
-        return cls(mark if len(bare) else None, tuple(placeholders), tuple(bounds), doubtful)
+        return cls(mark if len(bare) else None, unit, tuple(placeholders), tuple(bounds), doubtful)
 
     def read(self, text: pd.Series[str]) -> Floats:
-        return as_numbers(strip_bounds(text), self.mark)
+        return as_numbers(strip_bounds(strip_unit(text, self.unit)), self.mark)
 
     def tell(self, name: Hashable) -> None:
         """Warn of what was taken for granted."""

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import gingham as gh
+from gingham._data.mixed import read_texts
 from gingham._data.spelling import as_numbers
 
 GROUP = np.arange(200) % 2
@@ -61,6 +62,35 @@ def test_bounds_are_numbers_and_stray_words_are_missing_in_any_batch():
         assert_array_equal(model.predict(table.iloc[rows]), model.row_labels_[rows])
     with pytest.raises(ValueError, match="'x' holds 'lost'"):
         model.predict(pd.DataFrame({"x": ["lost"]}))
+
+
+@pytest.mark.parametrize("form", ["{} mm", "{}kg/m2", "{}%", "${}", "{} €", "{} °C", "{} USD"])
+def test_a_shared_unit_gives_the_same_fit_and_another_is_refused(form):
+    plain = pd.DataFrame({"x": VALUES - 60})
+    written = plain.map(form.format)
+    model = fit(written)
+    assert_frame_equal(model.describe(), fit(plain).describe())
+    assert_array_equal(model.predict(written[1:2]), model.row_labels_[1:2])
+    with pytest.raises(ValueError, match="'x' holds '3 in'"):
+        model.predict(pd.DataFrame({"x": ["3 in"]}))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["24 h", "48 h", "72 h"],
+        [f"{at}T" for at in range(1, 20)],
+        [*(f"{at} kg" for at in range(1, 20)), "500 g"],
+        [*(f"{at}k" for at in range(1, 20)), "800"],
+    ],
+)
+def test_few_values_codes_and_unlike_units_stay_levels(cells):
+    assert set(read_texts(pd.Series(cells))[1]) == set(cells)
+
+
+def test_a_shared_exponent_is_no_unit():
+    cells, _ = read_texts(pd.Series([f"{at}e5" for at in range(1, 20)]))
+    assert_array_equal(cells, np.arange(1, 20) * 1e5)
 
 
 def test_ranges_stay_levels():

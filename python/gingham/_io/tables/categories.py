@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.mixed import read_texts
-from gingham._data.spelling import Spelling, strip_bounds
+from gingham._data.spelling import Spelling, find_unit, strip_bounds, strip_unit
 from gingham._io.tables.head import Row, Split
 from gingham._io.text.cells import Kind, kind_of, kinds_of
 from gingham._io.text.lines import split_lines, take_head
@@ -56,9 +56,10 @@ def number_levels(
             levels[at] = own
             for row, code in zip(data, codes, strict=True):
                 row[at] = "NA" * bool(row[at].strip()) if np.isnan(code) else f"{code:.0f}"
-        elif own.bounds:
+        elif own.bounds or own.unit:
             Spelling(bounds=own.bounds).tell(top.cells[at] if first > top.line else at)
-            for row, bare in zip(data, strip_bounds(texts.str.strip()), strict=True):
+            numbers = strip_bounds(strip_unit(texts.str.strip(), own.unit))
+            for row, bare in zip(data, numbers, strict=True):
                 row[at] = bare or row[at]
     return _join(table, split.separator), levels
 
@@ -85,7 +86,7 @@ def _is_level(cell: str) -> bool:
 
 
 def _holds_levels(cells: list[str]) -> bool:
-    """Or numbers among which are bounds, such as "<5"."""
+    """Or numbers with a unit, or among which are bounds, such as "<5"."""
     if Kind.TEXT not in kinds_of(cells):
         return False
     known = [cell for cell in cells if _is_level(cell)]
@@ -95,7 +96,7 @@ def _holds_levels(cells: list[str]) -> bool:
         [cell for cell, kind in zip(known, kinds, strict=True) if kind is not Kind.NUMBER],
         dtype=object,
     ).str.strip()
-    if n_numbers and len(words) and (strip_bounds(words) != words).all():
+    if find_unit(words) or (n_numbers and len(words) and (strip_bounds(words) != words).all()):
         return True
     # Among a few numbered levels, a word that comes again is no slip.
     is_repeated = n_numbers <= _FEW_NUMBERED and bool(words.duplicated().any())

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from gingham._data.matrix import Matrix
 from gingham._data.mixed import read_texts
 from gingham._data.names import Names
+from gingham._data.spelling import Spelling
 from gingham._data.values import Floats
 from gingham._io.files import parsing
 from gingham._io.limits import allowed_bytes, check_count, check_expansion, check_shape
@@ -161,20 +162,27 @@ def read_parquet(path: Path, *, wanted: Wanted, row_names: bool | None = None) -
             matrix = Matrix(values, rows, _restore_titles(head, kept))
         if wanted.levels is not None:
             pairs = zip(matrix.column_names, kept, strict=True)
-            wanted.levels.update({name: coded[own][1] for name, own in pairs if own in coded})
+            for name, own in ((name, coded[field][1]) for name, field in pairs if field in coded):
+                if isinstance(own, Spelling):
+                    own.tell(name)
+                else:
+                    wanted.levels[name] = own
     warn_of_each(choice.remarks)
     return without_summaries(matrix, keep_columns=wanted.columns is not None)
 
 
-def _read_categories(source: _Source, fields: list[str]) -> dict[str, tuple[Floats, pd.Index]]:
-    """The numbers and the levels of each column of text whose values repeat."""
+def _read_categories(
+    source: _Source, fields: list[str]
+) -> dict[str, tuple[Floats, pd.Index | Spelling]]:
+    """``read_texts`` of each column of text whose values repeat, or have a unit or bounds."""
     found = {}
     for name in (name for name in fields if name in source.flat and name not in source.numeric):
         column = source.read([name]).to_pandas(ignore_metadata=True)[name]
         if pd.api.types.infer_dtype(column) in ("string", "categorical"):
-            codes, levels = read_texts(column)
-            if isinstance(levels, pd.Index) and 2 * len(levels) <= column.count():
-                found[name] = codes, levels
+            codes, own = read_texts(column)
+            is_spelled = isinstance(own, Spelling) and bool(own.unit or own.bounds)
+            if is_spelled or (isinstance(own, pd.Index) and 2 * len(own) <= column.count()):
+                found[name] = codes, own
     return found
 
 
