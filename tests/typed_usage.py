@@ -64,7 +64,8 @@ def fit(X: gh.Matrix) -> None:
     assert_type(planted.means, list[Floats])
     partition = gh.FeaturePartitionMixture(max_components=3).fit(table)
     assert_type(partition.row_labels_, Positions)
-    assert_type(partition.views_[0].mixture.lower_bounds_, Floats)
+    if (mixture := partition.views_[0].mixture) is not None:
+        assert_type(mixture.lower_bounds_, Floats)
     assert_type(gh.GaussianMixture([1, 2]).fit(table).bic(table), float)
     assert_type(gh.plot.view(partition, table), Axes)
 

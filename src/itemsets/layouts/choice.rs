@@ -27,8 +27,8 @@ const CELLS_PER_ROW: usize = 24;
 const STEPS_PER_MERGE: usize = 3;
 /// A table of this many candidates still fits a core's own cache.
 const MAX_TABLE_WIDTH: usize = 15;
-/// A table's sets are stored before any limit is checked, so they may have only about so many items.
-const MAX_TABLE_ITEMS: u32 = 1 << 21;
+/// A thread stores all of a table's sets before it can pause, so they may have about so many items.
+const MAX_TABLE_ITEMS: u32 = 1 << 18;
 
 /// The layout, other than masks, in which a node of `n_rows` is cheapest to branch on.
 pub(super) fn cheapest_layout(node: &Node, n_rows: usize, plan: &Plan) -> Layout {
@@ -77,7 +77,7 @@ pub(super) fn n_intersected(node: &Node, plan: &Plan) -> usize {
     plan.options
         .table_width
         .unwrap_or(usize::MAX)
-        .min(widest_table(node.size))
+        .min(widest_table(node.size, plan))
         .min(node.candidates().len())
 }
 
@@ -120,7 +120,7 @@ pub(super) fn split_candidates(
 ) -> (usize, usize) {
     // The most whose table costs less than a step would save.
     let paying = (CELLS_PER_ROW * n_rows).max(16).ilog2() as usize;
-    let n_tabled = plan.options.table_width.unwrap_or(paying).min(widest_table(size));
+    let n_tabled = plan.options.table_width.unwrap_or(paying).min(widest_table(size, plan));
     // In a search for maximal sets, excluding an item merges no rows.
     if n_candidates > n_tabled + 2 * STEPS_PER_MERGE && !plan.query.is_maximal {
         return (0, n_candidates - STEPS_PER_MERGE);
@@ -130,6 +130,9 @@ pub(super) fn split_candidates(
 
 /// The most candidates that a node of `size` items may finish together.
 #[inline(always)]
-fn widest_table(size: u32) -> usize {
+fn widest_table(size: u32, plan: &Plan) -> usize {
+    if !plan.stores {
+        return MAX_TABLE_WIDTH;
+    }
     (MAX_TABLE_ITEMS.ilog2().saturating_sub((size | 1).ilog2()) as usize).min(MAX_TABLE_WIDTH)
 }
