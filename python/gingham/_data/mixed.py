@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gingham._data.matrix import Matrix, as_matrix
-from gingham._data.spelling import Spelling, find_unit, strip_bounds, strip_unit
+from gingham._data.spelling import Spelling, as_numbers, find_unit, strip_bounds, strip_unit
 from gingham._data.trait_values import find_placeholders, is_blank
 from gingham._data.values import Floats
 from gingham._util.wording import shown
@@ -64,7 +64,7 @@ def read_texts(column: pd.Series[Any]) -> tuple[Floats, pd.Index | Spelling]:
     """The numbers that a column spells, and how. Or else the numbers of its levels, and those."""
     known, cells = _list_known(column), np.full(len(column), np.nan)
     bare = strip_unit(known, unit := find_unit(known))
-    placeholders = find_placeholders(strip_bounds(bare))
+    placeholders = find_placeholders(plain := strip_bounds(bare))
     numbers = bare[~bare.isin(placeholders)]
     # Leading zeros make a code, as in a postal address.
     if (
@@ -72,7 +72,7 @@ def read_texts(column: pd.Series[Any]) -> tuple[Floats, pd.Index | Spelling]:
         or (spelling := Spelling.of(numbers, placeholders, unit)) is None
     ):
         return _number_levels(known, len(column))
-    cells[numbers.index] = spelling.read(numbers)
+    cells[numbers.index] = as_numbers(plain[numbers.index], spelling.mark)
     return cells, spelling
 
 

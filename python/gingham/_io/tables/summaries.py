@@ -34,8 +34,7 @@ def without_summaries(matrix: Matrix, *, keep_columns: bool) -> Matrix:
         (("row", rows, spare_rows), ("column", columns, spare_columns))
     ):
         if spare:
-            count = counted(len(spare), f"summary {side}")
-            warn(ReadWarning, f"set aside {count}: {listed(names[spare].tolist(), 10)}")
+            _warn_of_summaries(names[spare], side)
             values = np.delete(values, spare, axis)
     rows = rows.delete(spare_rows) if spare_rows else rows
     return Matrix(values, rows, columns.delete(spare_columns) if spare_columns else columns)
@@ -51,11 +50,13 @@ def without_labelled_totals(matrix: Matrix, levels: dict[Hashable, pd.Index]) ->
     labels = pd.Index([*levels[matrix.column_names[first]], ""], dtype=object)[codes]
     if not (spare := _find_totals(values[:, ~has_levels], labels, [], "row")):
         return matrix
-    warn(
-        ReadWarning,
-        f"set aside {counted(len(spare), 'summary row')}: {listed(labels[spare].tolist(), 10)}",
-    )
+    _warn_of_summaries(labels[spare], "row")
     return Matrix(np.delete(values, spare, 0), None, matrix.column_names)
+
+
+def _warn_of_summaries(names: Names, side: str) -> None:
+    count = counted(len(names), f"summary {side}")
+    warn(ReadWarning, f"set aside {count}: {listed(names.tolist(), 10)}")
 
 
 def _margins(names: Names) -> list[int]:
