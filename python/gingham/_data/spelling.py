@@ -27,6 +27,8 @@ _WITH_UNIT = (
 )
 # So few values with a unit, such as "24 h" and "48 h", are the names of levels.
 _MAX_NAMED_LEVELS = 7
+# Not the euro: "1,799 €" is a usual price of fuel.
+_CURRENCIES_WITH_POINT = ("$", "£", "¥", "₹")
 
 
 def find_decimal_mark(text: pd.Series[str]) -> Mark:
@@ -93,6 +95,8 @@ class Spelling:
         if np.isnan(as_numbers(bare, mark)).any() or 2 * len(bounds) >= max(len(distinct), 1):
             return None
         doubtful = bare.iloc[0] if _could_be_either(bare) else None
+        if doubtful and unit.startswith(_CURRENCIES_WITH_POINT):
+            mark, doubtful = ".", None
         return cls(mark if len(bare) else None, unit, tuple(placeholders), tuple(bounds), doubtful)
 
     def read(self, text: pd.Series[str]) -> Floats:

@@ -43,6 +43,14 @@ def test_thousands_give_the_same_fit_and_hold_for_one_new_row():
     assert_array_equal(model.predict(marked[1:2]), model.row_labels_[1:2])
 
 
+@pytest.mark.parametrize("currency", "$£¥₹")
+def test_a_currency_shows_that_every_comma_marks_thousands(currency):
+    plain = pd.DataFrame({"rent": (VALUES * 50).round()})
+    written = plain.map(lambda rent: f"{currency}{rent:,.0f}")
+    assert written["rent"].str.contains(",").all()
+    assert_frame_equal(fit(written).describe(), fit(plain).describe())
+
+
 def test_a_comma_that_could_be_either_is_pointed_out():
     with pytest.warns(gh.DataWarning, match="comma in '.*' to mark decimals .* 'rent'"):
         fit(pd.DataFrame({"rent": [f"{value * 100:,.0f}" for value in VALUES]}))
